@@ -1,0 +1,38 @@
+# Everything is built under build/. FLAVOUR picks the compiler flags and the folder for objects.
+FLAVOUR ?= release
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+MAKEFLAGS += --no-print-directory --no-builtin-rules -j$(shell nproc)
+
+OUT := $(if $(filter release,$(FLAVOUR)),build,build/$(FLAVOUR))
+GENERATED := build/generated
+
+FLAGS.release := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+FLAGS.asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FLAGS.tsan := -O1 -fsanitize=thread
+LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -Iinclude -isystem $(GENERATED)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS.$(FLAVOUR)) -fPIC -pthread
+LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(LDFLAGS) -pthread
+LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lcrypto -luriparser -lunistring
+
+FOLDERS := base records scheduler store rpc tools
+PROTOS := $(wildcard $(FOLDERS:=/*.proto))
+PROTO_HEADERS := $(PROTOS:%.proto=$(GENERATED)/%.pb-c.h)
+objects = $(patsubst %.c,$(OUT)/objects/%.o,$(patsubst %.proto,%.pb-c.c,$(1)))
+CORE := $(call objects,$(filter-out tools/%,$(wildcard $(FOLDERS:=/*.c) rpc/*/*.c)) $(PROTOS))
+
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto
+	@mkdir -p $(GENERATED)
+	protoc --c_out=$(GENERATED) $<
+
+$(OUT)/objects/%.o: %.c | $(PROTO_HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE) -MD -MP -c $< -o $@
+
+$(OUT)/objects/%.pb-c.o: $(GENERATED)/%.pb-c.c $(PROTO_HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+-include $(shell find $(OUT)/objects -name '*.d' 2>/dev/null)
+.SECONDARY:

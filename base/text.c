@@ -1,0 +1,42 @@
+#include "base/text.h"
+
+#include <stdio.h>
+#include <unictype.h>
+#include <unistr.h>
+
+/* The length of the first character, or 0 if it is not plain. */
+static size_t plain_length(const uint8_t *text, size_t size)
+{
+    ucs4_t character;
+    int length = u8_mbtoucr(&character, text, size);
+    if (length < 0 || uc_is_cntrl(character) || uc_is_property_bidi_control(character))
+        return 0;
+    return (size_t)length;
+}
+
+bool text_is_plain(bytes text)
+{
+    for (size_t at = 0, length; at < text.len; at += length) {
+        length = plain_length(text.data + at, text.len - at);
+        if (length == 0)
+            return false;
+    }
+    return true;
+}
+
+char *text_escape(bytes text, char *out, size_t size)
+{
+    size_t at = 0, used = 0;
+    while (at < text.len && used + sizeof "\\xNN..." <= size) {
+        size_t length = plain_length(text.data + at, text.len - at);
+        if (length == 0) {
+            used += (size_t)sprintf(out + used, "\\x%02x", text.data[at++]);
+        } else {
+            memcpy(out + used, text.data + at, length);
+            used += length;
+            at += length;
+        }
+    }
+    snprintf(out + used, size - used, "%s", at < text.len ? "..." : "");
+    return out;
+}

@@ -1,0 +1,16 @@
+/* Text from users, on its way into a key, a log line or a terminal. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/bytes.h"
+
+/* Whether it is UTF-8 with no character that controls a terminal or reorders what follows. */
+bool text_is_plain(bytes text);
+
+/* Writes `text` with all that is not plain as \xNN, ending in "..." if it does not fit. Returns `out`. */
+char *text_escape(bytes text, char *out, size_t size);
+
+/* For quoting in a message; lasts until the end of the enclosing block. */
+#define TEXT_SHOWN(text) text_escape(text, (char[128]){0}, 128)
+
+#endif
