@@ -24,11 +24,20 @@ const char *record_kind_name(enum bobbin_kind kind);
 const char *record_kind_plural(enum bobbin_kind kind);
 /* Takes either name in any letter case. BOBBIN_ANY_KIND if there is no such kind. */
 enum bobbin_kind record_kind_named(const char *name);
+/* False for the kinds that have only one record. */
+bool record_kind_is_numbered(enum bobbin_kind kind);
 
 /* The spelling of `text` tells the kind. `plan` is empty, or plain text that goes with a reservation. */
 enum bobbin_code record_id_parse(bytes text, bytes plan, struct record_id *out, struct bobbin_error *error);
 /* Writes Hadoop's spelling, without the plan, and returns its length. */
 size_t record_id_print(const struct record_id *id, char out[RECORD_ID_TEXT_MAX]);
+const char *record_id_text(const struct record_id *id, char out[RECORD_ID_TEXT_MAX]); /* The same, returning `out`. */
+/* For quoting in a message; lasts until the end of the enclosing block. */
+#define RECORD_ID_SHOWN(id) record_id_text(id, (char[RECORD_ID_TEXT_MAX]){0})
+/* By kind, then in Hadoop's order. Plans play no part. */
+int record_id_compare(const struct record_id *a, const struct record_id *b);
+/* Checks the plan of `id` as record_id_parse does. */
+enum bobbin_code record_plan_check(const struct record_id *id, struct bobbin_error *error);
 
 struct record_facts {
     bool has_id; /* False only for a reservation that holds none, as a real RM's do. */

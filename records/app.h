@@ -1,0 +1,18 @@
+/* An app's record, without the launch context that is most of its size. */
+#ifndef RECORDS_APP_H
+#define RECORDS_APP_H
+
+#include "base/arena.h"
+#include "records/apps.pb-c.h"
+
+/* Unpacks all but the launch context, which is not even checked. A state that Java does not know reads as absent, as it
+ * does there. NULL if `packed` is not an app. */
+Yarn__ApplicationStateData *app_unpack_outline(struct arena *arena, bytes packed);
+
+/* Hadoop takes any state in the record for a final one, even RUNNING. */
+static inline bool app_is_live(const Yarn__ApplicationStateData *outline)
+{
+    return !outline->has_application_state;
+}
+
+#endif
