@@ -6,6 +6,9 @@
 
 /* Sets an optional field and marks it present. */
 #define MESSAGE_SET(message, field, ...) ((message)->has_##field = true, (message)->field = (__VA_ARGS__))
+/* The same for bytes, unless they have no data, which stands for Java's null. */
+#define MESSAGE_SET_IF_GIVEN(message, field, given)                                                                    \
+    ((given).data == NULL ? (void)0 : (void)MESSAGE_SET(message, field, given))
 
 void *message_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
 /* Shares no memory with the original, and keeps its unknown fields. NULL gives NULL. */

@@ -2,9 +2,9 @@
 
 #include "records/app.h"
 #include "records/codec.h"
+#include "records/fields.h"
 #include "records/own_id.h"
 #include "records/proxy.h"
-#include "records/secrets.h"
 #include "records/wire.h"
 
 static enum bobbin_code check_form(enum bobbin_kind kind, bytes value, struct arena *arena, struct bobbin_error *error)
@@ -71,7 +71,7 @@ enum bobbin_code record_redact(enum bobbin_kind kind, bytes value, struct arena 
     ProtobufCMessage *record;
     if (record_unpack(kind, value, arena, &record, error) != BOBBIN_OK)
         return error_code(error);
-    message_redact(record);
+    fields_redact(record);
     *out = record_pack(kind, record, arena);
     return BOBBIN_OK;
 }

@@ -24,8 +24,6 @@ const char *record_kind_name(enum bobbin_kind kind);
 const char *record_kind_plural(enum bobbin_kind kind);
 /* Takes either name in any letter case. BOBBIN_ANY_KIND if there is no such kind. */
 enum bobbin_kind record_kind_named(const char *name);
-/* False for the kinds that have only one record. */
-bool record_kind_is_numbered(enum bobbin_kind kind);
 
 /* The spelling of `text` tells the kind. `plan` is empty, or plain text that goes with a reservation. */
 enum bobbin_code record_id_parse(bytes text, bytes plan, struct record_id *out, struct bobbin_error *error);

@@ -47,11 +47,6 @@ enum bobbin_kind record_kind_named(const char *name)
     return BOBBIN_ANY_KIND;
 }
 
-bool record_kind_is_numbered(enum bobbin_kind kind)
-{
-    return spelling_of(kind)->numbers > 0;
-}
-
 static enum bobbin_kind take_kind(bytes *text)
 {
     for (enum bobbin_kind kind = BOBBIN_APP; kind < BOBBIN_KINDS; kind++)
