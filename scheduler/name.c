@@ -1,0 +1,22 @@
+#include "scheduler/name.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+struct name name_copy(bytes exact)
+{
+    bool plain = text_is_plain(exact);
+    size_t escaped_size = plain ? 0 : exact.len * strlen("\\xNN") + sizeof "\\xNN...";
+    char *copy = must(calloc(1, exact.len + 1 + escaped_size));
+    if (exact.len > 0)
+        memcpy(copy, exact.data, exact.len);
+    return (struct name){bytes_of(copy, exact.len),
+                         plain ? copy : text_escape(exact, copy + exact.len + 1, escaped_size)};
+}
+
+void name_free(struct name *name)
+{
+    free(name->exact.data);
+}

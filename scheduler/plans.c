@@ -1,0 +1,64 @@
+#include "scheduler/plans.h"
+
+#include "base/text.h"
+#include "records/order.h"
+#include "scheduler/array.h"
+
+#include <search.h>
+
+static int by_name(const void *a, const void *b)
+{
+    return text_order(((const struct plan *)a)->name.exact, ((const struct plan *)b)->name.exact);
+}
+
+static struct plan *find_or_create(struct plans *plans, bytes name)
+{
+    struct plan **found = tfind(&(struct plan){.name.exact = name}, &plans->by_name, by_name);
+    if (found != NULL)
+        return *found;
+    struct plan *plan = plan_create(name);
+    must(tsearch(plan, &plans->by_name, by_name));
+    ARRAY_APPEND(plans->list, plans->count, plan);
+    plans->sorted = false;
+    return plan;
+}
+
+enum bobbin_code plans_recover(struct plans *plans, const struct record_id *id, bytes value, struct arena *scratch,
+                               struct bobbin_error *error)
+{
+    struct reservation *reservation;
+    if (id->plan.len == 0)
+        return error_set(error, BOBBIN_MALFORMED, "it has no plan");
+    if (reservation_recover(id, value, scratch, &reservation, error) != BOBBIN_OK)
+        return error_code(error);
+    if (!plan_add(find_or_create(plans, id->plan), reservation)) {
+        free(reservation);
+        return error_set(error, BOBBIN_MALFORMED, "plan \"%s\" holds it already", TEXT_SHOWN(id->plan));
+    }
+    plans->reservation_count++;
+    return BOBBIN_OK;
+}
+
+static int by_name_in_list(const void *a, const void *b)
+{
+    return by_name(*(struct plan *const *)a, *(struct plan *const *)b);
+}
+
+struct plan *plans_at(struct plans *plans, size_t index)
+{
+    if (!plans->sorted)
+        ARRAY_SORT(plans->list, plans->count, by_name_in_list);
+    plans->sorted = true;
+    return plans->list[index];
+}
+
+static void destroy_plan(void *plan)
+{
+    plan_destroy(plan);
+}
+
+void plans_free(struct plans *plans)
+{
+    tdestroy(plans->by_name, destroy_plan);
+    free(plans->list);
+}
