@@ -1,0 +1,47 @@
+# The Hadoop class. Maven only fetches libraries, since the one jar has to meet three releases of them.
+HADOOP_OLDEST := 3.3.6
+HADOOP_TESTED := 3.4.2
+HADOOP_NEWEST := 3.5.0
+
+HADOOP_OUT := build/hadoop
+HADOOP_JAR := build/bobbin-hadoop.jar
+HADOOP_SOURCES := $(shell find hadoop/src/main -name '*.java')
+HADOOP_TEST_SOURCES := $(shell find hadoop/src/test -name '*.java')
+HADOOP_TESTS ?= $(subst /,.,$(patsubst hadoop/src/test/java/%.java,%,$(filter %Test.java,$(HADOOP_TEST_SOURCES))))
+HADOOP_JAVAC := javac -encoding UTF-8 -proc:none -Xlint:all,-path,-classfile,-options -Werror
+hadoop_libraries = $(HADOOP_OUT)/$(1).classpath
+HADOOP_TEST_PATH = $(abspath $(HADOOP_JAR)):$$(cat $(call hadoop_libraries,$(HADOOP_TESTED)))
+
+.PHONY: jar test-hadoop lint-java
+
+jar: $(HADOOP_JAR)
+
+# Two Mavens at once can spoil each other's downloads, hence the lock.
+$(HADOOP_OUT)/%.classpath: hadoop/pom.xml
+	@mkdir -p $(@D)
+	flock $(HADOOP_OUT)/maven.lock mvn --batch-mode --quiet --file $< dependency:build-classpath \
+	    -Dhadoop.version=$* $(if $(filter $(HADOOP_TESTED),$*),-Ptests) -Dmdep.outputFile=$(abspath $@)
+	@touch $@
+
+$(HADOOP_JAR): $(HADOOP_SOURCES) $(call hadoop_libraries,$(HADOOP_OLDEST))
+	@rm -rf $(HADOOP_OUT)/classes
+	$(HADOOP_JAVAC) --release 8 -cp @$(lastword $^) -d $(HADOOP_OUT)/classes $(HADOOP_SOURCES)
+	jar --create --file $@ -C $(HADOOP_OUT)/classes . -C . LICENSE
+
+$(HADOOP_OUT)/tests.jar: $(HADOOP_TEST_SOURCES) $(wildcard hadoop/src/test/resources/*) $(HADOOP_JAR) \
+                         $(call hadoop_libraries,$(HADOOP_TESTED))
+	@rm -rf $(HADOOP_OUT)/test-classes
+	$(HADOOP_JAVAC) -cp $(HADOOP_TEST_PATH) -d $(HADOOP_OUT)/test-classes $(HADOOP_TEST_SOURCES)
+	jar --create --file $@ -C $(HADOOP_OUT)/test-classes . -C hadoop/src/test/resources .
+
+# Each test leaves its files and logs in a folder under run/. With a hosts file Java asks no name server.
+test-hadoop: $(HADOOP_OUT)/tests.jar $(call hadoop_libraries,$(HADOOP_NEWEST))
+	@rm -rf $(HADOOP_OUT)/run && mkdir -p $(HADOOP_OUT)/run
+	@echo "127.0.0.1 localhost $$(uname -n)" >$(HADOOP_OUT)/run/hosts
+	java -ea -Xmx2g -cp $(abspath $<):$(HADOOP_TEST_PATH) \
+	    -Dbobbin.build=$(abspath build) -Djdk.net.hosts.file=$(abspath $(HADOOP_OUT)/run/hosts) \
+	    -Dhadoop.oldest=$(HADOOP_OLDEST) -Dhadoop.tested=$(HADOOP_TESTED) -Dhadoop.newest=$(HADOOP_NEWEST) \
+	    -Dlog.file=$(HADOOP_OUT)/run/tests.log org.junit.runner.JUnitCore $(HADOOP_TESTS)
+
+lint-java:
+	checkstyle -c hadoop/checkstyle.xml $(shell find hadoop tests -name '*.java')

@@ -1,0 +1,103 @@
+package bobbin.hadoop;
+
+import org.apache.hadoop.thirdparty.protobuf.MessageLite;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.StoreLimitException;
+
+/** The changes of one store operation, applied all or none, and what became of them. */
+final class Write {
+    static final int MAX_RECORD_BYTES = 32 << 20;
+    /** An app's record grows as it runs, and only a new app can be refused without harm. */
+    static final int MAX_NEW_APP_BYTES = 31 << 20;
+
+    // The field of Write, the fields of Change, and its actions.
+    private static final int CHANGES = 1;
+    private static final int ACTION = 1;
+    private static final int ID = 2;
+    private static final int PLAN = 3;
+    private static final int VALUE = 4;
+    private static final int USE_RESERVE = 5;
+    private static final int PUT = 1;
+    private static final int REMOVE = 2;
+    private static final int REMOVE_ALL = 3;
+
+    final Message changes = new Message();
+    private boolean refusable;
+    private Refusal refusal;
+    private volatile boolean settled;
+
+    /** Protobuf messages are immutable, so later changes to Hadoop's live objects cannot reach the write. */
+    Write put(String id, MessageLite value) throws StoreLimitException {
+        requireRoom(id, value.getSerializedSize(), MAX_RECORD_BYTES);
+        return add(putEvenIfFull(id).nested(VALUE, value));
+    }
+
+    Write put(String id, byte[] value) throws StoreLimitException {
+        requireRoom(id, value.length, MAX_RECORD_BYTES);
+        return add(putEvenIfFull(id).bytes(VALUE, value));
+    }
+
+    Write putNewApp(String id, MessageLite value) throws StoreLimitException {
+        requireRoom(id, value.getSerializedSize(), MAX_NEW_APP_BYTES);
+        refusable = true;
+        return add(change(PUT, id).nested(VALUE, value));
+    }
+
+    Write putReservation(String plan, String id, MessageLite value) throws StoreLimitException {
+        requireRoom(id, value.getSerializedSize(), MAX_RECORD_BYTES);
+        return add(putEvenIfFull(id).text(PLAN, plan).nested(VALUE, value));
+    }
+
+    Write remove(String id) {
+        return add(change(REMOVE, id));
+    }
+
+    Write removeReservation(String plan, String id) {
+        return add(change(REMOVE, id).text(PLAN, plan));
+    }
+
+    Write removeAll() {
+        return add(new Message().number(ACTION, REMOVE_ALL));
+    }
+
+    void markDurable() {
+        settled = true;
+    }
+
+    /** Throws the refusal unless the ResourceManager can carry on without this write. */
+    void markRefused(Refusal cause) throws Refusal {
+        if (!refusable) {
+            throw cause;
+        }
+        refusal = cause;
+        settled = true;
+    }
+
+    /** Whether it is durable or harmlessly refused. A write that failed never settles. */
+    boolean isSettled() {
+        return settled;
+    }
+
+    /** For a settled write: null if it is durable. */
+    Refusal refusal() {
+        return refusal;
+    }
+
+    private Write add(Message change) {
+        changes.nested(CHANGES, change);
+        return this;
+    }
+
+    private static Message putEvenIfFull(String id) {
+        return change(PUT, id).number(USE_RESERVE, 1);
+    }
+
+    private static Message change(int action, String id) {
+        return new Message().number(ACTION, action).text(ID, id);
+    }
+
+    private static void requireRoom(String id, int size, int limit) throws StoreLimitException {
+        if (size > limit) {
+            throw new StoreLimitException("bobbin: " + id + " takes " + size + " bytes, over the limit of " + limit);
+        }
+    }
+}
