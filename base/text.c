@@ -40,3 +40,13 @@ char *text_escape(bytes text, char *out, size_t size)
     snprintf(out + used, size - used, "%s", at < text.len ? "..." : "");
     return out;
 }
+
+char *text_size(uint64_t size, char out[16])
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    unsigned unit = 0;
+    while (size >> (10 * unit) >= 1024)
+        unit++;
+    snprintf(out, 16, "%.*f %s", unit > 0, (double)size / (double)(1ULL << (10 * unit)), units[unit]);
+    return out;
+}

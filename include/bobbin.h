@@ -2,7 +2,8 @@
  *
  * Every call that can fail returns a code and, unless that is BOBBIN_OK, fills `error`. Arguments are borrowed for the
  * call unless its comment says otherwise. Any number of threads may share a client. A lost connection is made again
- * and the request repeated until the call's deadline; a repeated write takes effect once. */
+ * and the request repeated until the call's deadline; a repeated write takes effect once. Running out of memory ends
+ * the process. */
 #ifndef BOBBIN_H
 #define BOBBIN_H
 
@@ -105,7 +106,8 @@ struct bobbin_change {
 enum bobbin_code bobbin_write(struct bobbin *client, const struct bobbin_change *changes, size_t count,
                               struct bobbin_error *error);
 
-/* Runs on a thread of the client's and must not call into that client. `result` is valid for the call. */
+/* Runs on the client's own thread or one that is in bobbin_write, and must not call into that client.
+ * `result` is valid for the call. */
 typedef void bobbin_done(void *context, const struct bobbin_error *result);
 
 /* As bobbin_write, but copies the changes and returns; batches that wait together share one flush. Blocks only while

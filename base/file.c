@@ -1,0 +1,91 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *file_join(const char *directory, const char *name, char out[PATH_MAX + 1])
+{
+    snprintf(out, PATH_MAX + 1, "%s/%s", directory, name);
+    return out;
+}
+
+enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, bytes *out, struct bobbin_error *error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (file == NULL && errno == ENOENT)
+        return error_set(error, BOBBIN_NOT_FOUND, "read %s: there is no such file", path);
+    if (file == NULL)
+        return error_from_errno(error, "read %s", path);
+    enum bobbin_code code = BOBBIN_OK;
+    uint8_t *contents = must(malloc(limit + 1)); /* Pages that are never touched cost nothing. */
+    size_t size = fread(contents, 1, limit + 1, file);
+    if (ferror(file))
+        code = error_from_errno(error, "read %s", path);
+    else if (size > limit)
+        code = error_set(error, BOBBIN_TOO_LARGE, "read %s: it is over the limit of %s", path, SIZE_SHOWN(limit));
+    else
+        *out = bytes_of(arena_text(arena, bytes_of(contents, size)), size);
+    free(contents);
+    fclose(file);
+    return code;
+}
+
+bool file_write_at(int fd, bytes data, off_t offset)
+{
+    for (size_t done = 0; done < data.len;) {
+        ssize_t written = pwrite(fd, data.data + done, data.len - done, offset + (off_t)done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+enum bobbin_code file_create(const char *directory, const char *name, int *fd, struct bobbin_error *error)
+{
+    struct stat owner;
+    *fd = open(PATH_IN(directory, name), O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (*fd >= 0 && (geteuid() != 0 || (stat(directory, &owner) == 0 && fchown(*fd, owner.st_uid, owner.st_gid) == 0)))
+        return BOBBIN_OK;
+    enum bobbin_code code = error_from_errno(error, "create %s/%s", directory, name);
+    if (*fd >= 0)
+        close(*fd);
+    return code;
+}
+
+enum bobbin_code file_sync_directory(const char *directory, struct bobbin_error *error)
+{
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno(error, "open %s", directory);
+    enum bobbin_code code = fsync(fd) == 0 ? BOBBIN_OK : error_from_errno(error, "sync %s", directory);
+    close(fd);
+    return code;
+}
+
+enum bobbin_code file_rename(const char *directory, const char *from, const char *to, struct bobbin_error *error)
+{
+    if (rename(PATH_IN(directory, from), PATH_IN(directory, to)) != 0)
+        return error_from_errno(error, "rename %s/%s to %s", directory, from, to);
+    return file_sync_directory(directory, error);
+}
+
+enum bobbin_code file_replace(const char *directory, const char *name, bytes contents, struct bobbin_error *error)
+{
+    char draft[NAME_MAX];
+    snprintf(draft, sizeof draft, "%s.new", name);
+    int fd;
+    enum bobbin_code code = file_create(directory, draft, &fd, error);
+    if (code != BOBBIN_OK)
+        return code;
+    if (!file_write_at(fd, contents, 0) || fsync(fd) != 0)
+        code = error_from_errno(error, "write %s/%s", directory, draft);
+    close(fd);
+    return code == BOBBIN_OK ? file_rename(directory, draft, name, error) : code;
+}

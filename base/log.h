@@ -1,0 +1,12 @@
+/* One line an event, on stderr. Text from users stays text. Any thread may log. */
+#ifndef BASE_LOG_H
+#define BASE_LOG_H
+
+enum log_level { LOG_INFO, LOG_WARNING, LOG_ERROR };
+
+/* A command's lines start with "bobbin:" and leave out LOG_INFO. After this call they start with the time. */
+void log_as_server(void);
+
+__attribute__((format(printf, 2, 3))) void log_line(enum log_level level, const char *format, ...);
+
+#endif

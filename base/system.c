@@ -1,0 +1,24 @@
+#include "base/system.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+int64_t system_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool system_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms)
+{
+    struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
+    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+uint64_t system_random(void)
+{
+    uint64_t number;
+    arc4random_buf(&number, sizeof number);
+    return number >> 1 | 1;
+}

@@ -1,0 +1,17 @@
+/* The clock and randomness, for the folders that are allowed them. */
+#ifndef BASE_SYSTEM_H
+#define BASE_SYSTEM_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Milliseconds on a clock that never steps. */
+int64_t system_now_ms(void);
+/* Waits for a signal, or returns false once that clock has reached `deadline_ms`. */
+bool system_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms);
+
+/* Unguessable, positive as a signed number, and never 0. */
+uint64_t system_random(void);
+
+#endif

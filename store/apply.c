@@ -1,0 +1,137 @@
+/* Decides each entry in journal order: repeats, fencing, then quota. Rivals can share a flush, so none of this can be
+ * settled earlier. All checks come before the first change, which makes a batch atomic. */
+#include "store/internal.h"
+
+#include "base/text.h"
+
+static enum bobbin_code explain(const struct store *store, enum bobbin_code code, struct bobbin_error *error)
+{
+    const Store__State *state = store->state;
+    const char *holder = state->holder == NULL ? "nobody" : state->holder;
+    switch (code) {
+    case BOBBIN_FENCED:
+        return error_set(error, code, "this claim on the store has ended; %s holds it now", holder);
+    case BOBBIN_HELD:
+        return error_set(error, code, "the store is held by %s. Stop that holder, or wait for its lease to lapse",
+                         holder);
+    case BOBBIN_FULL:
+        return error_set(error, code,
+                         "no room for a new app or reservation: %s; records take %s of a quota of %s. "
+                         "Remove some, or %s",
+                         store->space.full ? "the disk is full" : "it would pass the quota",
+                         SIZE_SHOWN(store->totals.size), SIZE_SHOWN(state->quota_bytes),
+                         store->space.full ? "free disk space" : "raise --quota");
+    case BOBBIN_OUTCOME_UNKNOWN:
+        return error_set(error, code, "the store no longer knows this request's client or sequence number");
+    default:
+        error->message[0] = '\0';
+        return error->code = code;
+    }
+}
+
+struct store_claim store_claim(const struct store *store)
+{
+    return (struct store_claim){store->state->generation, store->state->holder};
+}
+
+static bool holds(const Store__State *state, uint64_t generation)
+{
+    return state->holder != NULL && generation == state->generation;
+}
+
+enum bobbin_code store_check_generation(const struct store *store, uint64_t generation, struct bobbin_error *error)
+{
+    return holds(store->state, generation) ? BOBBIN_OK : explain(store, BOBBIN_FENCED, error);
+}
+
+static bool holder_is_live(const Store__State *state, const Store__Entry *entry)
+{
+    return state->holder != NULL && entry->lapsed != state->generation;
+}
+
+static enum bobbin_code apply_claim(Store__State *state, const Store__Entry *entry)
+{
+    if (entry->generation != 0 && (entry->generation != state->generation || holder_is_live(state, entry)))
+        return BOBBIN_HELD;
+    state->generation++;
+    state_set_holder(state, entry->holder, entry->client);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code apply_release(Store__State *state, const Store__Entry *entry)
+{
+    if (!holds(state, entry->generation))
+        return BOBBIN_FENCED;
+    state_set_holder(state, NULL, 0);
+    return BOBBIN_OK;
+}
+
+static bool is_new_work(struct store *store, const Store__Change *change)
+{
+    enum bobbin_kind kind = key_kind(change->key);
+    return change->action == STORE__CHANGE__ACTION__PUT && !change->use_reserve &&
+           (kind == BOBBIN_APP || kind == BOBBIN_RESERVATION) &&
+           !tables_get(&store->tables, TABLE_RECORDS, change->key, NULL);
+}
+
+static bool has_room(struct store *store, const Store__Entry *entry)
+{
+    uint64_t added = 0;
+    for (size_t i = 0; i < entry->n_changes; i++) {
+        if (is_new_work(store, entry->changes[i]))
+            added += entry->changes[i]->key.len + entry->changes[i]->value.len;
+    }
+    return added == 0 || (!entry->disk_full && store->totals.size + added <= store->state->quota_bytes);
+}
+
+static void apply_change(struct store *store, const Store__Change *change)
+{
+    if (change->action == STORE__CHANGE__ACTION__PUT)
+        rows_put(store, change->key, change->value, change->live);
+    else if (change->action == STORE__CHANGE__ACTION__REMOVE)
+        rows_remove(store, change->key);
+    else
+        rows_remove_all(store);
+}
+
+static enum bobbin_code apply_write(struct store *store, const Store__Entry *entry)
+{
+    if (entry->generation != 0 && !holds(store->state, entry->generation))
+        return BOBBIN_FENCED;
+    if (entry->generation == 0 && holder_is_live(store->state, entry))
+        return BOBBIN_HELD;
+    if (!has_room(store, entry))
+        return BOBBIN_FULL;
+    if (entry->generation == 0) /* What a lapsed holder remembers is about to be out of date. */
+        state_set_holder(store->state, NULL, 0);
+    for (size_t i = 0; i < entry->n_changes; i++)
+        apply_change(store, entry->changes[i]);
+    return BOBBIN_OK;
+}
+
+bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct store_answer *answer)
+{
+    const Store__Client *client = state_find_client(store->state, entry->client);
+    if (entry->kind == STORE__ENTRY__KIND__ENROL || (client != NULL && entry->sequence > client->sequence))
+        return false;
+    bool remembered = client != NULL && entry->sequence == client->sequence;
+    explain(store, remembered ? client->code : BOBBIN_OUTCOME_UNKNOWN, &answer->result);
+    answer->generation = remembered ? client->generation : 0;
+    return true;
+}
+
+void apply_entry(struct store *store, const Store__Entry *entry, struct store_answer *answer)
+{
+    if (apply_answer_repeat(store, entry, answer))
+        return;
+    Store__Client *client = state_use_client(store->state, entry->client);
+    if (entry->kind == STORE__ENTRY__KIND__CLAIM)
+        client->code = apply_claim(store->state, entry);
+    else if (entry->kind == STORE__ENTRY__KIND__RELEASE)
+        client->code = apply_release(store->state, entry);
+    else if (entry->kind == STORE__ENTRY__KIND__WRITE)
+        client->code = apply_write(store, entry);
+    client->sequence = entry->sequence;
+    answer->generation = client->generation = store->state->generation;
+    explain(store, client->code, &answer->result);
+}

@@ -1,0 +1,127 @@
+/* Damaged records: finding them, setting them aside, and saying what to do. */
+#include "store/internal.h"
+
+#include "base/log.h"
+
+#include <inttypes.h>
+
+/* The others are keys and counters. Loading without one would make the RM reuse numbers or disown its tokens. */
+static bool can_do_without(enum bobbin_kind kind)
+{
+    return kind == BOBBIN_APP || kind == BOBBIN_ATTEMPT || kind == BOBBIN_RESERVATION || kind == BOBBIN_TOKEN;
+}
+
+enum bobbin_code damage_explain_record(bytes key, struct bobbin_error *error)
+{
+    enum bobbin_kind kind = key_kind(key);
+    if (can_do_without(kind))
+        return error_set(error, BOBBIN_DAMAGED, "%s is damaged. The next load sets it aside, or `bobbin remove` it",
+                         KEY_SHOWN(key));
+    if (kind == BOBBIN_EPOCH || kind == BOBBIN_TOKEN_SEQUENCE)
+        return error_set(error, BOBBIN_DAMAGED,
+                         "%s is damaged. Store a number above any that was handed out, with `bobbin put %s`",
+                         KEY_SHOWN(key), record_kind_name(kind));
+    return error_set(error, BOBBIN_DAMAGED,
+                     "%s is damaged. Store a good copy with `bobbin put`, or `bobbin remove` it: the RM then makes a "
+                     "new one, and whatever the old one signed stops working",
+                     KEY_SHOWN(key));
+}
+
+enum bobbin_code damage_explain_run(struct tables *tables, bytes run, struct bobbin_error *error)
+{
+    if (tables_fault(tables, error) != BOBBIN_OK)
+        return error_code(error);
+    struct key first;
+    key_copy(run, &first);
+    if (key_kind(run) == BOBBIN_ANY_KIND && first.len < KEY_MAX)
+        first.data[first.len++] = 0;
+    return error_set(error, BOBBIN_DAMAGED,
+                     "%s is damaged: records from %s on are missing or out of date. " ADVICE_ON_DAMAGE, tables->path,
+                     KEY_SHOWN(bytes_of(first.data, first.len)));
+}
+
+enum bobbin_code damage_explain_aside(bytes key, struct bobbin_error *error)
+{
+    return error_set(
+        error, BOBBIN_DAMAGED,
+        "%s is set aside, because it or another record of its app was damaged. `bobbin remove` discards it",
+        KEY_SHOWN(key));
+}
+
+void damage_list_aside(struct store *store, size_t limit, struct arena *arena, struct store_findings *findings)
+{
+    uint64_t listed = 0;
+    struct scan scan = scan_begin(&store->tables, TABLE_ASIDE, (bytes){0}, (bytes){0});
+    for (; listed < limit && listed < store->state->set_aside && scan_next(&scan); listed++) {
+        struct bobbin_error line;
+        damage_explain_aside(scan.key, &line);
+        ARENA_APPEND(arena, findings->lines, findings->count, arena_printf(arena, "%s", line.message));
+    }
+    scan_end(&scan);
+    if (listed < store->state->set_aside)
+        ARENA_APPEND(
+            arena, findings->lines, findings->count,
+            arena_printf(arena, "%" PRIu64 " more damaged records are set aside", store->state->set_aside - listed));
+}
+
+/* An empty key if there is none. */
+static bytes first_damaged(struct tables *tables, bytes prefix, struct key *copy)
+{
+    bytes key = {0};
+    struct scan scan = scan_begin(tables, TABLE_RECORDS, prefix, prefix);
+    while (key.len == 0 && scan_next(&scan)) {
+        if (!seal_is_intact(scan.key, scan.value))
+            key = key_copy(scan.key, copy);
+    }
+    scan_end(&scan);
+    return key;
+}
+
+bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool deep)
+{
+    struct key copy;
+    return tally_same_records(tally_get(tables, table, prefix), tally_count(tables, prefix)) &&
+           (!deep || first_damaged(tables, prefix, &copy).len == 0) && tables->fault.code == BOBBIN_OK;
+}
+
+/* The first damaged record of a run that has lost no keys; otherwise an empty key. */
+static bytes culprit_in(struct tables *tables, bytes run, struct key *copy)
+{
+    bool same_keys = tally_same_keys(tally_get(tables, TABLE_RUNS, run), tally_count(tables, run));
+    return same_keys ? first_damaged(tables, run, copy) : (bytes){0};
+}
+
+bool damage_is_known(struct tables *tables, bytes run)
+{
+    struct key copy;
+    return damage_absent(tables, TABLE_RUNS, run, false) || culprit_in(tables, run, &copy).len > 0;
+}
+
+static enum bobbin_code set_aside(struct store *store, bytes key, struct bobbin_error *error)
+{
+    if (!can_do_without(key_kind(key)))
+        return damage_explain_record(key, error);
+    /* Without its attempt, a live app would have that attempt started a second time. */
+    bool with_app = key_kind(key) == BOBBIN_ATTEMPT && tables_get(&store->tables, TABLE_LIVE, key_app(key), NULL);
+    bytes prefix = with_app ? key_app(key) : key;
+
+    struct demand demand = demand_add((struct demand){0}, tally_count(&store->tables, prefix).size);
+    enum bobbin_code code = store_fail_on(store, space_allocate(&store->space, &store->tables, demand, error), error);
+    if (code != BOBBIN_OK)
+        return code;
+    if (!space_admits(&store->space, demand))
+        return error_set(error, BOBBIN_FULL, "%s is damaged, and the disk is too full to set it aside", KEY_SHOWN(key));
+    if (!rows_set_aside(store, prefix))
+        return damage_explain_run(&store->tables, key_run(key), error);
+    log_line(LOG_WARNING, "%s is damaged, and is now set aside%s", KEY_SHOWN(key), with_app ? " with its app" : "");
+    /* The journal knows nothing of this, so its next entries must start from a commit. */
+    store->changed = true;
+    return store_commit(store, error);
+}
+
+enum bobbin_code damage_set_aside(struct store *store, bytes run, struct bobbin_error *error)
+{
+    struct key copy;
+    bytes key = culprit_in(&store->tables, run, &copy);
+    return key.len > 0 ? set_aside(store, key, error) : damage_explain_run(&store->tables, run, error);
+}

@@ -1,0 +1,119 @@
+/* The data directory: making a store in it, and keeping other processes out. */
+#include "store/internal.h"
+
+#include "base/file.h"
+#include "base/system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The tables take their real name last, so a store is whole or absent. */
+#define INIT_DRAFT TABLES_FILE ".init"
+
+enum { GENERATION_COUNTER_BITS = 32 };
+
+enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error)
+{
+    *fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0 && errno == ENOENT)
+        return error_set(error, BOBBIN_NOT_FOUND,
+                         "there is no store: %s is missing. Check that its disk is mounted, or make a new store with "
+                         "`bobbin init`",
+                         directory);
+    if (*fd < 0)
+        return error_from_errno(error, "open %s", directory);
+    if (flock(*fd, LOCK_EX | LOCK_NB) == 0)
+        return BOBBIN_OK;
+    enum bobbin_code code =
+        errno == EWOULDBLOCK
+            ? error_set(error, BOBBIN_HELD, "the store in %s is in use by another process. Stop that first", directory)
+            : error_from_errno(error, "lock %s", directory);
+    close(*fd);
+    return code;
+}
+
+static bool is_listed(const char *name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* What an interrupted init left behind does not count. */
+static enum bobbin_code check_empty(const char *directory, struct bobbin_error *error)
+{
+    static const char *const harmless[] = {".", "..", "lost+found", INIT_DRAFT, JOURNAL_FILE};
+    if (access(PATH_IN(directory, TABLES_FILE), F_OK) == 0)
+        return error_set(error, BOBBIN_MALFORMED, "%s already holds a store", directory);
+    bool interrupted = access(PATH_IN(directory, INIT_DRAFT), F_OK) == 0;
+    DIR *listing = opendir(directory);
+    if (listing == NULL)
+        return error_from_errno(error, "list %s", directory);
+    enum bobbin_code code = BOBBIN_OK;
+    for (struct dirent *entry; code == BOBBIN_OK && (entry = readdir(listing)) != NULL;) {
+        if (!is_listed(entry->d_name, harmless, COUNT_OF(harmless) - !interrupted))
+            code = error_set(error, BOBBIN_MALFORMED, "%s is not empty: it holds %s. Choose a new or empty directory",
+                             directory, entry->d_name);
+    }
+    closedir(listing);
+    return code;
+}
+
+static enum bobbin_code create_tables(const char *directory, uint64_t store_id, struct bobbin_error *error)
+{
+    Store__State state = STORE__STATE__INIT;
+    state.store_id = store_id;
+    state.position = 1;
+    state.quota_bytes = STORE_QUOTA_DEFAULT;
+    /* With a random part, a holder of some other store cannot pass for this one's. */
+    state.generation = (system_random() >> GENERATION_COUNTER_BITS | 1) << GENERATION_COUNTER_BITS;
+
+    struct tables tables;
+    enum bobbin_code code = tables_open(&tables, directory, INIT_DRAFT, TABLES_DRAFT, error);
+    if (code == BOBBIN_OK) {
+        state_write(&tables, &state);
+        code = tables_commit(&tables, error);
+    }
+    if (code == BOBBIN_OK)
+        code = tables_sync(&tables, error);
+    tables_close(&tables);
+    return code;
+}
+
+static enum bobbin_code create_files(const char *directory, uint64_t journal_bytes, struct bobbin_error *error)
+{
+    uint64_t store_id = system_random();
+    enum bobbin_code code = create_tables(directory, store_id, error);
+    if (code == BOBBIN_OK)
+        code = file_sync_directory(directory, error);
+    if (code == BOBBIN_OK)
+        code = journal_create(directory, store_id, journal_bytes / JOURNAL_BLOCK * JOURNAL_BLOCK, error);
+    if (code == BOBBIN_OK)
+        code = file_sync_directory(directory, error);
+    if (code == BOBBIN_OK)
+        code = file_sync_directory(PATH_IN(directory, ".."), error);
+    return code == BOBBIN_OK ? file_rename(directory, INIT_DRAFT, TABLES_FILE, error) : code;
+}
+
+enum bobbin_code store_init(const char *directory, uint64_t journal_bytes, struct bobbin_error *error)
+{
+    if (mkdir(directory, 0700) != 0 && errno != EEXIST)
+        return error_from_errno(error, "create %s", directory);
+    int lock;
+    enum bobbin_code code = directory_lock(directory, &lock, error);
+    if (code != BOBBIN_OK)
+        return code;
+    code = check_empty(directory, error);
+    if (code == BOBBIN_OK && fchmod(lock, 0700) != 0)
+        code = error_from_errno(error, "make %s private", directory);
+    if (code == BOBBIN_OK)
+        code = create_files(directory, journal_bytes, error);
+    close(lock);
+    return code;
+}

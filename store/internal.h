@@ -1,0 +1,57 @@
+/* What the files behind store.h share. */
+#ifndef STORE_INTERNAL_H
+#define STORE_INTERNAL_H
+
+#include "store/journal.h"
+#include "store/key.h"
+#include "store/seal.h"
+#include "store/space.h"
+#include "store/state.h"
+#include "store/store.h"
+#include "store/tally.h"
+
+enum { PAGE_TARGET = 1 << 20 }; /* Bytes of records that one call reads, so that writes never wait long. */
+
+struct store {
+    int lock; /* The data directory. */
+    struct tables tables;
+    struct journal journal;
+    struct space space;
+    struct sealer sealer;
+    Store__State *state;
+    struct totals totals;
+    bool changed; /* Since the last commit. */
+};
+
+/* directory.c: BOBBIN_HELD if another process has the lock, which lasts until *fd is closed. */
+enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error);
+
+/* store.c: makes a failure the store's fault, and passes on its code. */
+enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error);
+
+/* apply.c: the outcome depends on nothing but the entry and the store's contents. */
+void apply_entry(struct store *store, const Store__Entry *entry, struct store_answer *answer);
+/* Answers an entry that needs no applying, because its client is forgotten or has sent it before. */
+bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct store_answer *answer);
+
+/* rows.c: every change to the records, with their tallies. */
+void rows_put(struct store *store, bytes key, bytes value, bool live);
+void rows_remove(struct store *store, bytes prefix);
+void rows_remove_all(struct store *store);
+bool rows_set_aside(struct store *store, bytes prefix); /* False if there was nothing. */
+
+/* damage.c */
+/* Whether the records under a prefix are those that its tally counted, and with `deep`, intact too. */
+bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool deep);
+/* Whether all that may be wrong with a run shows in its records' seals, so that the intact ones can be trusted. */
+bool damage_is_known(struct tables *tables, bytes run);
+/* Sets aside the first damaged record of a run and commits, or explains why the run cannot be read. */
+enum bobbin_code damage_set_aside(struct store *store, bytes run, struct bobbin_error *error);
+/* Each of these fills `error` with what is wrong and what to do. */
+enum bobbin_code damage_explain_record(bytes key, struct bobbin_error *error);
+enum bobbin_code damage_explain_run(struct tables *tables, bytes run, struct bobbin_error *error);
+enum bobbin_code damage_explain_aside(bytes key, struct bobbin_error *error);
+/* Adds a line for each of the first `limit` records that are set aside, and one for the rest. */
+void damage_list_aside(struct store *store, size_t limit, struct arena *arena, struct store_findings *findings);
+
+#endif

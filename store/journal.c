@@ -1,0 +1,230 @@
+#include "store/journal.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "store/seal.h"
+#include "store/tables.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* It has a checksum of its own, so that frames after a bad one can be found without reading them. */
+struct frame_header {
+    uint32_t checksum;
+    uint32_t body_checksum;
+    uint64_t number;
+    uint64_t body_size;
+};
+
+/* Of a header that starts with its checksum. Callers never learn the store's id, so a record that lingers in an old
+ * frame cannot pass for a frame itself. */
+static uint32_t header_checksum(uint64_t store_id, const void *header, size_t size)
+{
+    uint32_t salt = checksum(0, bytes_of(&store_id, sizeof store_id));
+    return checksum(salt, bytes_of((const uint8_t *)header + sizeof(uint32_t), size - sizeof(uint32_t)));
+}
+
+/* Frames share no block, so writing one cannot tear another. */
+static uint64_t frame_size(uint64_t body_size)
+{
+    return (sizeof(struct frame_header) + body_size + JOURNAL_BLOCK - 1) / JOURNAL_BLOCK * JOURNAL_BLOCK;
+}
+
+static bytes frame_buffer(struct journal *journal, size_t size)
+{
+    arena_reset(&journal->frame);
+    return bytes_of(arena_alloc(&journal->frame, size), size);
+}
+
+static enum bobbin_code write_at(struct journal *journal, bytes data, uint64_t offset, struct bobbin_error *error)
+{
+    if (!file_write_at(journal->fd, data, (off_t)offset))
+        return error_from_errno(error, "write %s", journal->path);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code read_at(struct journal *journal, bytes into, uint64_t offset, struct bobbin_error *error)
+{
+    ssize_t size = pread(journal->fd, into.data, into.len, (off_t)offset);
+    if (size < 0)
+        return error_from_errno(error, "read %s", journal->path);
+    if ((size_t)size < into.len)
+        return error_set(error, BOBBIN_DAMAGED, "%s is cut short. " ADVICE_ON_DAMAGE, journal->path);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code write_header(struct journal *journal, struct bobbin_error *error)
+{
+    struct journal_header *header = &journal->header;
+    header->checksum = header_checksum(header->store_id, header, sizeof *header);
+    return write_at(journal, bytes_of(header, sizeof *header), 0, error);
+}
+
+enum bobbin_code journal_flush(struct journal *journal, struct bobbin_error *error)
+{
+    return fdatasync(journal->fd) == 0 ? BOBBIN_OK : error_from_errno(error, "flush %s", journal->path);
+}
+
+/* A block at a time: the kernel then caches the file in small pages, and a flush writes only the frame. */
+enum bobbin_code journal_wipe(struct journal *journal, struct bobbin_error *error)
+{
+    static const uint8_t zeros[JOURNAL_BLOCK];
+    enum bobbin_code code = BOBBIN_OK;
+    for (uint64_t offset = JOURNAL_BLOCK; offset < journal->header.size && code == BOBBIN_OK; offset += sizeof zeros)
+        code = write_at(journal, bytes_of(zeros, sizeof zeros), offset, error);
+    return code == BOBBIN_OK ? journal_flush(journal, error) : code;
+}
+
+/* Real zeros rather than reserved space, so that flushing a frame never has to update the file's metadata. */
+enum bobbin_code journal_create(const char *directory, uint64_t store_id, uint64_t size, struct bobbin_error *error)
+{
+    struct journal journal = {.path = PATH_IN(directory, JOURNAL_FILE), .header = {.store_id = store_id, .size = size}};
+    enum bobbin_code code = file_create(directory, JOURNAL_FILE, &journal.fd, error);
+    if (code != BOBBIN_OK)
+        return code;
+    code = write_header(&journal, error);
+    if (code == BOBBIN_OK)
+        code = journal_wipe(&journal, error);
+    close(journal.fd);
+    return code;
+}
+
+enum bobbin_code journal_open(struct journal *journal, const char *directory, uint64_t store_id,
+                              struct bobbin_error *error)
+{
+    *journal = (struct journal){.path = must(strdup(PATH_IN(directory, JOURNAL_FILE))), .offset = JOURNAL_BLOCK};
+    journal->fd = open(journal->path, O_RDWR | O_CLOEXEC);
+    if (journal->fd < 0 && errno == ENOENT)
+        return error_set(error, BOBBIN_DAMAGED, "%s is missing, and may hold the latest writes. " ADVICE_ON_DAMAGE,
+                         journal->path);
+    if (journal->fd < 0)
+        return error_from_errno(error, "open %s", journal->path);
+    struct journal_header *header = &journal->header;
+    enum bobbin_code code = read_at(journal, bytes_of(header, sizeof *header), 0, error);
+    if (code != BOBBIN_OK)
+        return code;
+    if (header->checksum != header_checksum(store_id, header, sizeof *header))
+        return error_set(error, BOBBIN_DAMAGED, "%s is damaged or belongs to another store. " ADVICE_ON_DAMAGE,
+                         journal->path);
+    uint8_t last;
+    return read_at(journal, bytes_of(&last, 1), header->size - 1, error);
+}
+
+void journal_close(struct journal *journal)
+{
+    if (journal->path != NULL && journal->fd >= 0)
+        close(journal->fd);
+    free(journal->path);
+    arena_free(&journal->frame);
+}
+
+/* The number is 0 if no frame starts there. */
+static enum bobbin_code read_frame_header(struct journal *journal, uint64_t offset, struct frame_header *header,
+                                          struct bobbin_error *error)
+{
+    *header = (struct frame_header){0};
+    if (offset >= journal->header.size)
+        return BOBBIN_OK;
+    enum bobbin_code code = read_at(journal, bytes_of(header, sizeof *header), offset, error);
+    if (header->checksum != header_checksum(journal->header.store_id, header, sizeof *header) ||
+        header->body_size > journal->header.size - offset - sizeof *header)
+        header->number = 0;
+    return code;
+}
+
+/* A frame is written only after the one before is flushed, so a later one proves that `number` was acknowledged. */
+static enum bobbin_code check_end(struct journal *journal, uint64_t number, struct bobbin_error *error)
+{
+    for (uint64_t offset = journal->offset; offset < journal->header.size; offset += JOURNAL_BLOCK) {
+        struct frame_header header;
+        enum bobbin_code code = read_frame_header(journal, offset, &header, error);
+        if (code != BOBBIN_OK)
+            return code;
+        if (header.number > number)
+            return error_set(error, BOBBIN_DAMAGED,
+                             "%s is damaged: frame %" PRIu64 " is unreadable, and frame %" PRIu64
+                             " follows it. " ADVICE_ON_DAMAGE,
+                             journal->path, number, header.number);
+    }
+    return BOBBIN_NOT_FOUND;
+}
+
+enum bobbin_code journal_read(struct journal *journal, uint64_t number, bytes *body, struct bobbin_error *error)
+{
+    struct frame_header header;
+    enum bobbin_code code = read_frame_header(journal, journal->offset, &header, error);
+    if (code != BOBBIN_OK)
+        return code;
+    if (header.number != number)
+        return check_end(journal, number, error);
+    *body = frame_buffer(journal, header.body_size);
+    code = read_at(journal, *body, journal->offset + sizeof header, error);
+    if (code != BOBBIN_OK)
+        return code;
+    if (checksum(0, *body) == header.body_checksum) {
+        journal->offset += frame_size(header.body_size);
+        return BOBBIN_OK;
+    }
+    code = check_end(journal, number, error);
+    if (code == BOBBIN_NOT_FOUND)
+        log_line(LOG_WARNING, "dropped the last frame of %s, number %" PRIu64 ": it is incomplete", journal->path,
+                 number);
+    return code;
+}
+
+bool journal_fits(const struct journal *journal, size_t body_size)
+{
+    return journal->offset + frame_size(body_size) <= journal->header.size;
+}
+
+static bytes build_frame(struct journal *journal, uint64_t number, const ProtobufCMessage *body)
+{
+    struct frame_header header = {.number = number, .body_size = protobuf_c_message_get_packed_size(body)};
+    bytes frame = frame_buffer(journal, frame_size(header.body_size));
+    uint8_t *packed = frame.data + sizeof header;
+    protobuf_c_message_pack(body, packed);
+    memset(packed + header.body_size, 0, frame.len - sizeof header - header.body_size);
+    header.body_checksum = checksum(0, bytes_of(packed, header.body_size));
+    header.checksum = header_checksum(journal->header.store_id, &header, sizeof header);
+    memcpy(frame.data, &header, sizeof header);
+    return frame;
+}
+
+enum bobbin_code journal_append(struct journal *journal, uint64_t number, const ProtobufCMessage *body,
+                                struct bobbin_error *error)
+{
+    enum bobbin_code code = BOBBIN_OK;
+    if (!journal->header.in_use) {
+        journal->header.in_use = true;
+        code = write_header(journal, error);
+    }
+    bytes frame = build_frame(journal, number, body);
+    if (code == BOBBIN_OK)
+        code = write_at(journal, frame, journal->offset, error);
+    /* Only a head start: the flush waits for this write and reports its errors. */
+    sync_file_range(journal->fd, (off_t)journal->offset, (off_t)frame.len, SYNC_FILE_RANGE_WRITE);
+    journal->offset += frame.len;
+    return code;
+}
+
+enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, uint32_t shape,
+                                 struct bobbin_error *error)
+{
+    journal->offset = JOURNAL_BLOCK;
+    journal->header.committed = committed;
+    journal->header.shape = shape;
+    return write_header(journal, error);
+}
+
+enum bobbin_code journal_mark_stopped(struct journal *journal, struct bobbin_error *error)
+{
+    if (!journal->header.in_use)
+        return BOBBIN_OK;
+    journal->header.in_use = false;
+    enum bobbin_code code = write_header(journal, error);
+    return code == BOBBIN_OK ? journal_flush(journal, error) : code;
+}

@@ -1,0 +1,56 @@
+/* The journal: a file of fixed size whose frames make writes durable with one flush, until a commit takes them over.
+ * After a failure, only close it. */
+#ifndef STORE_JOURNAL_H
+#define STORE_JOURNAL_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#define JOURNAL_FILE "journal"
+
+enum { JOURNAL_BLOCK = 4096 };
+
+/* The file's first block. It fits a sector, so it is never torn, but it may lag behind the tables. */
+struct journal_header {
+    uint32_t checksum;
+    uint32_t in_use; /* From the first frame until a clean stop. */
+    uint64_t store_id;
+    uint64_t size;
+    uint64_t committed; /* The position of a commit that is known to be durable... */
+    uint64_t shape;     /* ...and the checksum of the tables' shape after it. */
+};
+
+struct journal {
+    char *path;
+    int fd;
+    struct journal_header header;
+    uint64_t offset; /* Of the next frame. */
+    struct arena frame;
+};
+
+/* Synced, except for its name. `size` is a multiple of JOURNAL_BLOCK. */
+enum bobbin_code journal_create(const char *directory, uint64_t store_id, uint64_t size, struct bobbin_error *error);
+
+/* Whatever the outcome, the caller must close `journal`. */
+enum bobbin_code journal_open(struct journal *journal, const char *directory, uint64_t store_id,
+                              struct bobbin_error *error);
+void journal_close(struct journal *journal);
+
+/* Reads the next frame, which must have this number, or returns BOBBIN_NOT_FOUND at the end of the journal.
+ * *body lasts until the next call. */
+enum bobbin_code journal_read(struct journal *journal, uint64_t number, bytes *body, struct bobbin_error *error);
+
+bool journal_fits(const struct journal *journal, size_t body_size);
+/* Sets the disk to work on a frame, which is durable only after journal_flush. */
+enum bobbin_code journal_append(struct journal *journal, uint64_t number, const ProtobufCMessage *body,
+                                struct bobbin_error *error);
+enum bobbin_code journal_flush(struct journal *journal, struct bobbin_error *error);
+
+/* Starts again from the first frame, once a durable commit holds all of them. */
+enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, uint32_t shape,
+                                 struct bobbin_error *error);
+/* These two follow a recycling. Wiping removes the secrets in old frames. */
+enum bobbin_code journal_mark_stopped(struct journal *journal, struct bobbin_error *error);
+enum bobbin_code journal_wipe(struct journal *journal, struct bobbin_error *error);
+
+#endif

@@ -1,0 +1,176 @@
+/* Reads. Each checks the tally of what it reads and then every record's seal, so it gives the truth or an error. */
+#include "store/internal.h"
+
+enum { RECORD_OVERHEAD = 64 }; /* So that a page of tiny records has an end too. */
+
+/* Only a reservation can be named by less than its whole key. */
+static size_t find_records(struct tables *tables, enum table table, const struct record_id *id, bytes wanted,
+                           bytes *key, bytes *sealed)
+{
+    *key = wanted;
+    if (id->kind != BOBBIN_RESERVATION || id->plan.len > 0)
+        return tables_get(tables, table, wanted, sealed);
+    size_t count = 0;
+    struct scan scan = scan_begin(tables, table, wanted, wanted);
+    for (; scan_next(&scan); count++) {
+        *key = scan.key;
+        *sealed = scan.value;
+    }
+    scan_end(&scan);
+    return count;
+}
+
+enum bobbin_code store_get(struct store *store, const struct record_id *id, struct store_visitor visitor,
+                           struct bobbin_error *error)
+{
+    struct tables *tables = &store->tables;
+    struct key buffer;
+    bytes wanted = key_encode(id, &buffer), key, sealed, value;
+    if (!damage_is_known(tables, key_run(wanted)))
+        return damage_explain_run(tables, key_run(wanted), error);
+    size_t count = find_records(tables, TABLE_RECORDS, id, wanted, &key, &sealed);
+    if (count == 0 && store->state->set_aside > 0 && find_records(tables, TABLE_ASIDE, id, wanted, &key, &sealed) > 0)
+        return damage_explain_aside(key, error);
+    if (tables_fault(tables, error) != BOBBIN_OK)
+        return error_code(error);
+    if (count == 0)
+        return error_set(error, BOBBIN_NOT_FOUND, "the store does not hold %s", KEY_SHOWN(wanted));
+    if (count > 1)
+        return error_set(error, BOBBIN_MALFORMED, "%zu plans hold %s. Name the plan", count, KEY_SHOWN(wanted));
+    if (!unseal(&store->sealer, key, sealed, &value))
+        return damage_explain_record(key, error);
+    struct record_id found = key_decode(key);
+    return visitor.visit(visitor.context, &found, value, error);
+}
+
+struct page {
+    struct store *store;
+    enum bobbin_kind kind;
+    struct store_visitor visitor;
+    size_t size;
+    struct key next; /* Where reading goes on. */
+    bytes app;       /* The last one passed in this scan. */
+    bool met_damage;
+};
+
+static bool is_wanted(struct page *page, enum bobbin_kind kind, bytes key)
+{
+    if (page->kind != BOBBIN_ANY_KIND)
+        return kind == page->kind;
+    return kind != BOBBIN_ATTEMPT || bytes_equal(key_app(key), page->app) ||
+           tables_get(&page->store->tables, TABLE_RECORDS, key_app(key), NULL);
+}
+
+/* A live app stands or falls with its attempts, so they are checked before it is handed out. */
+static bool app_is_whole(struct tables *tables, bytes app)
+{
+    return !tables_get(tables, TABLE_LIVE, app, NULL) || damage_absent(tables, TABLE_LIVE, app, true);
+}
+
+static enum bobbin_code visit_record(struct page *page, bytes key, bytes sealed, struct bobbin_error *error)
+{
+    struct record_id id = key_decode(key);
+    page->size += RECORD_OVERHEAD;
+    if (id.kind == BOBBIN_APP) {
+        page->app = key;
+        page->met_damage = !app_is_whole(&page->store->tables, key);
+    }
+    if (page->met_damage || !is_wanted(page, id.kind, key))
+        return BOBBIN_OK;
+    bytes value;
+    page->met_damage = !unseal(&page->store->sealer, key, sealed, &value);
+    if (page->met_damage)
+        return BOBBIN_OK;
+    page->size += key.len + value.len;
+    return page->visitor.visit(page->visitor.context, &id, value, error);
+}
+
+/* Reads from `from` until the prefix ends, the page is full or a record is damaged. Only the first sets *ended;
+ * the others leave the unread record's key in page->next. */
+static enum bobbin_code read_prefix(struct page *page, bytes prefix, bytes from, size_t limit, bool *ended,
+                                    struct bobbin_error *error)
+{
+    enum bobbin_code code = BOBBIN_OK;
+    struct scan scan = scan_begin(&page->store->tables, TABLE_RECORDS, prefix, from);
+    page->app = (bytes){0};
+    page->met_damage = false;
+    while (code == BOBBIN_OK && !page->met_damage && !(*ended = !scan_next(&scan)) && page->size < limit)
+        code = visit_record(page, scan.key, scan.value, error);
+    if (!*ended)
+        key_copy(scan.key, &page->next);
+    scan_end(&scan);
+    return code == BOBBIN_OK ? store_fault(page->store, error) : code;
+}
+
+static enum bobbin_code read_run(struct page *page, bytes run, bool *ended, struct bobbin_error *error)
+{
+    enum bobbin_code code = BOBBIN_OK;
+    if (!bytes_start_with(bytes_of(page->next.data, page->next.len), run) || page->next.len == run.len) {
+        key_copy(run, &page->next);
+        while (code == BOBBIN_OK && !damage_absent(&page->store->tables, TABLE_RUNS, run, false))
+            code = damage_set_aside(page->store, run, error);
+    }
+    while (code == BOBBIN_OK) {
+        code = read_prefix(page, run, bytes_of(page->next.data, page->next.len), PAGE_TARGET, ended, error);
+        if (code != BOBBIN_OK || !page->met_damage)
+            break;
+        code = damage_set_aside(page->store, run, error);
+    }
+    return code;
+}
+
+/* The tallies lead the way, so that a run which has vanished whole is missed. */
+enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *cursor, struct arena *arena,
+                            struct store_visitor visitor, struct bobbin_error *error)
+{
+    struct page page = {.store = store, .kind = kind, .visitor = visitor};
+    struct key kind_buffer, run_buffer;
+    bytes prefix = key_of_kind(kind, &kind_buffer);
+    if (cursor->len > KEY_MAX || (cursor->len > 0 && !bytes_start_with(*cursor, prefix)))
+        return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a load of this kind");
+    enum bobbin_code code = BOBBIN_OK;
+    if (cursor->len == 0)
+        code = tally_all(&store->tables, store->totals.digest, &(struct totals){0}, error);
+
+    bytes from = key_copy(cursor->len > 0 ? *cursor : prefix, &page.next);
+    bytes run = tally_seek(&store->tables, TABLE_RUNS, prefix, key_run(from), false, &run_buffer);
+    bool ended = true;
+    while (code == BOBBIN_OK && run.len > 0 && ended) {
+        code = read_run(&page, run, &ended, error);
+        run = tally_seek(&store->tables, TABLE_RUNS, prefix, run, true, &run_buffer);
+    }
+    *cursor = ended ? (bytes){0} : bytes_of(arena_copy(arena, page.next.data, page.next.len), page.next.len);
+    return code == BOBBIN_OK ? store_fault(store, error) : code;
+}
+
+static enum bobbin_code read_live_app(struct page *page, bytes app, struct bobbin_error *error)
+{
+    struct tables *tables = &page->store->tables;
+    enum bobbin_code code = BOBBIN_OK;
+    while (code == BOBBIN_OK && !app_is_whole(tables, app))
+        code = damage_set_aside(page->store, key_run(app), error);
+    bool ended;
+    if (code == BOBBIN_OK)
+        code = read_prefix(page, app, app, SIZE_MAX, &ended, error);
+    return code == BOBBIN_OK && page->met_damage ? damage_explain_run(tables, key_run(app), error) : code;
+}
+
+enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
+{
+    struct page page = {.store = store, .kind = BOBBIN_ANY_KIND, .visitor = visitor};
+    struct key buffer;
+    enum bobbin_code code = BOBBIN_OK;
+    bytes app = {0};
+    while (code == BOBBIN_OK && (app = tally_seek(&store->tables, TABLE_LIVE, (bytes){0}, app, true, &buffer)).len > 0)
+        code = read_live_app(&page, app, error);
+
+    struct arena arena = {0};
+    bytes cursor = {0};
+    while (code == BOBBIN_OK) {
+        code = store_load(store, BOBBIN_RESERVATION, &cursor, &arena, visitor, error);
+        if (cursor.len == 0)
+            break;
+    }
+    arena_free(&arena);
+    return code;
+}

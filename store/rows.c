@@ -1,0 +1,98 @@
+/* Changes to the records table, each with its effect on the tallies. */
+#include "store/internal.h"
+
+/* What a damaged record once added to the sums of values is unknown, so without it they are counted afresh. */
+static void adjust_tally(struct store *store, enum table table, bytes prefix, struct tally difference, bool recount)
+{
+    struct tally before = tally_get(&store->tables, table, prefix);
+    if (table == TABLE_LIVE && before.records == 0)
+        return;
+    struct tally after = tally_add(before, difference);
+    if (recount) {
+        struct tally counted = tally_count(&store->tables, prefix);
+        after.value_sum = counted.value_sum;
+        after.size = counted.size;
+    }
+    tally_replace(&store->tables, table, prefix, before, after, &store->totals);
+}
+
+/* An empty `sealed` removes the record, which must be there. */
+static void replace(struct store *store, bytes key, bytes sealed)
+{
+    struct tally difference = sealed.len > 0 ? tally_of_record(key, sealed) : (struct tally){0};
+    bool was_damaged = false;
+    bytes old;
+    if (tables_get(&store->tables, TABLE_RECORDS, key, &old)) {
+        difference = tally_subtract(difference, tally_of_record(key, old));
+        was_damaged = !seal_is_intact(key, old);
+    }
+    if (sealed.len > 0)
+        tables_put(&store->tables, TABLE_RECORDS, key, sealed);
+    else
+        tables_delete(&store->tables, TABLE_RECORDS, key);
+    adjust_tally(store, TABLE_RUNS, key_run(key), difference, was_damaged);
+    if (key.data[0] == BOBBIN_APP)
+        adjust_tally(store, TABLE_LIVE, key_app(key), difference, was_damaged);
+}
+
+static void set_live(struct store *store, bytes app, bool live)
+{
+    struct tally before = tally_get(&store->tables, TABLE_LIVE, app);
+    if (live != (before.records != 0)) {
+        struct tally after = live ? tally_count(&store->tables, app) : (struct tally){0};
+        tally_replace(&store->tables, TABLE_LIVE, app, before, after, &store->totals);
+    }
+}
+
+void rows_put(struct store *store, bytes key, bytes value, bool live)
+{
+    replace(store, key, seal(&store->sealer, key, value));
+    if (key_kind(key) == BOBBIN_APP)
+        set_live(store, key, live);
+}
+
+/* A key is a prefix of what belongs to it, except that one plan's name may be a prefix of another's. */
+static bool first_under(struct store *store, enum table table, bytes prefix, struct key *copy, bytes *key)
+{
+    struct scan scan = scan_begin(&store->tables, table, prefix, prefix);
+    bool found = scan_next(&scan) && (scan.key.len == prefix.len || key_decode(prefix).plan.len == 0);
+    if (found)
+        *key = key_copy(scan.key, copy);
+    scan_end(&scan);
+    return found;
+}
+
+void rows_remove(struct store *store, bytes prefix)
+{
+    struct key copy;
+    bytes key;
+    while (first_under(store, TABLE_RECORDS, prefix, &copy, &key))
+        replace(store, key, (bytes){0});
+    while (store->state->set_aside > 0 && first_under(store, TABLE_ASIDE, prefix, &copy, &key)) {
+        tables_delete(&store->tables, TABLE_ASIDE, key);
+        store->state->set_aside--;
+    }
+}
+
+void rows_remove_all(struct store *store)
+{
+    for (enum table table = TABLE_RECORDS; table < TABLE_COUNT; table++)
+        tables_clear(&store->tables, table);
+    store->totals = (struct totals){0};
+    store->state->set_aside = 0;
+}
+
+bool rows_set_aside(struct store *store, bytes prefix)
+{
+    bool any = false;
+    struct key copy;
+    bytes key, sealed;
+    while (first_under(store, TABLE_RECORDS, prefix, &copy, &key) &&
+           tables_get(&store->tables, TABLE_RECORDS, key, &sealed)) {
+        store->state->set_aside += !tables_get(&store->tables, TABLE_ASIDE, key, NULL);
+        tables_put(&store->tables, TABLE_ASIDE, key, sealed);
+        replace(store, key, (bytes){0});
+        any = true;
+    }
+    return any;
+}

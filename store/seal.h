@@ -1,0 +1,32 @@
+/* A sealed value is a checksum over key and contents, a byte that names the compression, and the contents.
+ * LMDB has no checksums of its own. */
+#ifndef STORE_SEAL_H
+#define STORE_SEAL_H
+
+#include "base/arena.h"
+
+#include <zstd.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored integers are little-endian, and copied as they are");
+
+/* CRC32C of `data`, continuing from `before`; start from 0. */
+uint32_t checksum(uint32_t before, bytes data);
+
+/* A zeroed sealer is ready for use. What it returns lasts until its next use. */
+struct sealer {
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+    struct arena output;
+};
+
+bytes seal(struct sealer *sealer, bytes key, bytes value);
+/* False if it is damaged. *value may point into `sealed`. */
+bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value);
+void sealer_free(struct sealer *sealer);
+
+bool seal_is_intact(bytes key, bytes sealed);
+/* These two read the header alone, and accept a damaged value. */
+uint32_t seal_checksum(bytes sealed);
+size_t seal_value_size(bytes sealed);
+
+#endif

@@ -1,0 +1,20 @@
+/* The meta table: the format version, and the state that is not records. */
+#ifndef STORE_STATE_H
+#define STORE_STATE_H
+
+#include "store/format.pb-c.h"
+#include "store/tables.h"
+
+enum { STATE_FORMAT = 1 };
+
+/* Refuses a newer format. The state and all that it points to are on the heap, until state_free. */
+enum bobbin_code state_read(struct tables *tables, Store__State **out, struct bobbin_error *error);
+void state_write(struct tables *tables, const Store__State *state);
+void state_free(Store__State *state); /* Accepts NULL. */
+
+const Store__Client *state_find_client(const Store__State *state, uint64_t number); /* NULL if it is forgotten. */
+/* Makes a client the most recently active. To fit a new one it forgets the least recent, but never the holder. */
+Store__Client *state_use_client(Store__State *state, uint64_t number);
+void state_set_holder(Store__State *state, const char *name, uint64_t client); /* NULL ends the claim. */
+
+#endif

@@ -1,0 +1,146 @@
+/* A store's life: open, replay, commit, close. */
+#include "store/internal.h"
+
+#include "base/file.h"
+#include "base/log.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum bobbin_code store_fault(const struct store *store, struct bobbin_error *error)
+{
+    return tables_fault(&store->tables, error);
+}
+
+enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error)
+{
+    if (code != BOBBIN_OK && store->tables.fault.code == BOBBIN_OK)
+        store->tables.fault = *error;
+    return code;
+}
+
+enum bobbin_code store_commit(struct store *store, struct bobbin_error *error)
+{
+    if (!store->changed)
+        return store_fault(store, error);
+    store->changed = false;
+    store->state->position++;
+    store->state->tallies_digest = store->totals.digest;
+    state_write(&store->tables, store->state);
+    enum bobbin_code code = tables_commit(&store->tables, error);
+    if (code == BOBBIN_OK)
+        code = space_measure(&store->space, &store->tables, error);
+    if (code == BOBBIN_OK)
+        code = journal_recycle(&store->journal, store->state->position, store->space.shape.checksum, error);
+    return store_fail_on(store, code, error);
+}
+
+/* With its latest header damaged, LMDB quietly falls back to the commit before. */
+static enum bobbin_code check_latest_commit(const struct store *store, struct bobbin_error *error)
+{
+    const struct journal_header *known = &store->journal.header;
+    if (store->state->position < known->committed)
+        return error_set(error, BOBBIN_DAMAGED, "%s is damaged, or older than its journal. " ADVICE_ON_DAMAGE,
+                         store->tables.path);
+    if (store->state->position == known->committed && store->space.shape.checksum != known->shape)
+        return error_set(error, BOBBIN_DAMAGED, "%s is damaged: its list of pages fails its check. " ADVICE_ON_DAMAGE,
+                         store->tables.path);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code replay_frame(struct store *store, bytes body, struct bobbin_error *error)
+{
+    Store__Frame *frame = store__frame__unpack(NULL, body.len, body.data);
+    if (frame == NULL)
+        return error_set(error, BOBBIN_DAMAGED, "%s is damaged: a frame cannot be decoded. " ADVICE_ON_DAMAGE,
+                         store->journal.path);
+    for (size_t i = 0; i < frame->n_entries; i++)
+        apply_entry(store, frame->entries[i], &(struct store_answer){0});
+    store__frame__free_unpacked(frame, NULL);
+    store->state->position++;
+    return store_fault(store, error);
+}
+
+static enum bobbin_code replay(struct store *store, struct bobbin_error *error)
+{
+    size_t frames = 0;
+    bytes body;
+    enum bobbin_code code;
+    while ((code = journal_read(&store->journal, store->state->position + 1, &body, error)) == BOBBIN_OK &&
+           (code = replay_frame(store, body, error)) == BOBBIN_OK)
+        frames++;
+    if (code != BOBBIN_NOT_FOUND)
+        return code;
+    store->changed = frames > 0 || store->journal.header.in_use;
+    if (store->changed)
+        log_line(LOG_WARNING, "the store was not stopped cleanly: replayed %zu frame(s) of %s, dropped any after them",
+                 frames, store->journal.path);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code open_files(struct store *store, const char *directory, struct bobbin_error *error)
+{
+    enum bobbin_code code = tables_open(&store->tables, directory, TABLES_FILE, TABLES_EXISTING, error);
+    if (code == BOBBIN_OK)
+        code = space_measure(&store->space, &store->tables, error);
+    if (code == BOBBIN_OK)
+        code = state_read(&store->tables, &store->state, error);
+    if (code == BOBBIN_OK)
+        code = journal_open(&store->journal, directory, store->state->store_id, error);
+    if (code == BOBBIN_OK)
+        code = check_latest_commit(store, error);
+    if (code == BOBBIN_OK)
+        code = tally_all(&store->tables, store->state->tallies_digest, &store->totals, error);
+    /* A process that was killed may have left a commit or a rename that is visible but not yet durable. */
+    if (code == BOBBIN_OK)
+        code = tables_sync(&store->tables, error);
+    return code == BOBBIN_OK ? file_sync_directory(directory, error) : code;
+}
+
+static void free_store(struct store *store)
+{
+    state_free(store->state);
+    sealer_free(&store->sealer);
+    journal_close(&store->journal);
+    tables_close(&store->tables);
+    close(store->lock);
+    free(store);
+}
+
+enum bobbin_code store_open(const char *directory, struct store_options options, struct store **out,
+                            struct bobbin_error *error)
+{
+    int lock;
+    enum bobbin_code code = directory_lock(directory, &lock, error);
+    if (code != BOBBIN_OK)
+        return code;
+    struct store *store = must(calloc(1, sizeof *store));
+    store->lock = lock;
+    store->space.reserve_bytes = options.reserve_bytes == 0 ? STORE_RESERVE_DEFAULT : options.reserve_bytes;
+    code = open_files(store, directory, error);
+    if (code == BOBBIN_OK)
+        code = replay(store, error);
+    /* Only now, since the journal's entries were decided under the old quota. */
+    if (code == BOBBIN_OK && options.quota_bytes != 0 && options.quota_bytes != store->state->quota_bytes) {
+        store->state->quota_bytes = options.quota_bytes;
+        store->changed = true;
+    }
+    if (code == BOBBIN_OK)
+        code = store_commit(store, error);
+    if (code == BOBBIN_OK)
+        *out = store;
+    else
+        free_store(store);
+    return code;
+}
+
+enum bobbin_code store_close(struct store *store, struct bobbin_error *error)
+{
+    if (store == NULL)
+        return BOBBIN_OK;
+    enum bobbin_code code = store_commit(store, error);
+    if (code == BOBBIN_OK)
+        code = journal_mark_stopped(&store->journal, error);
+    free_store(store);
+    return code;
+}

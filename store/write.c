@@ -1,0 +1,133 @@
+/* A write's way to the disk: check its form, find it space, journal it, apply it, flush. */
+#include "store/internal.h"
+
+#include "base/text.h"
+
+static Store__Change *new_change(Store__Change__Action action, const struct record_id *id, struct arena *arena)
+{
+    Store__Change *change = ARENA_NEW(arena, Store__Change, STORE__CHANGE__INIT);
+    change->action = action;
+    if (id != NULL) {
+        struct key buffer;
+        bytes key = key_encode(id, &buffer);
+        change->key = bytes_of(arena_copy(arena, key.data, key.len), key.len);
+    }
+    change->value = bytes_of("", 0); /* protobuf-c copies even no bytes, which it may not do from NULL. */
+    return change;
+}
+
+enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool use_reserve, struct arena *arena,
+                                   Store__Change **out, struct bobbin_error *error)
+{
+    if (value.len > BOBBIN_RECORD_MAX)
+        return error_set(error, BOBBIN_TOO_LARGE, "the record has %zu bytes, and the limit is %s", value.len,
+                         SIZE_SHOWN(BOBBIN_RECORD_MAX));
+    struct arena unpacked = {0};
+    struct record_facts facts;
+    enum bobbin_code code = record_check(id, value, &unpacked, &facts, error);
+    arena_free(&unpacked);
+    if (code != BOBBIN_OK)
+        return code;
+    *out = new_change(STORE__CHANGE__ACTION__PUT, id, arena);
+    (*out)->value = value;
+    (*out)->live = facts.live;
+    (*out)->use_reserve = use_reserve;
+    return BOBBIN_OK;
+}
+
+Store__Change *store_prepare_remove(const struct record_id *id, struct arena *arena)
+{
+    return new_change(id == NULL ? STORE__CHANGE__ACTION__REMOVE_ALL : STORE__CHANGE__ACTION__REMOVE, id, arena);
+}
+
+static struct demand demand_of(Store__Entry **entries, size_t count)
+{
+    struct demand demand = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < entries[i]->n_changes; j++)
+            demand = demand_add(demand, entries[i]->changes[j]->key.len + entries[i]->changes[j]->value.len);
+    }
+    return demand;
+}
+
+/* On a full disk a commit comes first, since it turns estimates into facts and frees pages. */
+static enum bobbin_code find_space(struct store *store, struct demand demand, struct bobbin_error *error)
+{
+    enum bobbin_code code = space_allocate(&store->space, &store->tables, demand, error);
+    if (code != BOBBIN_OK || !store->space.full || !store->changed)
+        return code;
+    code = store_commit(store, error);
+    return code == BOBBIN_OK ? space_allocate(&store->space, &store->tables, demand, error) : code;
+}
+
+/* What the journal cannot take is made durable by committing it at once, which also recycles the journal. */
+static enum bobbin_code write_frame(struct store *store, const Store__Frame *frame, struct demand demand,
+                                    struct store_answer *answers, struct bobbin_error *error)
+{
+    bool journalled =
+        space_guarantees(&store->space, demand) && journal_fits(&store->journal, store__frame__get_packed_size(frame));
+    if (journalled) {
+        enum bobbin_code code = journal_append(&store->journal, ++store->state->position, &frame->base, error);
+        if (code != BOBBIN_OK)
+            return code;
+    }
+    /* The disk is busy with the frame meanwhile. Nobody sees the result before the flush. */
+    for (size_t i = 0; i < frame->n_entries; i++)
+        apply_entry(store, frame->entries[i], &answers[i]);
+    store->changed = true;
+    store->space.uncommitted.changes += demand.changes;
+    store->space.uncommitted.bytes += demand.bytes;
+    enum bobbin_code code = journalled ? journal_flush(&store->journal, error) : store_commit(store, error);
+    return code == BOBBIN_OK ? store_fault(store, error) : code;
+}
+
+/* Leaves *written false, and the entries unanswered, if even the reserve cannot take them. */
+static enum bobbin_code try_write(struct store *store, Store__Entry **entries, size_t count,
+                                  struct store_answer *answers, bool *written, struct bobbin_error *error)
+{
+    struct demand demand = demand_of(entries, count);
+    enum bobbin_code code = find_space(store, demand, error);
+    *written = code == BOBBIN_OK && space_admits(&store->space, demand);
+    if (!*written)
+        return code;
+    Store__Frame frame = STORE__FRAME__INIT;
+    frame.entries = entries;
+    frame.n_entries = count;
+    for (size_t i = 0; i < count; i++)
+        entries[i]->disk_full = store->space.full;
+    return write_frame(store, &frame, demand, answers, error);
+}
+
+/* So that a large entry is refused alone. */
+static enum bobbin_code write_singly(struct store *store, Store__Entry **entries, size_t count,
+                                     struct store_answer *answers, struct bobbin_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        bool written;
+        enum bobbin_code code = try_write(store, &entries[i], 1, &answers[i], &written, error);
+        if (code != BOBBIN_OK)
+            return code;
+        if (!written && !apply_answer_repeat(store, entries[i], &answers[i]))
+            error_format(&answers[i].result, BOBBIN_FULL,
+                         "the disk of %s is full, and the reserve cannot take this write. Free disk space",
+                         store->tables.path);
+    }
+    return BOBBIN_OK;
+}
+
+enum bobbin_code store_write(struct store *store, Store__Entry **entries, size_t count, struct store_answer *answers,
+                             struct bobbin_error *error)
+{
+    bool written = false;
+    enum bobbin_code code = store_fault(store, error);
+    if (code == BOBBIN_OK)
+        code = try_write(store, entries, count, answers, &written, error);
+    if (code == BOBBIN_OK && !written)
+        code = write_singly(store, entries, count, answers, error);
+    return store_fail_on(store, code, error);
+}
+
+enum bobbin_code store_replenish(struct store *store, struct bobbin_error *error)
+{
+    return store_fail_on(store, find_space(store, (struct demand){0}, error), error);
+}
