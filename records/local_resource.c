@@ -82,12 +82,20 @@ static Yarn__URL *url_new(struct arena *arena, const UriUriA *uri, const char *t
     return url;
 }
 
+/* RFC 3986 lets a URI end after its scheme or its "//"; Java does not. */
+static bool ends_early(const char *text)
+{
+    size_t scheme = strcspn(text, ":/?#");
+    const char *rest = text[scheme] == ':' ? text + scheme + 1 : text;
+    return strcmp(rest, "//") == 0 || (rest != text && strcspn(rest, "#") == 0);
+}
+
 enum bobbin_code local_resource_new(struct arena *arena, const struct local_resource_parts *parts,
                                     Yarn__LocalResource **out, struct bobbin_error *error)
 {
     const char *text = escape_non_ascii(arena, parts->uri);
     UriUriA uri;
-    if (uriParseSingleUriA(&uri, text, NULL) != URI_SUCCESS)
+    if (ends_early(text) || uriParseSingleUriA(&uri, text, NULL) != URI_SUCCESS)
         return error_set(error, BOBBIN_MALFORMED, "the URI of a local resource is not valid");
     Yarn__LocalResource *resource = message_new(arena, &yarn__local_resource__descriptor);
     resource->resource = url_new(arena, &uri, text);

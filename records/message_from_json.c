@@ -215,7 +215,7 @@ static bool are_all_unknown(const ProtobufCMessageDescriptor *type, bytes packed
 static bool read_unknown_fields(const json_t *json, ProtobufCMessage *message, const struct place *parent)
 {
     struct place place = step_down(parent, JSON_UNKNOWN_FIELDS, 0);
-    bytes packed;
+    bytes packed = {0};
     if (!check_not_redacted(json, &place) || !read_base64(json, &place, &packed))
         return false;
     const ProtobufCMessage *unknown = arena_unpack(place.arena, &yarn__unknown_fields__descriptor, packed);

@@ -4,7 +4,9 @@
 #include "records/codec.h"
 #include "records/fields.h"
 #include "records/own_id.h"
+#include "records/principal.h"
 #include "records/proxy.h"
+#include "records/security.pb-c.h"
 #include "records/wire.h"
 
 static enum bobbin_code check_form(enum bobbin_kind kind, bytes value, struct arena *arena, struct bobbin_error *error)
@@ -27,6 +29,13 @@ static enum bobbin_code read_app_facts(bytes value, struct arena *arena, struct 
     return BOBBIN_OK;
 }
 
+static bool has_valid_renewer(const ProtobufCMessage *token)
+{
+    const Yarn__YARNDelegationTokenIdentifier *identifier =
+        ((const Yarn__RMDelegationTokenIdentifierData *)token)->token_identifier;
+    return identifier == NULL || principal_is_valid(identifier->renewer);
+}
+
 static enum bobbin_code read_facts(enum bobbin_kind kind, bytes value, struct arena *arena, struct record_facts *out,
                                    struct bobbin_error *error)
 {
@@ -35,6 +44,8 @@ static enum bobbin_code read_facts(enum bobbin_kind kind, bytes value, struct ar
     ProtobufCMessage *record;
     if (record_unpack(kind, value, arena, &record, error) != BOBBIN_OK)
         return error_code(error);
+    if (kind == BOBBIN_TOKEN && !has_valid_renewer(record))
+        return error_set(error, BOBBIN_MALFORMED, "the token's renewer is not a valid Kerberos name");
     out->has_id = own_id_get(kind, record, &out->id);
     return BOBBIN_OK;
 }
