@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,8 +24,13 @@ enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, 
     if (file == NULL)
         return error_from_errno(error, "read %s", path);
     enum bobbin_code code = BOBBIN_OK;
-    uint8_t *contents = must(malloc(limit + 1)); /* Pages that are never touched cost nothing. */
-    size_t size = fread(contents, 1, limit + 1, file);
+    uint8_t *contents = NULL;
+    size_t size = 0;
+    for (size_t capacity = 0; size == capacity && size <= limit;) {
+        capacity = MIN(4 * capacity + BUFSIZ, limit + 1);
+        contents = must(realloc(contents, capacity));
+        size += fread(contents + size, 1, capacity - size, file);
+    }
     if (ferror(file))
         code = error_from_errno(error, "read %s", path);
     else if (size > limit)

@@ -1,5 +1,7 @@
 #include "base/system.h"
 
+#include "base/arena.h"
+
 #include <stdlib.h>
 #include <time.h>
 
@@ -14,6 +16,12 @@ bool system_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_
 {
     struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
     return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+pthread_t system_start_thread(void *(*run)(void *), void *context)
+{
+    pthread_t thread;
+    return *(pthread_t *)must(pthread_create(&thread, NULL, run, context) == 0 ? &thread : NULL);
 }
 
 uint64_t system_random(void)

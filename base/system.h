@@ -1,4 +1,4 @@
-/* The clock and randomness, for the folders that are allowed them. */
+/* The clock, threads and randomness, for the folders that are allowed them. */
 #ifndef BASE_SYSTEM_H
 #define BASE_SYSTEM_H
 
@@ -10,6 +10,9 @@
 int64_t system_now_ms(void);
 /* Waits for a signal, or returns false once that clock has reached `deadline_ms`. */
 bool system_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms);
+
+/* Like running out of memory, failing to start a thread ends the process. */
+pthread_t system_start_thread(void *(*run)(void *), void *context);
 
 /* Unguessable, positive as a signed number, and never 0. */
 uint64_t system_random(void);

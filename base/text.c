@@ -41,6 +41,12 @@ char *text_escape(bytes text, char *out, size_t size)
     return out;
 }
 
+bytes text_without_bom(bytes text)
+{
+    bytes mark = bytes_of_text("\xef\xbb\xbf");
+    return bytes_start_with(text, mark) ? bytes_of(text.data + mark.len, text.len - mark.len) : text;
+}
+
 char *text_size(uint64_t size, char out[16])
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -13,6 +13,9 @@ char *text_escape(bytes text, char *out, size_t size);
 /* For quoting in a message; lasts until the end of the enclosing block. */
 #define TEXT_SHOWN(text) text_escape(text, (char[128]){0}, 128)
 
+/* Some editors start a UTF-8 file with a byte-order mark. */
+bytes text_without_bom(bytes text);
+
 /* Writes a size as people read it, such as "1.5 MiB". Returns `out`. */
 char *text_size(uint64_t size, char out[16]);
 #define SIZE_SHOWN(size) text_size(size, (char[16]){0})

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "store/advice.h"
 #include "store/seal.h"
-#include "store/tables.h"
 
 #include <errno.h>
 #include <fcntl.h>

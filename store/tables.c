@@ -233,15 +233,11 @@ void scan_end(struct scan *scan)
 static void measure_table(struct tables *tables, MDB_txn *txn, MDB_dbi handle, struct tables_shape *shape)
 {
     MDB_stat stat;
-    unsigned flags;
-    if (!succeeded(tables, mdb_stat(txn, handle, &stat), "read") ||
-        !succeeded(tables, mdb_dbi_flags(txn, handle, &flags), "read"))
+    if (!succeeded(tables, mdb_stat(txn, handle, &stat), "read"))
         return;
     shape->branch_pages += stat.ms_branch_pages;
     shape->free_bytes -= (stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages) * shape->page_bytes;
     shape->checksum = checksum(shape->checksum, bytes_of(&stat, sizeof stat));
-    if (handle != FREE_LIST) /* Its flags are those that the file was opened with. */
-        shape->checksum = checksum(shape->checksum, bytes_of(&flags, sizeof flags));
 }
 
 static void checksum_rows(struct tables *tables, MDB_txn *txn, MDB_dbi handle, struct tables_shape *shape)

@@ -7,11 +7,11 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "store/advice.h"
 
 #include <lmdb.h>
 
 #define TABLES_FILE "data.mdb"
-#define ADVICE_ON_DAMAGE "Keep the damaged files, and restore the data directory from a copy"
 
 enum table {
     TABLE_META,    /* The format version and the state. */

@@ -1,0 +1,85 @@
+#include "rpc/endpoint.h"
+
+#include "base/bytes.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const char *const schemes[] = {
+    [TRANSPORT_INPROC] = "inproc://",
+    [TRANSPORT_IPC] = "ipc://",
+    [TRANSPORT_TCP] = "tcp://",
+    [TRANSPORT_TLS] = "tls+tcp://",
+};
+
+static bool is_loopback(const char *host)
+{
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (inet_pton(AF_INET, host, &v4) == 1)
+        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    if (inet_pton(AF_INET6, host, &v6) == 1)
+        return IN6_IS_ADDR_LOOPBACK(&v6);
+    return strcasecmp(host, "localhost") == 0;
+}
+
+static bool is_port(const char *text)
+{
+    return *text != '\0' && text[strspn(text, "0123456789")] == '\0' && strtoul(text, NULL, 10) <= UINT16_MAX;
+}
+
+static enum bobbin_code check_host(const char *url, enum transport transport, struct bobbin_error *error)
+{
+    nng_url *parts;
+    if (nng_url_parse(&parts, url) != 0)
+        return error_set(error, BOBBIN_MALFORMED, "%s is not a URL", url);
+    enum bobbin_code code = BOBBIN_OK;
+    if (!is_port(parts->u_port))
+        code = error_set(error, BOBBIN_MALFORMED, "%s needs a port from 0 to 65535", url);
+    else if (transport == TRANSPORT_TCP && !is_loopback(parts->u_hostname))
+        code = error_set(error, BOBBIN_MALFORMED, "%s would carry secrets unencrypted beyond loopback. Use tls+tcp://",
+                         url);
+    nng_url_free(parts);
+    return code;
+}
+
+enum bobbin_code endpoint_check(const char *url, enum transport *out, struct bobbin_error *error)
+{
+    for (*out = 0; *out < COUNT_OF(schemes); (*out)++) {
+        if (strncmp(url, schemes[*out], strlen(schemes[*out])) == 0)
+            return *out >= TRANSPORT_TCP ? check_host(url, *out, error) : BOBBIN_OK;
+    }
+    return error_set(error, BOBBIN_MALFORMED, "%s is not ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT", url);
+}
+
+enum bobbin_code endpoint_in_directory(const char *directory, int *fd, char url[ENDPOINT_URL_MAX],
+                                       struct bobbin_error *error)
+{
+    *fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0)
+        return error_from_errno(error, "open %s", directory);
+    snprintf(url, ENDPOINT_URL_MAX, "ipc:///proc/self/fd/%d/" ENDPOINT_SOCKET_FILE, *fd);
+    return BOBBIN_OK;
+}
+
+enum bobbin_code endpoint_tls(struct identity identity, bool is_server, nng_tls_config **out,
+                              struct bobbin_error *error)
+{
+    int rc = nng_tls_config_alloc(out, is_server ? NNG_TLS_MODE_SERVER : NNG_TLS_MODE_CLIENT);
+    if (rc != 0)
+        return error_set(error, BOBBIN_FAILED, "set up TLS: %s", nng_strerror(rc));
+    rc = nng_tls_config_auth_mode(*out, NNG_TLS_AUTH_MODE_REQUIRED); /* By default a server checks nobody. */
+    if (rc == 0)
+        rc = nng_tls_config_ca_chain(*out, identity.authority, NULL);
+    if (rc == 0)
+        rc = nng_tls_config_own_cert(*out, identity.certificate, identity.key, NULL);
+    if (rc == 0 && !is_server)
+        rc = nng_tls_config_server_name(*out, ENDPOINT_SERVER_NAME);
+    if (rc == 0)
+        return BOBBIN_OK;
+    nng_tls_config_free(*out);
+    return error_set(error, BOBBIN_MALFORMED, "a certificate or key cannot be used: %s", nng_strerror(rc));
+}

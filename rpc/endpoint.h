@@ -1,0 +1,40 @@
+/* What both ends agree on before the first request: addresses, message sizes and TLS. */
+#ifndef RPC_ENDPOINT_H
+#define RPC_ENDPOINT_H
+
+#include "base/error.h"
+
+#include <nng/nng.h>
+#include <nng/supplemental/tls/tls.h>
+
+#define ENDPOINT_SOCKET_FILE "bobbin.sock"
+/* Every server's certificate bears this name. The authority signs for one store, so a host name would add nothing. */
+#define ENDPOINT_SERVER_NAME "bobbin-server"
+
+enum {
+    PROTOCOL_VERSION = 1,
+    /* nng closes the connection above this. It is above BOBBIN_REQUEST_MAX so that "too large" can be said in words. */
+    ENDPOINT_MESSAGE_MAX = 36 << 20,
+    ENDPOINT_URL_MAX = 64,
+};
+
+enum transport { TRANSPORT_INPROC, TRANSPORT_IPC, TRANSPORT_TCP, TRANSPORT_TLS };
+
+/* Refuses plain TCP beyond loopback, where secrets could be overheard. */
+enum bobbin_code endpoint_check(const char *url, enum transport *out, struct bobbin_error *error);
+
+/* The URL of a data directory's socket, good until *fd is closed. It leads through that descriptor, since a socket's
+ * path may have only 107 bytes. */
+enum bobbin_code endpoint_in_directory(const char *directory, int *fd, char url[ENDPOINT_URL_MAX],
+                                       struct bobbin_error *error);
+
+/* In PEM. */
+struct identity {
+    const char *authority, *certificate, *key;
+};
+
+/* Each end demands a certificate from the authority. The caller frees *out. */
+enum bobbin_code endpoint_tls(struct identity identity, bool is_server, nng_tls_config **out,
+                              struct bobbin_error *error);
+
+#endif

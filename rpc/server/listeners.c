@@ -1,0 +1,127 @@
+#include "rpc/server/listeners.h"
+
+#include "base/log.h"
+#include "rpc/server/authority.h"
+
+#include <nng/protocol/reqrep0/rep.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* nng sets no limit of its own. It reports the removal of a refused connection too. */
+static void count_connection(nng_pipe pipe, nng_pipe_ev event, void *context)
+{
+    struct listeners *listeners = context;
+    int id = nng_listener_id(nng_pipe_listener(pipe));
+    for (struct listener *listener = listeners->each; listener < listeners->each + COUNT_OF(listeners->each);
+         listener++) {
+        if (listener->id != id)
+            continue;
+        if (event == NNG_PIPE_EV_REM_POST)
+            listener->connections--;
+        else if (++listener->connections > CONNECTIONS_MAX)
+            nng_pipe_close(pipe);
+    }
+}
+
+static enum bobbin_code check_nng(int rc, struct bobbin_error *error)
+{
+    return rc == 0 ? BOBBIN_OK : error_set(error, BOBBIN_FAILED, "%s", nng_strerror(rc));
+}
+
+/* nng would delete any file that is in the way, not only a stale socket. */
+static enum bobbin_code prepare_ipc(nng_listener listener, const char *url, int mode, struct bobbin_error *error)
+{
+    struct stat file;
+    if (lstat(url + strlen("ipc://"), &file) == 0 && !S_ISSOCK(file.st_mode))
+        return error_set(error, BOBBIN_FAILED, "a file that is not a socket is in the way");
+    return check_nng(nng_listener_set_int(listener, NNG_OPT_IPC_PERMISSIONS, mode), error);
+}
+
+static enum bobbin_code prepare_tls(nng_listener listener, const char *data, struct bobbin_error *error)
+{
+    struct arena arena = {0};
+    struct identity identity;
+    nng_tls_config *config;
+    enum bobbin_code code = authority_issue(data, true, &arena, &identity, error);
+    if (code == BOBBIN_OK)
+        code = endpoint_tls(identity, true, &config, error);
+    if (code == BOBBIN_OK) {
+        code = check_nng(nng_listener_set_ptr(listener, NNG_OPT_TLS_CONFIG, config), error);
+        nng_tls_config_free(config);
+    }
+    arena_free(&arena);
+    return code;
+}
+
+/* With the port that the system chose, if the URL left that to it. */
+static char *bound_url(struct listeners *listeners, nng_listener listener, const char *url)
+{
+    int port;
+    if (nng_listener_get_int(listener, NNG_OPT_TCP_BOUND_PORT, &port) != 0)
+        return arena_printf(&listeners->arena, "%s", url);
+    return arena_printf(&listeners->arena, "%.*s:%d", (int)(strrchr(url, ':') - url), url, port);
+}
+
+static enum bobbin_code listen_on(struct listeners *listeners, const char *url, const char *shown, const char *data,
+                                  struct bobbin_error *error)
+{
+    enum transport transport;
+    enum bobbin_code code = endpoint_check(url, &transport, error);
+    if (code != BOBBIN_OK)
+        return code;
+    nng_listener listener;
+    code = check_nng(nng_listener_create(&listener, listeners->socket, url), error);
+    if (code == BOBBIN_OK && transport == TRANSPORT_IPC)
+        code = prepare_ipc(listener, url, listeners->count == 0 ? 0600 : 0660, error);
+    if (code == BOBBIN_OK && transport == TRANSPORT_TLS)
+        code = prepare_tls(listener, data, error);
+    if (code == BOBBIN_OK) {
+        listeners->each[listeners->count].id = nng_listener_id(listener);
+        code = check_nng(nng_listener_start(listener, 0), error);
+    }
+    if (code != BOBBIN_OK)
+        return error_prefix(error, "listen on %s", shown);
+    listeners->each[listeners->count].url = bound_url(listeners, listener, shown);
+    log_line(LOG_INFO, "listening on %s", listeners->each[listeners->count++].url);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code listen_locally(struct listeners *listeners, const struct server_options *options,
+                                       struct bobbin_error *error)
+{
+    if (options->in_process) {
+        const char *url = arena_printf(&listeners->arena, "inproc://bobbin-%d", nng_socket_id(listeners->socket));
+        return listen_on(listeners, url, url, options->data, error);
+    }
+    char url[ENDPOINT_URL_MAX];
+    const char *shown = arena_printf(&listeners->arena, "ipc://%s/" ENDPOINT_SOCKET_FILE, options->data);
+    enum bobbin_code code = endpoint_in_directory(options->data, &listeners->directory, url, error);
+    return code == BOBBIN_OK ? listen_on(listeners, url, shown, options->data, error) : code;
+}
+
+enum bobbin_code listeners_open(struct listeners *listeners, const struct server_options *options,
+                                struct bobbin_error *error)
+{
+    *listeners = (struct listeners){.directory = -1};
+    if (check_nng(nng_rep0_open(&listeners->socket), error) != BOBBIN_OK)
+        return error_prefix(error, "open a socket");
+    nng_socket_set_size(listeners->socket, NNG_OPT_RECVMAXSZ, ENDPOINT_MESSAGE_MAX);
+    nng_socket_set_bool(listeners->socket, NNG_OPT_TCP_KEEPALIVE, true);
+    nng_pipe_notify(listeners->socket, NNG_PIPE_EV_ADD_PRE, count_connection, listeners);
+    nng_pipe_notify(listeners->socket, NNG_PIPE_EV_REM_POST, count_connection, listeners);
+
+    enum bobbin_code code = listen_locally(listeners, options, error);
+    for (size_t i = 0; i < SERVER_LISTENERS_MAX && options->listen[i] != NULL && code == BOBBIN_OK; i++)
+        code = listen_on(listeners, options->listen[i], options->listen[i], options->data, error);
+    return code;
+}
+
+void listeners_close(struct listeners *listeners)
+{
+    if (nng_socket_id(listeners->socket) <= 0)
+        return;
+    nng_close(listeners->socket);
+    if (listeners->directory >= 0)
+        close(listeners->directory);
+    arena_free(&listeners->arena);
+}

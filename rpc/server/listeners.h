@@ -1,0 +1,28 @@
+/* The server's socket and the addresses that it listens on. */
+#ifndef RPC_SERVER_LISTENERS_H
+#define RPC_SERVER_LISTENERS_H
+
+#include "rpc/endpoint.h"
+#include "rpc/server/server.h"
+
+enum { CONNECTIONS_MAX = 128 }; /* On each listener, so that a crowd on one cannot shut out another. */
+
+struct listener {
+    _Atomic int id, connections;
+    char *url;
+};
+
+struct listeners {
+    nng_socket socket;
+    struct listener each[1 + SERVER_LISTENERS_MAX];
+    size_t count;
+    int directory;
+    struct arena arena;
+};
+
+/* The store must be locked first, since its socket file is replaced. Whatever the outcome, the caller must close. */
+enum bobbin_code listeners_open(struct listeners *listeners, const struct server_options *options,
+                                struct bobbin_error *error);
+void listeners_close(struct listeners *listeners);
+
+#endif

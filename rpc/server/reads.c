@@ -1,0 +1,75 @@
+/* The calls that read records. A reader's are stripped of secrets here, before they leave the server. */
+#include "rpc/server/calls.h"
+
+static enum bobbin_code check_generation(const struct call *call, struct bobbin_error *error)
+{
+    uint64_t generation = call->request->generation;
+    return generation == 0 ? BOBBIN_OK : store_check_generation(call->service->store, generation, error);
+}
+
+enum bobbin_code call_renew(struct call *call, struct bobbin_error *error)
+{
+    MESSAGE_SET(&call->reply, lease_ms, call->service->lease.length_ms);
+    return store_check_generation(call->service->store, call->request->generation, error);
+}
+
+static enum bobbin_code add_record(void *context, const struct record_id *id, bytes value, struct bobbin_error *error)
+{
+    struct call *call = context;
+    Rpc__Record *record = ARENA_NEW(call->arena, Rpc__Record, RPC__RECORD__INIT);
+    ARENA_APPEND(call->arena, call->reply.records, call->reply.n_records, record);
+    char text[RECORD_ID_TEXT_MAX];
+    MESSAGE_SET(record, kind, (Rpc__Kind)id->kind);
+    record->id = arena_text(call->arena, bytes_of(text, record_id_print(id, text)));
+    record->plan = id->plan.len == 0 ? NULL : arena_text(call->arena, id->plan);
+    if (call->role > RPC__ROLE__READER) {
+        MESSAGE_SET(record, value, bytes_of(arena_copy(call->arena, value.data, value.len), value.len));
+        return BOBBIN_OK;
+    }
+    MESSAGE_SET(record, redacted, true);
+    enum bobbin_code code = record_redact(id->kind, value, call->arena, &record->value, error);
+    record->has_value = record->value.len > 0;
+    return code;
+}
+
+enum bobbin_code call_get(struct call *call, struct bobbin_error *error)
+{
+    struct record_id id;
+    enum bobbin_code code = check_generation(call, error);
+    if (code == BOBBIN_OK)
+        code = record_id_parse(call->request->get->id, call->request->get->plan, &id, error);
+    if (code == BOBBIN_OK)
+        code = store_get(call->service->store, &id, (struct store_visitor){add_record, call}, error);
+    return code;
+}
+
+enum bobbin_code call_load(struct call *call, struct bobbin_error *error)
+{
+    const Rpc__Load *load = call->request->load;
+    struct store *store = call->service->store;
+    Rpc__Reply *reply = &call->reply;
+    if ((unsigned)load->kind >= BOBBIN_KINDS)
+        return error_set(error, BOBBIN_MALFORMED, "there is no kind of record with the number %d", load->kind);
+    enum bobbin_code code = check_generation(call, error);
+    reply->cursor = load->cursor;
+    if (code == BOBBIN_OK)
+        code = store_load(store, (enum bobbin_kind)load->kind, &reply->cursor, call->arena,
+                          (struct store_visitor){add_record, call}, error);
+    reply->has_cursor = reply->cursor.len > 0;
+    MESSAGE_SET(reply, set_aside, store_status(store).set_aside);
+    return code;
+}
+
+enum bobbin_code call_verify(struct call *call, struct bobbin_error *error)
+{
+    Rpc__Reply *reply = &call->reply;
+    struct store_findings problems = {0};
+    reply->cursor = call->request->verify->cursor;
+    enum bobbin_code code =
+        store_verify(call->service->store, &reply->cursor, call->arena, &reply->verified, &problems, error);
+    reply->has_cursor = reply->cursor.len > 0;
+    reply->has_verified = true;
+    reply->problems = problems.lines;
+    reply->n_problems = problems.count;
+    return code;
+}

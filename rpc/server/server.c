@@ -1,0 +1,90 @@
+#include "rpc/server/server.h"
+
+#include "base/log.h"
+#include "base/system.h"
+#include "rpc/server/inbox.h"
+#include "rpc/server/listeners.h"
+#include "rpc/server/service.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { IDLE_MS = 200 };
+
+struct server {
+    struct service *service;
+    struct listeners listeners;
+    struct inbox *inbox;
+    bool in_process;
+    pthread_t writer;
+};
+
+static void send_reply(void *letter, const Rpc__Reply *reply)
+{
+    letter_answer(letter, &reply->base);
+}
+
+static void *run_writer(void *context)
+{
+    struct server *server = context;
+    struct letter *letters[INBOX_SIZE];
+    struct message messages[INBOX_SIZE];
+    struct bobbin_error error;
+    for (size_t count; inbox_take(server->inbox, IDLE_MS, letters, &count);) {
+        for (size_t i = 0; i < count; i++) {
+            bool from_owner = server->in_process || letter_is_from_owner(letters[i]);
+            messages[i] = (struct message){letter_body(letters[i]), from_owner, send_reply, letters[i]};
+        }
+        enum bobbin_code code = count > 0 ? service_handle(server->service, messages, count, &error)
+                                          : service_idle(server->service, &error);
+        if (code != BOBBIN_OK) {
+            log_line(LOG_ERROR, "stopping: %s", error.message);
+            _exit(1);
+        }
+    }
+    return NULL;
+}
+
+/* The socket file goes before the store's lock, or it could be the next server's that is deleted. */
+static enum bobbin_code free_server(struct server *server, struct bobbin_error *error)
+{
+    inbox_close(server->inbox);
+    listeners_close(&server->listeners);
+    enum bobbin_code code = service_close(server->service, error);
+    free(server);
+    return code;
+}
+
+enum bobbin_code server_start(const struct server_options *options, struct server **out, struct bobbin_error *error)
+{
+    struct server *server = must(calloc(1, sizeof *server));
+    server->in_process = options->in_process;
+    enum bobbin_code code = service_open(options, &server->service, error);
+    if (code == BOBBIN_OK)
+        code = listeners_open(&server->listeners, options, error);
+    if (code == BOBBIN_OK)
+        code = inbox_open(server->listeners.socket, &server->inbox, error);
+    if (code != BOBBIN_OK) {
+        free_server(server, &(struct bobbin_error){0});
+        return code;
+    }
+    for (size_t i = 0; i < server->listeners.count && !options->in_process; i++)
+        service_add_listener(server->service, server_url(server, i));
+    server->writer = system_start_thread(run_writer, server);
+    *out = server;
+    return BOBBIN_OK;
+}
+
+enum bobbin_code server_stop(struct server *server, struct bobbin_error *error)
+{
+    if (server == NULL)
+        return BOBBIN_OK;
+    inbox_interrupt(server->inbox);
+    pthread_join(server->writer, NULL);
+    return free_server(server, error);
+}
+
+const char *server_url(const struct server *server, size_t index)
+{
+    return index < server->listeners.count ? server->listeners.each[index].url : NULL;
+}

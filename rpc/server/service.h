@@ -1,0 +1,34 @@
+/* The meaning of the protocol: takes requests as bytes and hands back replies. It knows nothing of sockets.
+ * Use a service from one thread at a time. */
+#ifndef RPC_SERVER_SERVICE_H
+#define RPC_SERVER_SERVICE_H
+
+#include "rpc/protocol.pb-c.h"
+#include "rpc/server/server.h"
+
+enum { SERVICE_GROUP_MAX = 64 };
+
+struct service;
+
+struct message {
+    bytes body;
+    bool from_owner; /* The transport vouches for the sender, who then needs no secret. */
+    void (*answer)(void *context, const Rpc__Reply *reply);
+    void *context;
+};
+
+/* Opens the store and recovers the scheduler. */
+enum bobbin_code service_open(const struct server_options *options, struct service **out, struct bobbin_error *error);
+enum bobbin_code service_close(struct service *service, struct bobbin_error *error); /* Accepts NULL. */
+
+/* Names a listener in the status. Borrows `url` for the service's life. */
+void service_add_listener(struct service *service, const char *url);
+
+/* Answers each message; the writes among them share a flush. A failure is the store's: some messages then stay
+ * unanswered, and the service can only be closed. */
+enum bobbin_code service_handle(struct service *service, const struct message *messages, size_t count,
+                                struct bobbin_error *error);
+/* Call it several times a second while there are no messages. Fails likewise. */
+enum bobbin_code service_idle(struct service *service, struct bobbin_error *error);
+
+#endif

@@ -1,0 +1,111 @@
+/* The calls that change the store. Only their form is checked here; the store decides the rest, in order. */
+#include "rpc/server/calls.h"
+
+#include "base/log.h"
+#include "base/system.h"
+#include "base/text.h"
+
+enum { NAME_MAX_BYTES = 255 };
+
+enum bobbin_code call_check_name(bytes name, struct bobbin_error *error)
+{
+    if (name.len > 0 && name.len <= NAME_MAX_BYTES && text_is_plain(name))
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_MALFORMED, "the name \"%s\" is not 1 to %d bytes of plain text", TEXT_SHOWN(name),
+                     NAME_MAX_BYTES);
+}
+
+static enum bobbin_code begin_entry(struct call *call, Store__Entry__Kind kind, struct bobbin_error *error)
+{
+    const Rpc__Request *request = call->request;
+    if (kind != STORE__ENTRY__KIND__ENROL && (request->client == 0 || request->sequence == 0))
+        return error_set(error, BOBBIN_MALFORMED,
+                         "the request needs a client number from enrol, and a sequence number");
+    Store__Entry *entry = call->entry = ARENA_NEW(call->arena, Store__Entry, STORE__ENTRY__INIT);
+    entry->kind = kind;
+    entry->client = request->client;
+    entry->sequence = request->sequence;
+    entry->generation = request->generation;
+    entry->lapsed = lease_has_lapsed(&call->service->lease) ? store_claim(call->service->store).generation : 0;
+    return BOBBIN_OK;
+}
+
+enum bobbin_code call_enrol(struct call *call, struct bobbin_error *error)
+{
+    call->request->client = system_random();
+    call->request->sequence = 0;
+    return begin_entry(call, STORE__ENTRY__KIND__ENROL, error);
+}
+
+enum bobbin_code call_claim(struct call *call, struct bobbin_error *error)
+{
+    const Rpc__Claim *claim = call->request->claim;
+    enum bobbin_code code = call_check_name(claim->name, error);
+    if (code == BOBBIN_OK)
+        code = begin_entry(call, STORE__ENTRY__KIND__CLAIM, error);
+    if (code == BOBBIN_OK) {
+        call->entry->generation = claim->if_lapsed;
+        call->entry->holder = arena_text(call->arena, claim->name);
+    }
+    return code;
+}
+
+enum bobbin_code call_release(struct call *call, struct bobbin_error *error)
+{
+    return begin_entry(call, STORE__ENTRY__KIND__RELEASE, error);
+}
+
+static enum bobbin_code prepare_change(const Rpc__Change *change, struct arena *arena, Store__Change **out,
+                                       struct bobbin_error *error)
+{
+    bool put = change->has_action && change->action == RPC__CHANGE__ACTION__PUT;
+    if (change->action == RPC__CHANGE__ACTION__REMOVE_ALL && !change->has_id) {
+        *out = store_prepare_remove(NULL, arena);
+        return BOBBIN_OK;
+    }
+    if (!put && change->action != RPC__CHANGE__ACTION__REMOVE)
+        return error_set(error, BOBBIN_MALFORMED, "a change is a PUT or REMOVE with an id, or a REMOVE_ALL without");
+    struct record_id id;
+    enum bobbin_code code = record_id_parse(change->id, change->plan, &id, error);
+    if (code != BOBBIN_OK)
+        return code;
+    if (!put)
+        *out = store_prepare_remove(&id, arena);
+    else if (store_prepare_put(&id, change->value, change->use_reserve, arena, out, error) != BOBBIN_OK)
+        return error_prefix(error, "put %s", TEXT_SHOWN(change->id));
+    return BOBBIN_OK;
+}
+
+enum bobbin_code call_write(struct call *call, struct bobbin_error *error)
+{
+    const Rpc__Write *write = call->request->write;
+    if (write->n_changes > BOBBIN_CHANGES_MAX)
+        return error_set(error, BOBBIN_TOO_LARGE, "the batch has %zu changes, and the limit is %u", write->n_changes,
+                         BOBBIN_CHANGES_MAX);
+    enum bobbin_code code = begin_entry(call, STORE__ENTRY__KIND__WRITE, error);
+    if (code != BOBBIN_OK)
+        return code;
+    Store__Entry *entry = call->entry;
+    entry->n_changes = write->n_changes;
+    entry->changes = arena_alloc(call->arena, write->n_changes * sizeof *entry->changes);
+    for (size_t i = 0; i < write->n_changes && code == BOBBIN_OK; i++)
+        code = prepare_change(write->changes[i], call->arena, &entry->changes[i], error);
+    return code;
+}
+
+void call_accepted(struct call *call, const struct store_answer *answer)
+{
+    struct service *service = call->service;
+    if (call->entry->kind == STORE__ENTRY__KIND__ENROL)
+        MESSAGE_SET(&call->reply, client, call->entry->client);
+    if (call->entry->kind == STORE__ENTRY__KIND__RELEASE)
+        log_line(LOG_INFO, "the holder gave up the store");
+    if (call->entry->kind != STORE__ENTRY__KIND__CLAIM)
+        return;
+    MESSAGE_SET(&call->reply, generation, answer->generation);
+    MESSAGE_SET(&call->reply, lease_ms, service->lease.length_ms);
+    if (answer->generation == store_claim(service->store).generation) {
+        lease_renew(&service->lease);
+        log_line(LOG_INFO, "%s holds the store", call->entry->holder);
+    }
+}
