@@ -17,10 +17,32 @@ LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(LDFLAGS) -pthread
 LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lcrypto -luriparser -lunistring
 
 FOLDERS := base records scheduler store rpc tools
-PROTOS := $(wildcard $(FOLDERS:=/*.proto))
+PROTOS := $(wildcard $(FOLDERS:=/*.proto) rpc/*/*.proto)
 PROTO_HEADERS := $(PROTOS:%.proto=$(GENERATED)/%.pb-c.h)
 objects = $(patsubst %.c,$(OUT)/objects/%.o,$(patsubst %.proto,%.pb-c.c,$(1)))
 CORE := $(call objects,$(filter-out tools/%,$(wildcard $(FOLDERS:=/*.c) rpc/*/*.c)) $(PROTOS))
+
+COMMAND := $(call objects,$(wildcard tools/*.c))
+CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) rpc/protocol.proto)
+CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
+
+.PHONY: all
+all: $(OUT)/bobbin $(OUT)/libbobbin.so $(OUT)/libbobbin.a
+
+$(OUT)/bobbin: $(COMMAND) $(CORE)
+	$(LINK) $^ $(LIBS) -o $@
+
+$(OUT)/libbobbin.so: $(CLIENT) rpc/client/libbobbin.map
+	$(LINK) -shared -Wl,-soname,libbobbin.so.0,--version-script=$(lastword $^) $(CLIENT) $(CLIENT_LIBS) -o $@.0
+	ln -sf libbobbin.so.0 $@
+
+# One object with only the public names, so that ours cannot clash with a program's own.
+$(OUT)/libbobbin.a: $(CLIENT)
+	$(LD) -r $^ -o $(OUT)/objects/libbobbin.o
+	objcopy --wildcard --keep-global-symbol='bobbin_*' $(OUT)/objects/libbobbin.o
+	$(AR) rcs $@ $(OUT)/objects/libbobbin.o
+
+include hadoop/hadoop.mk
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto
 	@mkdir -p $(GENERATED)

@@ -1,0 +1,55 @@
+/* Reaching the store: through its server if one runs, and otherwise through one of our own. */
+#include "base/system.h"
+#include "tools/commands.h"
+
+#include <unistd.h>
+
+enum { DEFAULT_PATIENCE_S = 10, RETRY_MICROSECONDS = 5000 };
+
+static enum bobbin_code connect_to(struct job *job, const char *data, const char *url, struct bobbin_error *error)
+{
+    struct bobbin_options options = {data, url, job->options.credentials, (unsigned)job->options.timeout * 1000};
+    return bobbin_connect(&options, &job->client, error);
+}
+
+enum bobbin_code job_start_server(struct job *job, const struct server_options *options, struct bobbin_error *error)
+{
+    int64_t patience_s = job->options.timeout != 0 ? (int64_t)job->options.timeout : DEFAULT_PATIENCE_S;
+    int64_t deadline_ms = system_now_ms() + patience_s * 1000;
+    crash_blame_store(options->data);
+    for (;;) {
+        enum bobbin_code code = server_start(options, &job->own_server, error);
+        if (code != BOBBIN_HELD)
+            return code;
+        struct bobbin_error refusal;
+        code = connect_to(job, options->data, NULL, &refusal);
+        if (code != BOBBIN_OK && code != BOBBIN_UNAVAILABLE)
+            return (*error = refusal).code;
+        if (code == BOBBIN_OK || system_now_ms() >= deadline_ms)
+            return BOBBIN_HELD;
+        usleep(RETRY_MICROSECONDS);
+    }
+}
+
+enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bobbin_error *error)
+{
+    if (job->options.server != NULL)
+        return connect_to(job, NULL, job->options.server, error);
+    struct server_options options = {
+        .data = job->options.data,
+        .in_process = true,
+        .skip_recovery = recovery == WITHOUT_RECOVERY,
+    };
+    enum bobbin_code code = job_start_server(job, &options, error);
+    if (code == BOBBIN_OK)
+        return connect_to(job, NULL, server_url(job->own_server, 0), error);
+    return job->client != NULL ? BOBBIN_OK : code;
+}
+
+enum bobbin_code job_finish(struct job *job, struct bobbin_error *error)
+{
+    bobbin_close(job->client);
+    enum bobbin_code code = server_stop(job->own_server, error);
+    arena_free(&job->arena);
+    return code;
+}

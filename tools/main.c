@@ -1,0 +1,109 @@
+#include "base/log.h"
+#include "tools/commands.h"
+
+#include <signal.h>
+
+#define CONNECTION " data server credentials timeout "
+
+enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
+
+static const struct command_row {
+    const char *name, *operands;
+    size_t least, most; /* Operands. */
+    const char *options, *help;
+    command *run;
+} commands[] = {
+    {"init", "", 0, 0, " data journal ", "Make a new store", command_init},
+    {"serve", "", 0, 0, " data listen quota reserve lease ", "Run the server in the foreground", command_serve},
+    {"status", "", 0, 0, CONNECTION "json ", "Show the holder, alarms, sizes and counts", command_status},
+    {"list", " KIND", 1, 1, CONNECTION "json secrets ",
+     "List apps, attempts, reservations, tokens, token-keys or recovered", command_list},
+    {"get", " ID", 1, 1, CONNECTION "plan json raw secrets ", "Show one record", command_get},
+    {"put", " KIND FILE...", 2, SIZE_MAX, CONNECTION "plan id raw ", "Store records from files, or from - for stdin",
+     command_put},
+    {"remove", " ID...", 1, BOBBIN_CHANGES_MAX, CONNECTION "plan ", "Remove records; an app takes its attempts along",
+     command_remove},
+    {"credentials", "", 0, 0, CONNECTION "role output name revoke json ",
+     "List credentials, or make (--role, --output) or revoke them", command_credentials},
+    {"verify", "", 0, 0, CONNECTION "json ", "Check every record", command_verify},
+    {"compact", "", 0, 0, " data json ", "Shrink a store that is not in use, and erase removed secrets",
+     command_compact},
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("bobbin keeps the state of Hadoop YARN's ResourceManager.\n\nUsage: bobbin COMMAND [OPTION...]\n\n", out);
+    for (const struct command_row *row = commands; row < commands + COUNT_OF(commands); row++)
+        fprintf(out, "  %s%-*s %s\n", row->name, 18 - (int)strlen(row->name), row->operands, row->help);
+    fputs("\n`bobbin COMMAND --help` lists a command's options, and `bobbin --version` shows the version.\n", out);
+}
+
+static enum bobbin_code check_usage(const struct command_row *row, struct job *job, struct bobbin_error *error)
+{
+    const struct options *options = &job->options;
+    if (options->operand_count < row->least)
+        return usage_error(job, error, "%s needs%s", row->name, row->operands);
+    if (options->operand_count > row->most)
+        return usage_error(job, error, "%s does not expect \"%s\"", row->name, options->operands[row->most]);
+    if ((options->data == NULL) == (options->server == NULL))
+        return usage_error(job, error, "%s needs %s", row->name,
+                           strstr(row->options, " server ") == NULL ? "--data DIR"
+                                                                    : "either --data DIR or --server URL");
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code run(const struct command_row *row, int argc, char **argv, struct job *job,
+                            struct bobbin_error *error)
+{
+    enum bobbin_code code = options_parse(argc, argv, row->options, &job->options, error);
+    job->wrong_usage = code != BOBBIN_OK;
+    if (code == BOBBIN_OK && job->options.help) {
+        printf("%s.\n\nUsage: bobbin %s%s [OPTION...]\n\n", row->help, row->name, row->operands);
+        options_print_help(row->options);
+        return BOBBIN_OK;
+    }
+    if (code == BOBBIN_OK)
+        code = check_usage(row, job, error);
+    return code == BOBBIN_OK ? row->run(job, error) : code;
+}
+
+static int run_and_report(const struct command_row *row, int argc, char **argv)
+{
+    struct job job = {0};
+    struct bobbin_error error, finishing;
+    enum bobbin_code code = run(row, argc, argv, &job, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && code == BOBBIN_OK)
+        code = error_from_errno(&error, "write the output");
+    if (job_finish(&job, &finishing) != BOBBIN_OK && code == BOBBIN_OK)
+        code = (error = finishing).code;
+    if (code == BOBBIN_OK)
+        return EXIT_OK;
+    if (job.wrong_usage)
+        log_line(LOG_ERROR, "%s. See `bobbin %s --help`", error.message, row->name);
+    else
+        log_line(LOG_ERROR, "%s", error.message);
+    return job.wrong_usage ? EXIT_USAGE : EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGXFSZ, SIG_IGN); /* A limit on file size is then an error like a full disk. */
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+        print_overview(stdout);
+        return EXIT_OK;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("bobbin " BOBBIN_VERSION);
+        return EXIT_OK;
+    }
+    for (const struct command_row *row = commands; row < commands + COUNT_OF(commands); row++) {
+        if (strcmp(argv[1], row->name) == 0)
+            return run_and_report(row, argc - 1, argv + 1);
+    }
+    log_line(LOG_ERROR, "\"%s\" is not a command; one must come first. See `bobbin --help`", argv[1]);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,143 @@
+#include "tools/options.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum type { FLAG, TEXT, URLS, SIZE, SECONDS };
+
+#define FIELD(name) #name, offsetof(struct options, name)
+
+static const struct option_row {
+    const char *name;
+    size_t offset;
+    enum type type;
+    const char *value, *help;
+    uint64_t least, most;
+} rows[] = {
+    {FIELD(data), TEXT, "DIR", "The data directory", 0, 0},
+    {FIELD(server), TEXT, "URL", "A running server, instead of --data", 0, 0},
+    {FIELD(credentials), TEXT, "FILE", "What to show the server; from `bobbin credentials`", 0, 0},
+    {FIELD(timeout), SECONDS, "SECONDS", "How long a request may take (30)", 1, 86400},
+    {FIELD(listen), URLS, "URL", "Also serve ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT; repeatable", 0,
+     0},
+    {FIELD(quota), SIZE, "SIZE", "Refuse new apps and reservations beyond this (16G); is kept", 1, STORE_QUOTA_MAX},
+    {FIELD(reserve), SIZE, "SIZE", "Disk space to hold back for other writes (64M)", STORE_RESERVE_MIN,
+     STORE_QUOTA_MAX},
+    {FIELD(lease), SECONDS, "SECONDS", "How long a silent holder counts as live (10)", 1, 86400},
+    {FIELD(journal), SIZE, "SIZE", "The journal's size (8M)", STORE_JOURNAL_MIN, STORE_JOURNAL_MAX},
+    {FIELD(plan), TEXT, "NAME", "The plan that a reservation belongs to", 0, 0},
+    {FIELD(id), TEXT, "ID", "The id of a record that does not hold its own", 0, 0},
+    {FIELD(raw), FLAG, "", "Hadoop's own bytes rather than JSON or a table", 0, 0},
+    {FIELD(secrets), FLAG, "", "Show tokens, keys, commands and environments", 0, 0},
+    {FIELD(role), TEXT, "ROLE", "reader, writer or admin", 0, 0},
+    {FIELD(output), TEXT, "FILE", "The new file to write the credentials to", 0, 0},
+    {FIELD(name), TEXT, "NAME", "A name to revoke them by (the file's)", 0, 0},
+    {FIELD(revoke), TEXT, "NAME", "End the access of these credentials", 0, 0},
+    {FIELD(json), FLAG, "", "One JSON object a line", 0, 0},
+    {FIELD(help), FLAG, "", "Show this help", 0, 0},
+};
+
+static bool is_accepted(const struct option_row *row, const char *accepted)
+{
+    char word[32];
+    snprintf(word, sizeof word, " %s ", row->name);
+    return strstr(accepted, word) != NULL || row->offset == offsetof(struct options, help);
+}
+
+void options_print_help(const char *accepted)
+{
+    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        if (is_accepted(row, accepted))
+            printf("  --%s %-*s %s\n", row->name, 18 - (int)strlen(row->name), row->value, row->help);
+    }
+}
+
+/* What a unit multiplies by, or 0. Sizes are binary however they are spelled: 8G, 8 GB, 8gib. */
+static double factor_of(const char *unit, enum type type)
+{
+    static const char prefixes[] = "KMGT";
+    unit += strspn(unit, " ");
+    if (*unit == '\0' || strcasecmp(unit, type == SIZE ? "B" : "s") == 0)
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
+    if (type != SIZE || prefix == NULL || (*unit != '\0' && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
+        return 0;
+    return (double)(1ULL << 10 * (prefix - prefixes + 1));
+}
+
+static enum bobbin_code parse_amount(const struct option_row *row, const char *text, uint64_t *out,
+                                     struct bobbin_error *error)
+{
+    char *unit;
+    double amount = strtod(text, &unit);
+    amount *= factor_of(unit, row->type);
+    if (isdigit((unsigned char)*text) && amount >= (double)row->least && amount <= (double)row->most) {
+        *out = (uint64_t)amount;
+        if (row->type == SIZE || (double)*out == amount)
+            return BOBBIN_OK;
+    }
+    if (row->type == SIZE)
+        return error_set(error, BOBBIN_MALFORMED, "--%s takes a size from %s to %s, such as 512M, not \"%s\"",
+                         row->name, SIZE_SHOWN(row->least), SIZE_SHOWN(row->most), text);
+    return error_set(error, BOBBIN_MALFORMED, "--%s takes whole seconds from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
+                     row->name, row->least, row->most, text);
+}
+
+static enum bobbin_code add_text(const struct option_row *row, const char *text, const char **slots, size_t count,
+                                 struct bobbin_error *error)
+{
+    if (*text == '\0')
+        return error_set(error, BOBBIN_MALFORMED, "--%s is empty", row->name);
+    for (size_t i = 0; i < count; i++) {
+        if (slots[i] == NULL) {
+            slots[i] = text;
+            return BOBBIN_OK;
+        }
+    }
+    return error_set(error, BOBBIN_MALFORMED, "--%s may be given at most %zu time(s)", row->name, count);
+}
+
+static enum bobbin_code set(const struct option_row *row, const char *text, struct options *options,
+                            struct bobbin_error *error)
+{
+    void *field = (char *)options + row->offset;
+    if (row->type == SIZE || row->type == SECONDS)
+        return parse_amount(row, text, field, error);
+    if (row->type != FLAG)
+        return add_text(row, text, field, row->type == URLS ? SERVER_LISTENERS_MAX : 1, error);
+    *(bool *)field = true;
+    return BOBBIN_OK;
+}
+
+enum bobbin_code options_parse(int argc, char **argv, const char *accepted, struct options *out,
+                               struct bobbin_error *error)
+{
+    enum { FIRST_ROW = 256 }; /* Above what getopt returns for itself. */
+    struct option known[COUNT_OF(rows) + 1] = {0};
+    for (size_t i = 0, count = 0; i < COUNT_OF(rows); i++) {
+        if (is_accepted(&rows[i], accepted))
+            known[count++] = (struct option){rows[i].name, rows[i].type != FLAG, NULL, FIRST_ROW + (int)i};
+    }
+    *out = (struct options){0};
+    for (int found; (found = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        if (found == ':')
+            return error_set(error, BOBBIN_MALFORMED, "%s needs a value", argv[optind - 1]);
+        if (found == '?' && optopt > 0 && optopt < FIRST_ROW)
+            return error_set(error, BOBBIN_MALFORMED, "%s does not take -%c", argv[0], optopt);
+        if (found == '?')
+            return error_set(error, BOBBIN_MALFORMED, "%s does not take %s", argv[0], argv[optind - 1]);
+        if (found == 'h')
+            out->help = true;
+        else if (set(&rows[found - FIRST_ROW], optarg, out, error) != BOBBIN_OK)
+            return error_code(error);
+    }
+    out->operands = argv + optind;
+    out->operand_count = (size_t)(argc - optind);
+    return BOBBIN_OK;
+}

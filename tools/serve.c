@@ -1,0 +1,51 @@
+#include "base/log.h"
+#include "tools/commands.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* nng can deadlock while closing. Being killed loses nothing. */
+enum { STOP_DEADLINE_S = 60 };
+
+static void allow_many_connections(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
+{
+    const struct options *given = &job->options;
+    struct server_options options = {
+        .data = given->data,
+        .store = {.quota_bytes = given->quota, .reserve_bytes = given->reserve},
+        .lease_ms = (unsigned)given->lease * 1000,
+    };
+    memcpy(options.listen, given->listen, sizeof options.listen);
+
+    /* Before any thread starts, so that only sigwait sees them. */
+    sigset_t stopping;
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGTERM);
+    sigaddset(&stopping, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    allow_many_connections();
+    log_as_server();
+
+    enum bobbin_code code = job_start_server(job, &options, error);
+    if (job->client != NULL)
+        return error_set(error, BOBBIN_HELD, "the store in %s is in use: another server is serving it", given->data);
+    if (code != BOBBIN_OK)
+        return code;
+    log_line(LOG_INFO, "ready: bobbin " BOBBIN_VERSION " is serving %s", given->data);
+
+    int received;
+    sigwait(&stopping, &received);
+    log_line(LOG_INFO, "stopping on SIG%s", sigabbrev_np(received));
+    alarm(STOP_DEADLINE_S);
+    return BOBBIN_OK;
+}

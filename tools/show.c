@@ -1,0 +1,130 @@
+#include "tools/show.h"
+
+#include "records/app.h"
+#include "records/codec.h"
+#include "records/json.h"
+#include "records/message.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+enum style { PLAIN, TIME, STATE };
+
+#define CONTEXT "application_submission_context"
+
+/* None of these fields is a secret. */
+static const struct column {
+    const char *title;
+    enum style style;
+    const char *path[4];
+} columns[BOBBIN_KINDS][TABLE_COLUMNS_MAX - 2] = {
+    [BOBBIN_APP] = {{"STATE", STATE, {"application_state"}},
+                    {"USER", PLAIN, {"user"}},
+                    {"QUEUE", PLAIN, {CONTEXT, "queue"}},
+                    {"SUBMITTED", TIME, {"submit_time"}},
+                    {"NAME", PLAIN, {CONTEXT, "application_name"}}},
+    [BOBBIN_ATTEMPT] = {{"STATE", STATE, {"app_attempt_state"}},
+                        {"STARTED", TIME, {"start_time"}},
+                        {"FINISHED", TIME, {"finish_time"}},
+                        {"EXIT", PLAIN, {"am_container_exit_status"}},
+                        {"HOST", PLAIN, {"master_container", "nodeId", "host"}}},
+    [BOBBIN_RESERVATION] = {{"USER", PLAIN, {"user"}},
+                            {"START", TIME, {"start_time"}},
+                            {"END", TIME, {"end_time"}},
+                            {"NAME", PLAIN, {"reservation_definition", "reservation_name"}}},
+    [BOBBIN_TOKEN] = {{"OWNER", PLAIN, {"token_identifier", "owner"}},
+                      {"RENEWER", PLAIN, {"token_identifier", "renewer"}},
+                      {"ISSUED", TIME, {"token_identifier", "issueDate"}},
+                      {"RENEW BY", TIME, {"renewDate"}}},
+    [BOBBIN_TOKEN_KEY] = {{"EXPIRES", TIME, {"expiry_date"}}},
+    [BOBBIN_TOKEN_SEQUENCE] = {{"NUMBER", PLAIN, {"sequence_number"}}},
+    [BOBBIN_EPOCH] = {{"NEXT", PLAIN, {"epoch"}}},
+    [BOBBIN_STATE_VERSION] = {{"MAJOR", PLAIN, {"major_version"}}, {"MINOR", PLAIN, {"minor_version"}}},
+};
+
+enum bobbin_code show_check_allowed(const struct options *options, const struct bobbin_record *record,
+                                    struct bobbin_error *error)
+{
+    if (!record->redacted || !(options->raw || options->secrets))
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_DENIED, "%s shows secrets, so it needs the role writer or admin",
+                     options->raw ? "--raw" : "--secrets");
+}
+
+enum bobbin_code show_as_json(const struct options *options, const struct bobbin_record *record, json_t **out,
+                              struct bobbin_error *error)
+{
+    struct record_id id;
+    enum bobbin_code code = show_check_allowed(options, record, error);
+    if (code == BOBBIN_OK)
+        code = record_id_parse(bytes_of_text(record->id), bytes_of_text(record->plan), &id, error);
+    if (code == BOBBIN_OK)
+        code = record_to_json(&id, bytes_of(record->value, record->size), options->secrets, out, error);
+    /* Without the mark, `put` would take this for the whole record. */
+    if (code == BOBBIN_OK && record->redacted)
+        json_object_set_new(*out, "redacted", json_true());
+    return code;
+}
+
+static const char *format_time(int64_t milliseconds, struct arena *arena)
+{
+    enum { SIZE = 40 };
+    struct tm parts;
+    char *text = arena_alloc(arena, SIZE);
+    bool valid = milliseconds > 0 && gmtime_r(&(time_t){milliseconds / 1000}, &parts) != NULL;
+    return valid && strftime(text, SIZE, "%FT%TZ", &parts) > 0 ? text : "-";
+}
+
+static const char *format_number(const ProtobufCFieldDescriptor *field, const void *value, enum style style,
+                                 struct arena *arena)
+{
+    int64_t number = field->type == PROTOBUF_C_TYPE_INT64 ? *(const int64_t *)value : *(const int32_t *)value;
+    if (style != STATE)
+        return style == TIME ? format_time(number, arena) : arena_printf(arena, "%" PRId64, number);
+    const ProtobufCEnumValue *known = protobuf_c_enum_descriptor_get_value(field->descriptor, (int)number);
+    return known == NULL ? "live" : strchr(known->name, '_') + 1;
+}
+
+static bytes cell_of(const ProtobufCMessage *message, const struct column *column, struct arena *arena)
+{
+    for (const char *const *name = column->path;; name++) {
+        const ProtobufCFieldDescriptor *field =
+            protobuf_c_message_descriptor_get_field_by_name(message->descriptor, *name);
+        if (field_count(message, field) == 0)
+            return bytes_of_text(column->style == STATE ? "live" : "-");
+        const void *value = field_value(message, field, 0);
+        if (field->type == PROTOBUF_C_TYPE_BYTES)
+            return *(const bytes *)value;
+        if (field->type != PROTOBUF_C_TYPE_MESSAGE)
+            return bytes_of_text(format_number(field, value, column->style, arena));
+        message = *(ProtobufCMessage *const *)value;
+    }
+}
+
+/* Without a message, the titles. */
+static void add_row(struct table *table, const struct bobbin_record *record, const ProtobufCMessage *message,
+                    struct arena *arena)
+{
+    bytes cells[TABLE_COLUMNS_MAX] = {bytes_of_text(record->id), bytes_of_text(record->plan)};
+    size_t count = record->kind == BOBBIN_RESERVATION ? 2 : 1;
+    for (const struct column *column = columns[record->kind]; column->title != NULL; column++)
+        cells[count++] = message == NULL ? bytes_of_text(column->title) : cell_of(message, column, arena);
+    table_add(table, cells, count);
+}
+
+void show_titles(struct table *table, enum bobbin_kind kind)
+{
+    add_row(table, &(struct bobbin_record){.kind = kind, .id = "ID", .plan = "PLAN"}, NULL, NULL);
+}
+
+enum bobbin_code show_row(struct table *table, const struct bobbin_record *record, struct arena *arena,
+                          struct bobbin_error *error)
+{
+    bytes value = bytes_of(record->value, record->size);
+    ProtobufCMessage *message =
+        record->kind == BOBBIN_APP ? (ProtobufCMessage *)app_unpack_outline(arena, value) : NULL;
+    if (message == NULL && record_unpack(record->kind, value, arena, &message, error) != BOBBIN_OK)
+        return error_prefix(error, "show %s", record->id);
+    add_row(table, record, message, arena);
+    return BOBBIN_OK;
+}
