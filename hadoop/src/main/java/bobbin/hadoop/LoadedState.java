@@ -55,7 +55,10 @@ final class LoadedState extends RMStateStore.RMState {
         return amrmKeys;
     }
 
-    /** Any thread may parse. The result files the record here, and must run on one thread, in the store's order. */
+    /**
+     * Any thread may parse. The result files the record here, and must run on one thread, in the store's order.
+     * Fields are copied out of the page: Hadoop rewinds the buffer of a byte field, so a view would read as its page.
+     */
     Runnable parse(Reply.Record record) throws IOException, GeneralSecurityException {
         ByteString value = record.value;
         switch (record.kind) {
@@ -73,15 +76,15 @@ final class LoadedState extends RMStateStore.RMState {
     }
 
     private Runnable parseApp(ByteString value) throws IOException {
-        ApplicationStateDataProto proto = ApplicationStateDataProto.parseFrom(Reply.withoutCopies(value));
+        ApplicationStateDataProto proto = ApplicationStateDataProto.parseFrom(value);
         ApplicationId id = new ApplicationIdPBImpl(proto.getApplicationSubmissionContext().getApplicationId());
         ApplicationStateData app = new ApplicationStateDataPBImpl(proto);
         return () -> apps.put(id, app);
     }
 
     private Runnable parseAttempt(ByteString value) throws IOException {
-        ApplicationAttemptStateData attempt = new ApplicationAttemptStateDataPBImpl(
-            ApplicationAttemptStateDataProto.parseFrom(Reply.withoutCopies(value)));
+        ApplicationAttemptStateData attempt =
+            new ApplicationAttemptStateDataPBImpl(ApplicationAttemptStateDataProto.parseFrom(value));
         ApplicationAttemptId id = attempt.getAttemptId();
         return () -> apps.get(id.getApplicationId()).attempts.put(id, attempt);
     }

@@ -92,7 +92,7 @@ final class Reply {
     }
 
     /** An input whose strings and byte fields point into {@code bytes}. */
-    static CodedInputStream withoutCopies(ByteString bytes) {
+    private static CodedInputStream withoutCopies(ByteString bytes) {
         CodedInputStream in = bytes.newCodedInput();
         in.enableAliasing(true);
         return in;
