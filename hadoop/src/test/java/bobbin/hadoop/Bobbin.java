@@ -1,0 +1,139 @@
+package bobbin.hadoop;
+
+import static org.junit.Assert.assertEquals;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
+
+/** A real store, its server and its command line. */
+public final class Bobbin {
+    private static final String PROGRAM = Workspace.BUILD.resolve("bobbin").toString();
+    /** Relative, since the path of a socket is short and that of a test's folder is not. */
+    private static final String DATA = "store";
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Path folder;
+    private String url = "tcp://127.0.0.1:0";
+    private String tlsUrl = "tls+tcp://127.0.0.1:0";
+    private Child server;
+    private int starts;
+
+    public Bobbin(Workspace workspace) throws Exception {
+        this(workspace, "bobbin");
+    }
+
+    Bobbin(Workspace workspace, String name) throws Exception {
+        folder = Files.createDirectories(workspace.path(name));
+        run("init");
+        issue("writer");
+        workspace.own(this::kill);
+    }
+
+    /** Starts the server, on the ports that it had before if it has run before. */
+    public Bobbin serve(String... options) throws Exception {
+        List<String> command = command("serve", "--listen", url, "--listen", tlsUrl);
+        command.addAll(List.of(options));
+        starts++;
+        server = new Child(folder.resolve("serve-" + starts + ".log"), command);
+        Workspace.await("the server", () -> {
+            server.requireAlive();
+            return server.log().contains("ready");
+        });
+        url = listener("tcp");
+        tlsUrl = listener("tls+tcp");
+        return this;
+    }
+
+    public Configuration configuration() {
+        Configuration conf = new Configuration(false);
+        conf.set(Settings.URL, url);
+        conf.set(Settings.CREDENTIALS, credentials("writer").toString());
+        return conf;
+    }
+
+    public List<String> ids(String kind) throws Exception {
+        return list(kind).stream().map(row -> row.get("id").asText()).toList();
+    }
+
+    List<JsonNode> list(String kind) throws Exception {
+        return JSON.readerFor(JsonNode.class).<JsonNode>readValues(run("list", kind, "--json")).readAll();
+    }
+
+    String url() {
+        return url;
+    }
+
+    String tlsUrl() {
+        return tlsUrl;
+    }
+
+    Child server() {
+        return server;
+    }
+
+    Path data() {
+        return folder.resolve(DATA);
+    }
+
+    Path credentials(String role) {
+        return folder.resolve(role + ".credentials");
+    }
+
+    Path issue(String role) throws Exception {
+        run("credentials", "--role", role, "--name", role, "--output", credentials(role).toString());
+        return credentials(role);
+    }
+
+    void kill() {
+        if (server != null) {
+            server.close();
+        }
+    }
+
+    JsonNode status() throws Exception {
+        return JSON.readTree(run("status", "--json"));
+    }
+
+    boolean isHeld() throws Exception {
+        return status().path("holder").path("live").asBoolean();
+    }
+
+    JsonNode get(Object id) throws Exception {
+        return JSON.readTree(run("get", id.toString(), "--json", "--secrets"));
+    }
+
+    byte[] raw(Object id) throws Exception {
+        return run("get", id.toString(), "--raw");
+    }
+
+    /** Runs a subcommand that must succeed, and returns its output. */
+    byte[] run(String... arguments) throws IOException, InterruptedException {
+        Path errors = folder.resolve("command.log");
+        Process process =
+            new ProcessBuilder(command(arguments)).directory(folder.toFile()).redirectError(errors.toFile()).start();
+        byte[] output = process.getInputStream().readAllBytes();
+        int status = process.waitFor();
+        assertEquals(List.of(arguments) + " said: " + Files.readString(errors), 0, status);
+        return output;
+    }
+
+    private static List<String> command(String... arguments) {
+        List<String> command = new ArrayList<>(List.of(PROGRAM));
+        command.addAll(List.of(arguments));
+        command.addAll(List.of("--data", DATA));
+        return command;
+    }
+
+    private String listener(String scheme) throws IOException {
+        Matcher line = Pattern.compile("listening on (" + Pattern.quote(scheme) + "://\\S+)").matcher(server.log());
+        return line.results().findFirst().orElseThrow().group(1);
+    }
+}

@@ -1,0 +1,102 @@
+package bobbin.hadoop;
+
+import static bobbin.hadoop.Fixtures.app;
+import static bobbin.hadoop.Fixtures.appId;
+import static bobbin.hadoop.Fixtures.attempt;
+import static bobbin.hadoop.Fixtures.attemptId;
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertNull;
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore.RMState;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationAttemptStateData;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
+import org.junit.Before;
+import org.junit.Rule;
+import org.junit.Test;
+
+/** What {@code loadState} hands to recovery. */
+public class LoadTest {
+    @Rule
+    public final Workspace workspace = new Workspace();
+    private Bobbin bobbin;
+    private DrivenStore store;
+
+    @Before
+    public void connect() throws Exception {
+        bobbin = new Bobbin(workspace).serve();
+        store = DrivenStore.active(workspace, bobbin.configuration());
+    }
+
+    @Test
+    public void anEmptyStoreLoadsAsHadoopExpects() throws Exception {
+        RMState state = store.loadState();
+        assertEquals(Map.of(), state.getApplicationState());
+        assertEquals(Map.of(), state.getReservationState());
+        assertEquals(0, state.getRMDTSecretManagerState().getDTSequenceNumber());
+        assertNull(state.getAMRMTokenSecretManagerState());
+        assertNull(state.getProxyCAState().getCaCert());
+    }
+
+    @Test
+    public void manyPagesLoadWholeAndInIdOrder() throws Exception {
+        // As text, application 10000 sorts before 9999.
+        for (int number = 11_999; number >= 8000; number--) {
+            store.queueNew(app(number, 3000));
+            store.queueNew(largeAttempt(number));
+        }
+        store.queueNew(attempt(7));
+        store.awaitIssued(8001);
+
+        Map<ApplicationId, ApplicationStateData> apps = store.loadState().getApplicationState();
+        assertEquals(IntStream.range(8000, 12_000).mapToObj(Fixtures::appId).toList(), List.copyOf(apps.keySet()));
+        apps.forEach((id, app) -> {
+            assertEquals(app(id.getId(), 3000).getProto(), app.getProto());
+            assertEquals(Set.of(attemptId(id.getId())), app.attempts.keySet());
+            assertEquals(largeAttempt(id.getId()).getProto(), app.getAttempt(attemptId(id.getId())).getProto());
+        });
+    }
+
+    @Test
+    public void aFencedHolderCannotLoad() throws Exception {
+        DrivenStore.active(workspace, bobbin.configuration());
+        assertTrue(assertThrows(IOException.class, store::loadState).getMessage().contains("(FENCED)"));
+    }
+
+    @Test
+    public void aDamagedAppIsLeftOutWithAWarning() throws Exception {
+        store.updateNow(app(1)).get();
+        store.updateNow(app(2, 200)).get();
+        store.stop();
+        bobbin.server().terminate();
+        overwrite(bobbin.data().resolve("data.mdb"), Fixtures.padding(2, 200));
+        bobbin.serve();
+
+        RMState state = DrivenStore.active(workspace, bobbin.configuration()).loadState();
+        assertEquals(Set.of(appId(1)), state.getApplicationState().keySet());
+        String log = Files.readString(Path.of(System.getProperty("log.file")), StandardCharsets.ISO_8859_1);
+        assertTrue(log.lines().anyMatch(line -> line.contains("WARN") && line.contains("set aside 1 damaged")));
+    }
+
+    private static ApplicationAttemptStateData largeAttempt(int app) {
+        ApplicationAttemptStateData attempt = attempt(app);
+        attempt.setDiagnostics(("attempt of " + app).repeat(200));
+        return attempt;
+    }
+
+    private static void overwrite(Path file, byte[] part) throws IOException {
+        String bytes = Files.readString(file, StandardCharsets.ISO_8859_1);
+        String damaged = bytes.replace(new String(part, StandardCharsets.ISO_8859_1), "?".repeat(part.length));
+        Files.writeString(file, damaged, StandardCharsets.ISO_8859_1);
+    }
+}

@@ -1,0 +1,113 @@
+package bobbin.hadoop;
+
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
+import org.apache.hadoop.ha.HAServiceProtocol;
+import org.apache.hadoop.ha.HAServiceProtocol.HAServiceState;
+import org.apache.hadoop.ha.protocolPB.HAServiceProtocolClientSideTranslatorPB;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationReportRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ApplicationReport;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.ipc.YarnRPC;
+
+/** A ResourceManager's process, as its users and its operator reach it. */
+final class Manager {
+    static final Resource CONTAINER = Resource.newInstance(1024, 1);
+
+    final Child process;
+    final ApplicationClientProtocol client;
+    private final HAServiceProtocol admin;
+
+    Manager(Child process, Configuration site, String idSuffix) throws Exception {
+        this.process = process;
+        Configuration conf = new Configuration();
+        conf.setInt(CommonConfigurationKeysPublic.IPC_CLIENT_CONNECT_MAX_RETRIES_KEY, 0);
+        InetSocketAddress address = NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_ADDRESS + idSuffix));
+        client = (ApplicationClientProtocol) YarnRPC.create(conf).getProxy(ApplicationClientProtocol.class, address,
+            conf);
+        admin = new HAServiceProtocolClientSideTranslatorPB(
+            NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_ADMIN_ADDRESS + idSuffix)), conf);
+    }
+
+    /** Only an active ResourceManager serves users. */
+    Manager awaitActive() throws InterruptedException {
+        Workspace.await("a ResourceManager to serve", () -> {
+            process.requireAlive();
+            return reports() != null;
+        });
+        return this;
+    }
+
+    void await(HAServiceState state) throws InterruptedException {
+        Workspace.await("a ResourceManager to be " + state, () -> {
+            process.requireAlive();
+            return admin.getServiceStatus().getState() == state;
+        });
+    }
+
+    void activate() throws Exception {
+        await(HAServiceState.STANDBY);
+        admin.transitionToActive(
+            new HAServiceProtocol.StateChangeRequestInfo(HAServiceProtocol.RequestSource.REQUEST_BY_USER));
+    }
+
+    ApplicationId submit(String name, ContainerLaunchContext launch) throws Exception {
+        return submit(name, launch, false);
+    }
+
+    /** An app that needs no node. It stays ACCEPTED, with one attempt, since its master never comes. */
+    ApplicationId submitUnmanaged(String name) throws Exception {
+        return submit(name, Fixtures.padded(0, 0), true);
+    }
+
+    /** Returns once the app and its attempt are stored. */
+    ApplicationId submitAndAwaitAttempt(String name, Bobbin bobbin) throws Exception {
+        ApplicationId id = submitUnmanaged(name);
+        await(id, YarnApplicationState.ACCEPTED);
+        Workspace.await("the attempt of " + id,
+            () -> bobbin.ids("attempts").contains(report(id).getCurrentApplicationAttemptId().toString()));
+        return id;
+    }
+
+    void kill(ApplicationId id) throws Exception {
+        client.forceKillApplication(KillApplicationRequest.newInstance(id));
+        await(id, YarnApplicationState.KILLED);
+    }
+
+    ApplicationReport report(ApplicationId id) throws Exception {
+        return client.getApplicationReport(GetApplicationReportRequest.newInstance(id)).getApplicationReport();
+    }
+
+    List<ApplicationReport> reports() throws Exception {
+        return client.getApplications(GetApplicationsRequest.newInstance()).getApplicationList();
+    }
+
+    ApplicationReport await(ApplicationId id, YarnApplicationState state) throws Exception {
+        Workspace.await(id + " to be " + state, () -> {
+            process.requireAlive();
+            return report(id).getYarnApplicationState() == state;
+        });
+        return report(id);
+    }
+
+    private ApplicationId submit(String name, ContainerLaunchContext launch, boolean unmanaged) throws Exception {
+        ApplicationId id = client.getNewApplication(GetNewApplicationRequest.newInstance()).getApplicationId();
+        client.submitApplication(SubmitApplicationRequest.newInstance(ApplicationSubmissionContext.newInstance(
+            id, name, "default", Priority.newInstance(0), launch, unmanaged, true, 2, CONTAINER)));
+        return id;
+    }
+}
