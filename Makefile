@@ -2,10 +2,11 @@
 FLAVOUR ?= release
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-MAKEFLAGS += --no-print-directory --no-builtin-rules -j$(shell nproc)
+MAKEFLAGS += --no-print-directory --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
 OUT := $(if $(filter release,$(FLAVOUR)),build,build/$(FLAVOUR))
 GENERATED := build/generated
+INSTALL_PACKAGES := tools/setup/install-packages
 
 FLAGS.release := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 FLAGS.asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -26,14 +27,14 @@ COMMAND := $(call objects,$(wildcard tools/*.c))
 CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) rpc/protocol.proto)
 CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
 
-.PHONY: all
+.PHONY: all demo install clean
 all: $(OUT)/bobbin $(OUT)/libbobbin.so $(OUT)/libbobbin.a
 
 $(OUT)/bobbin: $(COMMAND) $(CORE)
-	$(LINK) $^ $(LIBS) -o $@
+	@$(LINK) $^ $(LIBS) -o $@
 
 $(OUT)/libbobbin.so: $(CLIENT) rpc/client/libbobbin.map
-	$(LINK) -shared -Wl,-soname,libbobbin.so.0,--version-script=$(lastword $^) $(CLIENT) $(CLIENT_LIBS) -o $@.0
+	@$(LINK) -shared -Wl,-soname,libbobbin.so.0,--version-script=$(lastword $^) $(CLIENT) $(CLIENT_LIBS) -o $@.0
 	ln -sf libbobbin.so.0 $@
 
 # One object with only the public names, so that ours cannot clash with a program's own.
@@ -42,19 +43,35 @@ $(OUT)/libbobbin.a: $(CLIENT)
 	objcopy --wildcard --keep-global-symbol='bobbin_*' $(OUT)/objects/libbobbin.o
 	$(AR) rcs $@ $(OUT)/objects/libbobbin.o
 
+demo:
+	@$(INSTALL_PACKAGES) build
+	@$(MAKE) --silent all
+	@tools/setup/demo build/bobbin
+
+install: all
+	install -D build/bobbin -t "$(DESTDIR)$(PREFIX)/bin"
+	install -D -m 644 include/bobbin.h -t "$(DESTDIR)$(PREFIX)/include"
+	install -D -m 644 build/libbobbin.a build/libbobbin.so.0 -t "$(DESTDIR)$(PREFIX)/lib"
+	ln -sf libbobbin.so.0 "$(DESTDIR)$(PREFIX)/lib/libbobbin.so"
+
+clean:
+	rm -rf build
+
 include hadoop/hadoop.mk
+include tests/tests.mk
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto
 	@mkdir -p $(GENERATED)
-	protoc --c_out=$(GENERATED) $<
+	@protoc --c_out=$(GENERATED) $<
 
 $(OUT)/objects/%.o: %.c | $(PROTO_HEADERS)
 	@mkdir -p $(@D)
-	$(COMPILE) -MD -MP -c $< -o $@
+	@echo "compile $<"
+	@$(COMPILE) -MD -MP -c $< -o $@
 
 $(OUT)/objects/%.pb-c.o: $(GENERATED)/%.pb-c.c $(PROTO_HEADERS)
 	@mkdir -p $(@D)
-	$(COMPILE) -c $< -o $@
+	@$(COMPILE) -c $< -o $@
 
 -include $(shell find $(OUT)/objects -name '*.d' 2>/dev/null)
 .SECONDARY:

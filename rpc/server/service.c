@@ -118,9 +118,9 @@ static void answer(struct call *call, enum bobbin_code code, const struct bobbin
     char plain[2 * sizeof error->message];
     if (code != BOBBIN_OK) {
         rpc__reply__init(&call->reply);
-        MESSAGE_SET(&call->reply, code, (Rpc__Code)code);
         call->reply.message = text_escape(bytes_of_text(error->message), plain, sizeof plain);
     }
+    MESSAGE_SET(&call->reply, code, (Rpc__Code)code); /* Even OK, since some bindings cannot take an empty message. */
     call->message->answer(call->message->context, &call->reply);
     call->reply.message = NULL;
 }

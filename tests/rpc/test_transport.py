@@ -1,0 +1,149 @@
+"""The real server against clients that are foreign, rude or broken."""
+
+import os
+import socket
+import ssl
+import struct
+import subprocess
+import sys
+import time
+
+import protocol_pb2 as rpc
+import pytest
+from harness import BUILD, GREETING, ROOT, TSAN, Connection, Store, app, wait_for
+
+
+def tls_context(trusted, shown):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(trusted)
+    if shown:
+        context.load_cert_chain(shown)
+    return context
+
+
+def connect_tls(store, shown):
+    context = tls_context(store.credentials("reader"), shown)
+    return Connection(
+        context.wrap_socket(store.dial("tls+tcp"), server_hostname="bobbin-server"), store.secret("reader")
+    )
+
+
+def assert_serves_within_2_s(store):
+    for url in store.urls.values():
+        where = ("--data", store.data) if url.startswith("ipc") else ("--server", url)
+        store.run("status", "--timeout", "2", "--credentials", store.credentials("reader"), where=where)
+
+
+def test_the_pynng_example_works(store):
+    store.serve().put("app", app(1))
+    command = [sys.executable, ROOT / "examples/client.py", store.urls["tcp"], store.credentials("writer")]
+    shown = subprocess.check_output(command, text=True, env={**os.environ, "PYTHONPATH": BUILD / "python"})
+    assert shown == "application_1_0001 13 bytes\nepoch 2 bytes\n"
+    assert store.json("get", "epoch")[0]["epoch"] == "42"
+    assert store.status()["holder"] is None
+
+
+@pytest.mark.parametrize("libraries", [["-lbobbin"], ["-l:libbobbin.a", "-lnng", "-lprotobuf-c", "-lunistring"]])
+def test_the_c_example_works_with_the_installed_library(store, libraries):
+    prefix, program = store.folder / "usr/local", store.folder / "client"
+    subprocess.run(["make", "-C", ROOT, "install", f"DESTDIR={store.folder}"], check=True, capture_output=True)
+    paths = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+    subprocess.run(["cc", ROOT / "examples/client.c", *paths, *libraries, "-o", program], check=True)
+    assert subprocess.check_output([program, store.serve().data]) == b"epoch 2 bytes\n"
+
+
+def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):
+    foreign = Store(tmp_path_factory.mktemp("foreign")).credentials("admin")
+    store.serve()
+    assert connect_tls(store, store.credentials("reader")).call(status=rpc.Empty()).code == rpc.OK
+    for shown in (None, foreign):
+        with pytest.raises(OSError):
+            connect_tls(store, shown)
+    assert "TLS" in store.error("status", where=("--server", store.urls["tls+tcp"], "--credentials", foreign))
+
+
+def test_requests_that_make_no_sense_get_distinct_errors(store):
+    connection = store.serve().connect()
+    removal = rpc.Change(action=rpc.Change.REMOVE, id=b"epoch")
+    for body, code in [
+        (b"\xff\xff", rpc.MALFORMED),
+        (b"", rpc.UNSUPPORTED),
+        (rpc.Request(version=2, status=rpc.Empty()).SerializeToString(), rpc.UNSUPPORTED),
+        (connection.request(), rpc.UNSUPPORTED),
+        (connection.request(write=rpc.Write()), rpc.MALFORMED),
+        (connection.request(write=rpc.Write(), client=5, sequence=1), rpc.OUTCOME_UNKNOWN),
+        (connection.numbered(claim=rpc.Claim(name=b"a\nb")), rpc.MALFORMED),
+        (connection.numbered(write=rpc.Write(changes=[removal] * 10_001)), rpc.TOO_LARGE),
+        (connection.numbered(write=rpc.Write(changes=[removal] * 10_000)), rpc.OK),
+        (connection.request(load=rpc.Load(cursor=bytes(600))), rpc.MALFORMED),
+        (connection.request(renew=rpc.Empty()), rpc.FENCED),
+        (bytes(34 << 20), rpc.TOO_LARGE),
+    ]:
+        assert connection.exchange(body).code == code, body[:40]
+
+
+def test_a_frame_far_over_the_limit_closes_its_connection_alone(store):
+    bystander, connection = store.serve().connect(), store.connect("tcp")
+    connection.stream.sendall(struct.pack(">Q", 1 << 40))
+    with pytest.raises(ConnectionError):
+        connection.receive()
+    assert bystander.call(status=rpc.Empty()).code == rpc.OK
+
+
+def leave_at_once(stream):
+    stream.close()
+
+
+def half_close_and_reset(stream):
+    stream.shutdown(socket.SHUT_RDWR if stream.family == socket.AF_UNIX else socket.SHUT_WR)
+    stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    stream.close()
+
+
+def leave_in_mid_greeting(stream):
+    stream.sendall(GREETING[:3])
+    stream.close()
+
+
+@pytest.mark.parametrize("leave", [leave_at_once, half_close_and_reset, leave_in_mid_greeting])
+def test_a_client_that_connects_and_leaves_harms_no_other(store, leave):
+    store.credentials("reader")
+    bystander = store.serve().connect()
+    for transport in store.urls:
+        for _ in range(10):
+            leave(store.dial(transport))
+            time.sleep(0.02)
+    assert_serves_within_2_s(store)
+    assert bystander.call(status=rpc.Empty()).code == rpc.OK
+
+
+def test_clients_that_stop_reading_harm_no_other(store):
+    store.credentials("reader")
+    store.serve().put("app", app(1, diagnostics="x" * 500_000))
+    stalled = [store.connect(transport, "reader") for transport in ("ipc", "tcp", "tcp")]
+    for connection in stalled:
+        connection.stream.sendall(connection.frame(connection.request(load=rpc.Load())) * 300)
+    assert_serves_within_2_s(store)
+
+
+def test_a_crowd_on_one_listener_is_capped_and_shuts_out_no_other(store):
+    def is_served(connection):
+        try:
+            return connection.call(status=rpc.Empty()).code == rpc.OK
+        except ConnectionError:
+            return False
+
+    store.serve()
+    crowd = [store.connect("tcp", "reader") for _ in range(140)]
+    assert sum(map(is_served, crowd)) == 128
+    assert is_served(store.connect("ipc"))
+    for connection in crowd:
+        connection.close()
+    wait_for(lambda: is_served(store.connect("tcp", "reader")), "room on the listener")
+
+
+@pytest.mark.parametrize("transport", ["ipc", "tcp", "tls+tcp"])
+def test_concurrent_clients_race_nowhere(tmp_path_factory, transport):
+    with Store(tmp_path_factory.mktemp("tsan"), TSAN) as store:
+        command = [BUILD / "tsan/stress", store.serve().urls[transport], store.credentials("writer")]
+        assert int(subprocess.check_output(command, timeout=300)) == store.status()["records"]["apps"] == 2400

@@ -1,0 +1,121 @@
+#include "store/key.h"
+#include "store/seal.h"
+#include "tests/store/fixture.h"
+
+STORE_SUITE(store_damage);
+
+#define APP_1 "application_1_0001"
+#define APP_2 "application_1_0002"
+#define ATTEMPT_1_1 "appattempt_1_0001_000001"
+#define ATTEMPT_1_2 "appattempt_1_0001_000002"
+#define TABLES scratch_path("store/data.mdb")
+
+enum { IN_KEY = -1, IN_CHECKSUM = 0, IN_CONTENTS = 6 };
+
+/* Flips a bit of the row that `change` wrote, at an offset from its value. Compacting leaves one copy to look for. */
+static void damage(const Store__Change *change, int offset)
+{
+    close_store();
+    ASSERT_OK(store_compact(store_directory, &(struct store_compaction){0}, &last_error));
+    struct sealer sealer = {0};
+    bytes sealed = seal(&sealer, change->key, change->value), file = scratch_read(TABLES);
+    uint8_t *found = memmem(file.data, file.len, sealed.data, sealed.len);
+    cr_assert_not_null(found);
+    found[offset] ^= 4;
+    scratch_write(TABLES, file);
+    sealer_free(&sealer);
+    ASSERT_OK(open_store());
+}
+
+static void write_two_apps(bool first_is_live)
+{
+    WRITE(put_app(APP_1, first_is_live, 0), put_sample(ATTEMPT_1_1), put_sample(ATTEMPT_1_2), put_sample(APP_2));
+}
+
+Test(store_damage, a_damaged_app_is_set_aside_with_an_alarm_and_the_others_load)
+{
+    write_two_apps(false);
+    damage(put_app(APP_1, false, 0), IN_CONTENTS);
+    ASSERT_FAILS(get_value(APP_1, &(bytes){0}), BOBBIN_DAMAGED, APP_1 " is damaged");
+    cr_assert_not_null(strstr(problems(), APP_1 " is damaged"));
+    cr_assert_str_empty(alarms(), "verifying changes nothing");
+
+    cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), APP_2);
+    kill_store();
+    ASSERT_OK(open_store());
+    cr_assert_not_null(strstr(alarms(), APP_1 " is set aside"));
+    ASSERT_FAILS(get_value(ATTEMPT_1_2, &(bytes){0}), BOBBIN_DAMAGED, "set aside");
+    cr_assert_eq(store_status(store).set_aside, 3);
+    cr_assert_eq(store_status(store).record_bytes, 13 + put_sample(APP_2)->value.len);
+
+    WRITE(removal(APP_1));
+    cr_assert_str_empty(alarms());
+    cr_assert_str_empty(problems());
+}
+
+Test(store_damage, a_live_apps_damaged_attempt_takes_its_app_along)
+{
+    write_two_apps(true);
+    damage(put_sample(ATTEMPT_1_2), IN_CONTENTS);
+    cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), APP_2);
+    cr_assert_eq(store_status(store).set_aside, 3);
+}
+
+Test(store_damage, recovery_sets_aside_a_live_app_with_a_damaged_checksum)
+{
+    write_two_apps(true);
+    damage(put_sample(ATTEMPT_1_1), IN_CHECKSUM);
+    ASSERT_OK(get_value(APP_2, &(bytes){0}));
+    cr_assert_str_eq(loaded_live(), APP_2);
+    cr_assert_eq(store_status(store).live_apps, 1);
+}
+
+Test(store_damage, a_finished_apps_damaged_attempt_goes_alone)
+{
+    write_two_apps(false);
+    damage(put_sample(ATTEMPT_1_1), IN_CONTENTS);
+    cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), APP_1 " " ATTEMPT_1_2 " " APP_2);
+}
+
+Test(store_damage, a_damaged_token_or_reservation_goes_alone)
+{
+    WRITE(put_sample("RMDelegationToken_1"), put_sample("RMDelegationToken_2"), put_sample("reservation_1_0001@a"),
+          put_sample("reservation_1_0001@ab"));
+    damage(put_sample("RMDelegationToken_1"), IN_CONTENTS);
+    cr_assert_str_eq(loaded(BOBBIN_TOKEN), "RMDelegationToken_2");
+    damage(put_sample("reservation_1_0001@a"), IN_CONTENTS);
+    cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), "reservation_1_0001@ab RMDelegationToken_2");
+    cr_assert_eq(store_status(store).set_aside, 2);
+}
+
+Test(store_damage, a_damaged_epoch_or_key_stops_the_load_until_it_is_replaced)
+{
+    const char *essentials[] = {"epoch", "token-sequence", "DelegationKey_1", "amrm-keys"}, *ids;
+    for (size_t i = 0; i < COUNT_OF(essentials); i++) {
+        WRITE(put_sample(essentials[i]));
+        damage(put_sample(essentials[i]), i % 2 == 0 ? IN_CONTENTS : IN_CHECKSUM);
+        ASSERT_FAILS(load_ids(BOBBIN_ANY_KIND, &ids), BOBBIN_DAMAGED, "`bobbin put");
+        WRITE(put_sample(essentials[i]));
+        ASSERT_OK(load_ids(BOBBIN_ANY_KIND, &ids));
+    }
+}
+
+Test(store_damage, a_record_that_has_gone_missing_is_an_error_rather_than_absent)
+{
+    write_two_apps(false);
+    damage(put_sample(ATTEMPT_1_2), IN_KEY);
+    const char *ids;
+    ASSERT_FAILS(get_value(ATTEMPT_1_2, &(bytes){0}), BOBBIN_DAMAGED, "missing or out of date");
+    ASSERT_FAILS(load_ids(BOBBIN_ANY_KIND, &ids), BOBBIN_DAMAGED, "missing or out of date");
+    cr_assert_not_null(strstr(problems(), "missing or out of date"));
+}
+
+Test(store_damage, compaction_leaves_a_damaged_store_as_it_is)
+{
+    write_two_apps(false);
+    damage(put_sample(APP_2), IN_CONTENTS);
+    close_store();
+    bytes before = scratch_read(TABLES);
+    ASSERT_FAILS(store_compact(store_directory, &(struct store_compaction){0}, &last_error), BOBBIN_DAMAGED, "verify");
+    cr_assert(bytes_equal(scratch_read(TABLES), before));
+}

@@ -1,0 +1,182 @@
+"""The real bobbin command, its server, and a connection that speaks nng's wire format by hand."""
+
+import json
+import os
+import re
+import signal
+import socket
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import protocol_pb2 as rpc
+
+ROOT = Path(__file__).parents[2]
+BUILD = ROOT / "build"
+RELEASE, ASAN, TSAN = BUILD / "bobbin", BUILD / "asan/bobbin", BUILD / "tsan/bobbin"
+GREETING = b"\0SP\0\0\x30\0\0"
+
+# The sanitizers keep their own signal handlers, so that a crash is not taken for a damaged store.
+os.environ["ASAN_OPTIONS"] = "exitcode=99:allow_user_segv_handler=0"
+os.environ["UBSAN_OPTIONS"] = os.environ["TSAN_OPTIONS"] = "exitcode=99:halt_on_error=1"
+
+
+def wait_for(condition, what, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(0.005)
+    return result
+
+
+def app(number, **fields):
+    return {"id": f"application_1_{number:04}", "user": "ann", **fields}
+
+
+class Store:
+    """A data directory. Use it in a `with`, which ends its server."""
+
+    def __init__(self, folder, program=ASAN, journal="256K"):
+        self.folder, self.data, self.program = folder, folder / "data", program
+        self.server = None
+        if journal:
+            self.run("init", "--journal", journal)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        if self.server:
+            self.kill() if failure else self.stop()
+
+    def run(self, *arguments, status=0, stdin=b"", where=None, env=None):
+        command = [self.program, *arguments, *(("--data", self.data) if where is None else where)]
+        result = subprocess.run(
+            command, input=stdin, capture_output=True, timeout=120, env={**os.environ, **(env or {})}
+        )
+        assert status is None or result.returncode == status, result.stderr.decode()
+        return result
+
+    def error(self, *arguments, status=1, **options):
+        return self.run(*arguments, status=status, **options).stderr.decode()
+
+    def json(self, *arguments, **options):
+        return [json.loads(line) for line in self.run(*arguments, "--json", **options).stdout.splitlines()]
+
+    def status(self):
+        return self.json("status")[0]
+
+    def put(self, kind, *records, **options):
+        return self.run("put", kind, "-", stdin="\n".join(map(json.dumps, records)).encode(), **options)
+
+    def ids(self, kind):
+        return [record["id"] for record in self.json("list", kind)]
+
+    def credentials(self, role):
+        path = self.folder / f"{role}.credentials"
+        if not path.exists():
+            self.run("credentials", "--role", role, "--output", path)
+        return path
+
+    def secret(self, role):
+        return re.findall(rb"secret: (\w+)", self.credentials(role).read_bytes())[0]
+
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+    def start(self, *options, env=None, prefix=()):
+        """Whether the server became ready, rather than ending."""
+        with open(self.folder / "server.log", "w") as log:
+            command = [*prefix, self.program, "serve", "--data", self.data, *options]
+            self.server = subprocess.Popen(command, stderr=log, env={**os.environ, **(env or {})})
+        wait_for(lambda: "ready" in self.log() or self.server.poll() is not None, "the server to start")
+        self.urls = {url.split(":")[0]: url for url in re.findall(r"listening on (.*)", self.log())}
+        return "ready" in self.log()
+
+    def serve(self, *options, **settings):
+        listeners = ("--listen", "tcp://127.0.0.1:0", "--listen", "tls+tcp://127.0.0.1:0")
+        assert self.start(*listeners, *options, **settings), self.log()
+        return self
+
+    def wait(self):
+        server, self.server = self.server, None
+        return server.wait(timeout=90)
+
+    def stop(self):
+        self.server.terminate()
+        assert self.wait() == 0, self.log()
+
+    def kill(self):
+        self.server.send_signal(signal.SIGKILL)
+        self.wait()
+
+    def address(self, transport):
+        return "127.0.0.1", int(self.urls[transport].rsplit(":", 1)[1])
+
+    def dial(self, transport):
+        connection = socket.socket(socket.AF_UNIX if transport == "ipc" else socket.AF_INET)
+        connection.settimeout(30)
+        if transport == "ipc":
+            directory = os.open(self.data, os.O_PATH)
+            connection.connect(f"/proc/self/fd/{directory}/bobbin.sock")
+            os.close(directory)
+        else:
+            connection.connect(self.address(transport))
+        return connection
+
+    def connect(self, transport="ipc", role=None):
+        return Connection(self.dial(transport), self.secret(role) if role else None)
+
+
+class Connection:
+    def __init__(self, stream, secret=None):
+        self.stream, self.secret = stream, secret
+        self.marker = b"\1" if stream.family == socket.AF_UNIX else b""
+        self.client = self.sequence = self.generation = 0
+        stream.sendall(GREETING)
+        assert self.read(8) == b"\0SP\0\0\x31\0\0"
+
+    def close(self):
+        self.stream.close()
+
+    def read(self, size):
+        data = bytearray()
+        while len(data) < size:
+            if not (part := self.stream.recv(size - len(data))):
+                raise ConnectionResetError("the server closed the connection")
+            data += part
+        return bytes(data)
+
+    def frame(self, body):
+        return self.marker + struct.pack(">QI", len(body) + 4, 0x80000001) + body
+
+    def request(self, **call):
+        return rpc.Request(version=1, secret=self.secret, generation=self.generation, **call).SerializeToString()
+
+    def numbered(self, **call):
+        self.client = self.client or self.call(enrol=rpc.Empty()).client
+        self.sequence += 1
+        return self.request(client=self.client, sequence=self.sequence, **call)
+
+    def send(self, body):
+        self.stream.sendall(self.frame(body))
+
+    def receive(self):
+        (size,) = struct.unpack(">Q", self.read(len(self.marker) + 8)[-8:])
+        return rpc.Reply.FromString(self.read(size)[4:])
+
+    def exchange(self, body):
+        self.send(body)
+        return self.receive()
+
+    def call(self, **call):
+        return self.exchange(self.request(**call))
+
+    def claim(self, name):
+        reply = self.exchange(self.numbered(claim=rpc.Claim(name=name.encode())))
+        assert reply.code == rpc.OK, reply.message
+        self.generation = reply.generation
+
+    def write(self, *changes):
+        return self.exchange(self.numbered(write=rpc.Write(changes=changes)))

@@ -1,0 +1,58 @@
+# The tests and linters. Criterion covers the code from within; pytest drives the real programs from outside.
+VENV := build/venv
+PYTHON_PROTOCOL := build/python/protocol_pb2.py
+UNIT_SOURCES := $(wildcard $(foreach folder,support $(FOLDERS),tests/$(folder)/*.c))
+C_FILES = $(shell find include $(FOLDERS) tests examples -name '*.[ch]')
+SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci tools tests)
+
+.PHONY: test test-unit test-programs flavours lint lint-c lint-scripts
+
+test:
+	@$(INSTALL_PACKAGES) build test java
+	$(MAKE) all flavours $(VENV)/ready $(HADOOP_OUT)/tests.jar
+	$(MAKE) test-unit
+	$(MAKE) test-programs
+	$(MAKE) test-hadoop
+
+flavours: $(PROTO_HEADERS)
+	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/unit
+	$(MAKE) FLAVOUR=tsan build/tsan/bobbin build/tsan/stress
+
+# A leak fails the run only if it aborts.
+test-unit: flavours
+	ASAN_OPTIONS=abort_on_error=1 build/asan/unit
+
+test-programs: all flavours $(VENV)/ready $(PYTHON_PROTOCOL)
+	$(VENV)/bin/pytest -q
+
+# libnng exports the names that Criterion needs from libnanomsg, so that one must come first.
+$(OUT)/unit: $(call objects,$(UNIT_SOURCES)) $(CORE)
+	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
+
+$(OUT)/stress: $(call objects,tests/stress/clients.c tests/support/samples.c) $(CORE)
+	@$(LINK) $^ $(LIBS) -o $@
+
+$(VENV)/ready: tests/requirements.txt
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+$(PYTHON_PROTOCOL): rpc/protocol.proto
+	@mkdir -p $(@D)
+	protoc --proto_path=rpc --python_out=$(@D) --pyi_out=$(@D) $<
+
+lint:
+	@$(INSTALL_PACKAGES) build test java lint
+	$(MAKE) lint-c lint-scripts lint-java
+
+lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+	@clang-format --dry-run --Werror $(C_FILES)
+
+tidy/%: $(PROTO_HEADERS)
+	@report=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>&1) || { echo "$$report"; exit 1; }
+
+lint-scripts: $(VENV)/ready $(PYTHON_PROTOCOL)
+	shellcheck $(SCRIPTS)
+	$(VENV)/bin/ruff check --quiet examples tests
+	$(VENV)/bin/ruff format --quiet --diff examples tests
+	$(VENV)/bin/mypy examples
