@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* The tables take their real name last, so a store is whole or absent. */
-#define INIT_DRAFT TABLES_FILE ".init"
+#define INIT_DRAFT (TABLES_FILE ".init")
 
 enum { GENERATION_COUNTER_BITS = 32 };
 
