@@ -1,0 +1,145 @@
+package bobbin.bench;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.net.Socket;
+import java.util.List;
+import org.apache.hadoop.thirdparty.protobuf.ByteString;
+import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet;
+import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet.Field;
+
+/** Just enough of rpc/protocol.proto for what the Hadoop class cannot do: write in bulk, and read one record. */
+final class BobbinClient implements Closeable {
+    private static final long CLIENT_GREETING = 0x0053_5000_0030_0000L;
+    private static final long SERVER_GREETING = 0x0053_5000_0031_0000L;
+    private static final int REQUEST_ID = 0x8000_0001;
+    private static final int TIMEOUT_MS = 120_000;
+    /** As in the Hadoop class, so that filling asks as much of the server's memory. */
+    private static final int BATCH_BYTES = 1 << 20;
+    private static final int BATCH_CHANGES = 10_000;
+
+    // Field numbers, a line for each message.
+    private static final int VERSION = 1, SECRET = 2, CLIENT = 3, SEQUENCE = 4, ENROL = 10, WRITE = 14, GET = 15;
+    private static final int REPLY_CODE = 1, REPLY_MESSAGE = 2, REPLY_CLIENT = 3, REPLY_RECORDS = 8;
+    private static final int WRITE_CHANGES = 1;
+    private static final int CHANGE_ACTION = 1, CHANGE_ID = 2, CHANGE_VALUE = 4;
+    private static final int GET_ID = 1;
+    private static final int RECORD_VALUE = 4;
+
+    private static final int PUT = 1, REMOVE = 2;
+
+    private final Socket socket;
+    private final DataInputStream in;
+    private final DataOutputStream out;
+    private final String secret;
+    private Field.Builder batch = Field.newBuilder();
+    private int batchBytes;
+    private int batchChanges;
+    private long client;
+    private long sequence;
+
+    BobbinClient(int port, String secret) throws IOException {
+        this.secret = secret;
+        socket = new Socket(Server.HOST, port);
+        socket.setTcpNoDelay(true);
+        socket.setSoTimeout(TIMEOUT_MS);
+        in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+        out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
+        out.writeLong(CLIENT_GREETING);
+        out.flush();
+        Bench.expect("greeting", SERVER_GREETING, in.readLong());
+    }
+
+    byte[] get(String id) throws IOException {
+        UnknownFieldSet reply = call(message().addField(GET, nested(message().addField(GET_ID, text(id)))));
+        return bytesOf(UnknownFieldSet.parseFrom(bytesOf(reply, REPLY_RECORDS)), RECORD_VALUE).toByteArray();
+    }
+
+    /** Puts and removes are gathered into batches; closing sends the last. */
+    void put(List<Entry> entries) throws IOException {
+        for (Entry entry : entries) {
+            gather(change(PUT, entry.id()).addField(CHANGE_VALUE, bytes(ByteString.copyFrom(entry.value()))));
+        }
+    }
+
+    void remove(String id) throws IOException {
+        gather(change(REMOVE, id));
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (socket) {
+            if (batchChanges > 0) {
+                sendBatch();
+            }
+        }
+    }
+
+    private void gather(UnknownFieldSet.Builder change) throws IOException {
+        ByteString encoded = change.build().toByteString();
+        batch.addLengthDelimited(encoded);
+        batchBytes += encoded.size();
+        if (++batchChanges == BATCH_CHANGES || batchBytes >= BATCH_BYTES) {
+            sendBatch();
+        }
+    }
+
+    private void sendBatch() throws IOException {
+        if (client == 0) {
+            client = call(message().addField(ENROL, nested(message()))).getField(REPLY_CLIENT).getVarintList().get(0);
+        }
+        Field write = nested(message().addField(WRITE_CHANGES, batch.build()));
+        batch = Field.newBuilder();
+        batchBytes = 0;
+        batchChanges = 0;
+        call(message().addField(CLIENT, number(client)).addField(SEQUENCE, number(++sequence)).addField(WRITE, write));
+    }
+
+    private UnknownFieldSet call(UnknownFieldSet.Builder call) throws IOException {
+        UnknownFieldSet request = call.addField(VERSION, number(1)).addField(SECRET, text(secret)).build();
+        out.writeLong(Integer.BYTES + request.getSerializedSize());
+        out.writeInt(REQUEST_ID);
+        request.writeTo(out);
+        out.flush();
+
+        int length = Math.toIntExact(in.readLong());
+        Bench.expect("request id", REQUEST_ID, in.readInt());
+        UnknownFieldSet reply = UnknownFieldSet.parseFrom(in.readNBytes(length - Integer.BYTES));
+        if (reply.getField(REPLY_CODE).getVarintList().stream().anyMatch(code -> code != 0)) {
+            throw new IOException("bobbin refused: " + bytesOf(reply, REPLY_MESSAGE).toStringUtf8());
+        }
+        return reply;
+    }
+
+    private static UnknownFieldSet.Builder change(int action, String id) {
+        return message().addField(CHANGE_ACTION, number(action)).addField(CHANGE_ID, text(id));
+    }
+
+    private static UnknownFieldSet.Builder message() {
+        return UnknownFieldSet.newBuilder();
+    }
+
+    private static Field number(long value) {
+        return Field.newBuilder().addVarint(value).build();
+    }
+
+    private static Field bytes(ByteString value) {
+        return Field.newBuilder().addLengthDelimited(value).build();
+    }
+
+    private static Field text(String value) {
+        return bytes(ByteString.copyFromUtf8(value));
+    }
+
+    private static Field nested(UnknownFieldSet.Builder message) {
+        return bytes(message.build().toByteString());
+    }
+
+    private static ByteString bytesOf(UnknownFieldSet message, int field) {
+        return message.getField(field).getLengthDelimitedList().get(0);
+    }
+}

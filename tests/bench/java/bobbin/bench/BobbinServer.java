@@ -1,0 +1,79 @@
+package bobbin.bench;
+
+import bobbin.hadoop.BobbinRMStateStore;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+
+/** {@code bobbin serve} with its default settings. */
+final class BobbinServer extends Server {
+    static final Path COMMAND = Settings.BUILD.resolve("bobbin");
+    private static final long POLL_MS = 1;
+
+    private final String url = "tcp://" + HOST + ":" + port;
+    private final Path credentials = home.resolve("credentials");
+    private final String secret;
+
+    BobbinServer(Path home) throws IOException {
+        super(home, POLL_MS);
+        Child.run(COMMAND, "init", "--data", data);
+        Child.run(COMMAND, "credentials", "--data", data, "--role", "writer", "--output", credentials);
+        secret = Files.readString(credentials).split("(?m)^secret: *")[1].lines().findFirst().orElseThrow();
+    }
+
+    @Override
+    protected Object[] command() {
+        return new Object[] {COMMAND, "serve", "--data", data, "--listen", url};
+    }
+
+    @Override
+    protected void configure(Configuration conf) {
+        conf.set(YarnConfiguration.RM_STORE, BobbinRMStateStore.class.getName());
+        conf.set("yarn.resourcemanager.bobbin.url", url);
+        conf.set("yarn.resourcemanager.bobbin.credentials", credentials.toString());
+    }
+
+    @Override
+    protected boolean answers() throws IOException {
+        connect().close();
+        return true;
+    }
+
+    @Override
+    byte[] read(String appId) throws IOException {
+        try (BobbinClient client = connect()) {
+            return client.get(appId);
+        }
+    }
+
+    @Override
+    void fill(Population population) throws Exception {
+        try (BobbinClient client = connect()) {
+            population.forEachApp(client::put);
+        }
+    }
+
+    @Override
+    void expectRecovered(Population population) throws IOException {
+        JsonNode status = status(data);
+        Bench.expect("stored apps", population.apps(), status.at("/records/apps").asInt());
+        Bench.expect("recovered apps", population.liveApps(), status.at("/recovered/apps").asInt());
+    }
+
+    BobbinClient connect() throws IOException {
+        return new BobbinClient(port, secret);
+    }
+
+    static JsonNode status(Path data) throws IOException {
+        return new ObjectMapper().readTree(Child.run(COMMAND, "status", "--data", data, "--json").lines()
+            .filter(line -> line.startsWith("{")).findFirst().orElseThrow());
+    }
+
+    static void compact(Path data) throws IOException {
+        Child.run(COMMAND, "compact", "--data", data);
+    }
+}

@@ -1,0 +1,65 @@
+package bobbin.bench;
+
+import static bobbin.bench.Unit.APPS_A_SECOND;
+import static bobbin.bench.Unit.MEGABYTES;
+import static bobbin.bench.Unit.MICROSECONDS;
+import static bobbin.bench.Unit.MILLISECONDS;
+
+import java.util.List;
+
+/** Runs the rows that the arguments name, or all of them. docs/benchmarks.md gives the method. */
+public final class Main {
+    private static final String ZK_STORE = "ZKRMStateStore";
+    private static final String LEVELDB_STORE = "LeveldbRMStateStore (never flushes)";
+    private static final WriteLatency LATENCY = new WriteLatency();
+
+    private static final List<Row> ROWS = List.of(
+        new Row("write-latency", ZK_STORE, MICROSECONDS, 3, bench -> LATENCY.percentile(bench, 50)),
+        new Row("write-tail", ZK_STORE, MICROSECONDS, 2, bench -> LATENCY.percentile(bench, 99)),
+        new Row("write-floor", "one flush plus one nng echo", MICROSECONDS, 0.8, WriteFloor::measure),
+        new Row("apps-zk", ZK_STORE, APPS_A_SECOND, 20, Throughput::againstZooKeeper),
+        new Row("apps-leveldb", LEVELDB_STORE, APPS_A_SECOND, 1, Throughput::againstLeveldb),
+        new Row("load-zk", ZK_STORE, MILLISECONDS, 20, Load::againstZooKeeper),
+        new Row("load-leveldb", LEVELDB_STORE, MILLISECONDS, 2, Load::againstLeveldb),
+        new Row("restart", "ZooKeeper", MILLISECONDS, 20, StartUp::afterKill),
+        new Row("history", "bobbin with no finished apps", MILLISECONDS, 0.5, StartUp::withHistory),
+        new Row("memory", "ZooKeeper", MEGABYTES, 20, Footprint::memory),
+        new Row("disk", LEVELDB_STORE, MEGABYTES, 1, Footprint::disk),
+        new Row("compact", "mdb_copy -c and a sync", MILLISECONDS, 0.6, Compaction::measure));
+
+    private Main() {
+    }
+
+    public static void main(String[] names) {
+        List<Row> rows = names.length == 0 ? ROWS : List.of(names).stream().map(Main::rowNamed).toList();
+        try {
+            run(rows);
+        } catch (Exception e) {
+            e.printStackTrace();
+            System.exit(1); // A store that is still open would keep the process alive.
+        }
+    }
+
+    private static void run(List<Row> rows) throws Exception {
+        Report report = new Report(ROWS);
+        for (Row row : rows) {
+            Bench.log("%s", row.name());
+            try (Bench bench = new Bench()) {
+                report.add(row, row.measurement().take(bench));
+            }
+            if (Settings.isFullRun()) {
+                report.save(Settings.BUILD.resolve("bench.json"));
+            }
+        }
+        report.print();
+    }
+
+    private static Row rowNamed(String name) {
+        List<String> names = ROWS.stream().map(Row::name).toList();
+        if (!names.contains(name)) {
+            System.err.println("There is no row " + name + ". Choose from " + String.join(", ", names));
+            System.exit(2);
+        }
+        return ROWS.get(names.indexOf(name));
+    }
+}

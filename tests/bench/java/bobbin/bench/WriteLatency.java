@@ -1,0 +1,70 @@
+package bobbin.bench;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.thirdparty.com.google.common.util.concurrent.SettableFuture;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
+import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
+
+/** The blocking update of a live app, which a change of queue, priority or timeout makes. One duel serves two rows. */
+final class WriteLatency {
+    private static final int APPS = Settings.scaled(4000);
+
+    private Duel<double[]> duel;
+
+    Figures percentile(Bench bench, int percent) throws Exception {
+        if (duel == null) {
+            duel = Duel.run(side(bench, BobbinServer::new), side(bench, ZooKeeperServer::new));
+        }
+        return duel.medians(times -> Duel.percentile(times, percent));
+    }
+
+    private static Side<double[]> side(Bench bench, Store.Kind<?> kind) {
+        return Side.of(() -> new Updater(bench, kind)::round);
+    }
+
+    private static final class Updater {
+        private final Bench bench;
+        private final Manager manager;
+        private long round;
+
+        Updater(Bench bench, Store.Kind<?> kind) throws Exception {
+            this.bench = bench;
+            manager = bench.closeLater(bench.newStore(kind).open());
+            for (Life life : Life.range(1, APPS)) {
+                manager.store.storeNewApplication(life.rmApp);
+                Bench.expect("event", RMAppEventType.APP_NEW_SAVED, manager.nextEvent().getType());
+            }
+        }
+
+        /** Each round has launch times of its own, by which to tell that its writes arrived. */
+        double[] round() throws Exception {
+            round++;
+            List<Life> lives = Life.range(1, APPS);
+            lives.forEach(life -> life.launched.setLaunchTime(life.app.launchTime + round));
+            double[] times = new double[APPS];
+            bench.settle();
+            for (int i = 0; i < APPS; i++) {
+                times[i] = timeUpdate(lives.get(i).launched);
+            }
+            expectStored(lives);
+            return times;
+        }
+
+        private double timeUpdate(ApplicationStateData app) throws Exception {
+            SettableFuture<Object> result = SettableFuture.create();
+            double seconds = Bench.seconds(() -> manager.store.updateApplicationStateSynchronously(app, false, result));
+            result.get(0, TimeUnit.SECONDS);
+            return seconds;
+        }
+
+        private void expectStored(List<Life> lives) throws Exception {
+            Map<ApplicationId, ApplicationStateData> stored = manager.store.loadState().getApplicationState();
+            for (Life life : lives) {
+                Bench.expect("launch time", life.app.launchTime + round, stored.get(life.app.id).getLaunchTime());
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+package bobbin.bench;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.CommonConfigurationKeys;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.server.ZooKeeperServerMain;
+
+/** A standalone ZooKeeper, of the release that Hadoop ships, which flushes before it replies. */
+final class ZooKeeperServer extends Server {
+    private static final String ROOT = "/rmstore/ZKRMStateRoot/";
+    private static final String TOKENS = "RMDTSecretManagerRoot/RMDelegationTokensRoot";
+    private static final String SERVING = "Zookeeper version";
+    /** Outlasts the listing of a million children. */
+    private static final int SESSION_MS = 120_000;
+    private static final int FILL_WINDOW = 500;
+    /** Asking more often would slow the start that it waits for. */
+    private static final long POLL_MS = 10;
+    private static final long SHRINK_WAIT_MS = 1000;
+
+    private final String address = HOST + ":" + port;
+    private final Path settings = home.resolve("zoo.cfg");
+
+    ZooKeeperServer(Path home) throws IOException {
+        super(home, POLL_MS);
+        Files.write(settings, List.of("dataDir=" + data, "clientPortAddress=" + HOST, "clientPort=" + port,
+            "maxSessionTimeout=" + SESSION_MS, "admin.enableServer=false"));
+    }
+
+    /** Unlike -Xms, InitialHeapSize lets the heap shrink again. */
+    @Override
+    protected Object[] command() {
+        return new Object[] {Child.javaTool("java"), "-XX:+UseG1GC", "-XX:InitialHeapSize=2g", "-Xmx4g",
+            inherited("jute.maxbuffer"), inherited("jdk.net.hosts.file"), inherited("log4j.configuration"),
+            "-Dzookeeper.digest.enabled=false", "-cp", ownLibraries(), ZooKeeperServerMain.class.getName(), settings};
+    }
+
+    @Override
+    protected void configure(Configuration conf) {
+        conf.set(YarnConfiguration.RM_STORE, ZKRMStateStore.class.getName());
+        conf.set(CommonConfigurationKeys.ZK_ADDRESS, address);
+        conf.setInt(CommonConfigurationKeys.ZK_TIMEOUT_MS, SESSION_MS);
+    }
+
+    /** Asks without ZooKeeper's client, which sleeps for up to a second between tries. */
+    @Override
+    protected boolean answers() throws IOException {
+        try (Socket socket = new Socket(HOST, port)) {
+            socket.setSoTimeout(SESSION_MS);
+            socket.getOutputStream().write("srvr".getBytes(StandardCharsets.US_ASCII));
+            byte[] answer = socket.getInputStream().readNBytes(SERVING.length()); // It may never close its end.
+            return SERVING.equals(new String(answer, StandardCharsets.US_ASCII));
+        }
+    }
+
+    /** Closing a session takes a tenth of a second, so the caller does not wait for it. */
+    @Override
+    byte[] read(String appId) throws Exception {
+        ZooKeeper client = connect();
+        try {
+            return client.getData(ROOT + Entry.APPS + "/" + appId, false, null);
+        } finally {
+            new Thread(() -> disconnect(client)).start();
+        }
+    }
+
+    /** One app to a transaction: the server keeps its latest 500 in memory, and larger ones would inflate it. */
+    @Override
+    void fill(Population population) throws Exception {
+        Semaphore window = new Semaphore(FILL_WINDOW);
+        AtomicInteger failures = new AtomicInteger();
+        ZooKeeper client = connect();
+        population.forEachApp(entries -> {
+            window.acquire();
+            client.multi(entries.stream().map(ZooKeeperServer::create).toList(), (code, path, context, results) -> {
+                failures.addAndGet(code == 0 ? 0 : 1);
+                window.release();
+            }, null);
+        });
+        window.acquire(FILL_WINDOW);
+        disconnect(client);
+        Bench.expect("failed writes", 0, failures.get());
+    }
+
+    @Override
+    void expectRecovered(Population population) throws Exception {
+        ZooKeeper client = connect();
+        List<String> children = client.getChildren(ROOT + Entry.APPS, false);
+        disconnect(client);
+        Bench.expect("apps", population.apps(), (int) children.stream().filter(name -> name.startsWith("app")).count());
+    }
+
+    /** Has the JVM hand back all that it does not need, so that the heap's generous limit does not count. */
+    @Override
+    long privateBytes() throws Exception {
+        for (String command : List.of("VM.set_flag MinHeapFreeRatio 0", "VM.set_flag MaxHeapFreeRatio 0", "GC.run",
+                "System.trim_native_heap")) {
+            Child.run(Child.javaTool("jcmd"), pid(), command);
+        }
+        long before;
+        long now = super.privateBytes();
+        do {
+            Thread.sleep(SHRINK_WAIT_MS); // G1 returns memory in the background.
+            before = now;
+            now = super.privateBytes();
+        } while (now < before);
+        return before;
+    }
+
+    private ZooKeeper connect() throws IOException {
+        return new ZooKeeper(address, SESSION_MS, event -> { });
+    }
+
+    private static void disconnect(ZooKeeper client) {
+        try {
+            client.close();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static Op create(Entry entry) {
+        return Op.create(ROOT + entry.path(TOKENS), entry.value(), ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
+    }
+
+    private static String inherited(String property) {
+        return "-D" + property + "=" + System.getProperty(property);
+    }
+
+    /** Opening the rest of Hadoop's jars would slow its start. */
+    private static String ownLibraries() {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+            .filter(jar -> jar.matches(".*/(zookeeper|slf4j|reload4j|metrics-core|snappy-java|commons-io)-[^/]*"))
+            .collect(Collectors.joining(File.pathSeparator));
+    }
+}

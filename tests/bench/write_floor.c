@@ -1,0 +1,205 @@
+/* Writes each file in a folder, one at a time, and prints the seconds that each took: either through libbobbin, or by
+ * the least that any durable server on nng must do, one echo and one flush. Both go over ipc. */
+#include <bobbin.h>
+
+#include <dirent.h>
+#include <err.h>
+#include <fcntl.h>
+#include <nng/nng.h>
+#include <nng/protocol/reqrep0/rep.h>
+#include <nng/protocol/reqrep0/req.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ECHO_URL "ipc://echo.sock"
+
+enum { RECORD_MAX = 1 << 17, LOG_BYTES = 8 << 20, SECTOR = 4096, ECHO_TIMEOUT_MS = 10000 };
+
+struct record {
+    char *id;
+    void *value;
+    size_t size;
+    double seconds;
+};
+
+struct records {
+    struct record *all;
+    int count;
+};
+
+struct floor {
+    nng_socket echo;
+    int log;
+    size_t offset;
+};
+
+static _Alignas(SECTOR) char sectors[RECORD_MAX];
+
+static void check_nng(int rc, const char *what)
+{
+    if (rc != 0)
+        errx(1, "%s: %s", what, nng_strerror(rc));
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static struct record read_record(char *name)
+{
+    int fd = open(name, O_RDONLY);
+    ssize_t size = fd < 0 ? -1 : read(fd, sectors, sizeof sectors);
+    if (size <= 0 || size == sizeof sectors)
+        errx(1, "%s must be a readable file of 1 to %zu bytes", name, sizeof sectors - 1);
+    close(fd);
+    void *value = malloc(size);
+    if (value == NULL)
+        err(1, "read %s", name);
+    return (struct record){.id = name, .value = memcpy(value, sectors, size), .size = size};
+}
+
+/* A file's name is its record's id. The records last until the process ends. */
+static struct records read_records(const char *folder)
+{
+    struct dirent **entries;
+    int count = chdir(folder) != 0 ? -1 : scandir(".", &entries, is_visible, versionsort);
+    struct record *all = count <= 0 ? NULL : calloc(count, sizeof *all);
+    if (all == NULL)
+        errx(1, "found no records in %s", folder);
+    for (int i = 0; i < count; i++)
+        all[i] = read_record(entries[i]->d_name);
+    return (struct records){all, count};
+}
+
+static void time_each(struct records records, void (*write_one)(void *, const struct record *), void *context)
+{
+    for (int i = 0; i < records.count; i++) {
+        double start = now();
+        write_one(context, &records.all[i]);
+        records.all[i].seconds = now() - start;
+    }
+}
+
+static void write_to_bobbin(void *client, const struct record *record)
+{
+    struct bobbin_change put = {.action = BOBBIN_PUT, .id = record->id, .value = record->value, .size = record->size};
+    struct bobbin_error error;
+    if (bobbin_write(client, &put, 1, &error) != BOBBIN_OK)
+        errx(1, "%s", error.message);
+}
+
+static void time_bobbin(struct records records)
+{
+    struct bobbin *client;
+    struct bobbin_error error;
+    if (bobbin_connect(&(struct bobbin_options){.data = "."}, &client, &error) != BOBBIN_OK ||
+        bobbin_claim(client, "write_floor", 0, &error) != BOBBIN_OK)
+        errx(1, "%s", error.message);
+    time_each(records, write_to_bobbin, client);
+    bobbin_close(client);
+}
+
+static _Noreturn void serve_echoes(void)
+{
+    nng_socket socket;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    check_nng(nng_rep0_open(&socket), "open the echo server");
+    check_nng(nng_listen(socket, ECHO_URL, NULL, 0), "listen on " ECHO_URL);
+    for (;;) {
+        nng_msg *message;
+        check_nng(nng_recvmsg(socket, &message, 0), "receive");
+        check_nng(nng_sendmsg(socket, message, 0), "echo");
+    }
+}
+
+/* The server ends with this process. */
+static nng_socket start_echo(void)
+{
+    pid_t child = fork();
+    if (child < 0)
+        err(1, "start the echo server");
+    if (child == 0)
+        serve_echoes();
+    nng_socket socket;
+    check_nng(nng_req0_open(&socket), "open the echo client");
+    check_nng(nng_socket_set_ms(socket, NNG_OPT_RECVTIMEO, ECHO_TIMEOUT_MS), "set a timeout");
+    check_nng(nng_dial(socket, ECHO_URL, NULL, NNG_FLAG_NONBLOCK), "dial " ECHO_URL);
+    return socket;
+}
+
+/* Every block is written beforehand, so that a flush has no metadata to save. Direct I/O is the quickest way there. */
+static int preallocate_log(void)
+{
+    int fd = open("log", O_WRONLY | O_CREAT | O_EXCL | O_DIRECT, 0600);
+    if (fd < 0)
+        err(1, "create the log");
+    for (size_t size = 0; size < LOG_BYTES; size += sizeof sectors) {
+        if (write(fd, sectors, sizeof sectors) != sizeof sectors || fsync(fd) != 0)
+            err(1, "preallocate the log");
+    }
+    return fd;
+}
+
+static void echo(nng_socket socket, const struct record *record)
+{
+    nng_msg *reply;
+    check_nng(nng_send(socket, record->value, record->size, 0), "send");
+    check_nng(nng_recvmsg(socket, &reply, 0), "receive the echo");
+    if (nng_msg_len(reply) != record->size)
+        errx(1, "the echo of %s has another size", record->id);
+    nng_msg_free(reply);
+}
+
+static void flush(struct floor *floor, const struct record *record)
+{
+    size_t size = (record->size + SECTOR - 1) / SECTOR * SECTOR;
+    if (floor->offset + size > LOG_BYTES)
+        floor->offset = 0;
+    memcpy(sectors, record->value, record->size);
+    if (pwrite(floor->log, sectors, size, (off_t)floor->offset) != (ssize_t)size || fdatasync(floor->log) != 0)
+        err(1, "flush the log");
+    floor->offset += size;
+}
+
+static void echo_and_flush(void *context, const struct record *record)
+{
+    struct floor *floor = context;
+    echo(floor->echo, record);
+    flush(floor, record);
+}
+
+static void time_floor(struct records records)
+{
+    struct floor floor = {.echo = start_echo(), .log = preallocate_log()};
+    time_each(records, echo_and_flush, &floor);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4 || (strcmp(argv[1], "bobbin") != 0 && strcmp(argv[1], "floor") != 0))
+        errx(2, "usage: write_floor bobbin DATA RECORDS, or write_floor floor SCRATCH RECORDS; paths are absolute");
+    static struct records records;
+    records = read_records(argv[3]);
+    if (chdir(argv[2]) != 0)
+        err(1, "enter %s", argv[2]);
+    if (strcmp(argv[1], "bobbin") == 0)
+        time_bobbin(records);
+    else
+        time_floor(records);
+    for (int i = 0; i < records.count; i++)
+        printf("%.9f\n", records.all[i].seconds);
+    return 0;
+}
