@@ -9,17 +9,18 @@ import java.util.Queue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reads the whole store. The caller's thread fetches pages and files them in order; others parse them meanwhile. */
 final class Loader {
     private static final Logger LOG = LoggerFactory.getLogger(Loader.class);
-    private static final int PARSERS = Math.max(2, Math.min(Runtime.getRuntime().availableProcessors(), 8));
+    /** One core is left for fetching, which everything else waits for. */
+    private static final int PARSERS = Math.max(1, Math.min(Runtime.getRuntime().availableProcessors() - 1, 8));
 
     private final LoadedState state = new LoadedState();
-    private final Queue<Future<List<Runnable>>> pages = new ArrayDeque<>();
+    private final Queue<FutureTask<List<Runnable>>> pages = new ArrayDeque<>();
 
     private Loader() {
     }
@@ -41,13 +42,16 @@ final class Loader {
         long setAside = 0;
         do {
             Reply page = session.load(cursor);
-            pages.add(parsers.submit(() -> parse(page)));
+            FutureTask<List<Runnable>> parsing = new FutureTask<>(() -> parse(page));
+            pages.add(parsing);
+            parsers.execute(parsing);
             while (!pages.isEmpty() && pages.peek().isDone()) {
                 fileNextPage();
             }
             cursor = page.cursor;
             setAside = Math.max(setAside, page.setAside);
         } while (cursor != null);
+        pages.forEach(FutureTask::run); // Joins in on the pages that no parser has begun.
         while (!pages.isEmpty()) {
             fileNextPage();
         }
