@@ -15,7 +15,7 @@ import org.apache.hadoop.conf.Configuration;
 
 /** A real store, its server and its command line. */
 public final class Bobbin {
-    private static final String PROGRAM = Workspace.BUILD.resolve("bobbin").toString();
+    private static final String PROGRAM = Workspace.BUILD.resolve("hadoop/run/bobbin").toString();
     /** Relative, since the path of a socket is short and that of a test's folder is not. */
     private static final String DATA = "store";
     private static final ObjectMapper JSON = new ObjectMapper();

@@ -26,7 +26,7 @@ public class ResourceManagerTest {
 
     @Before
     public void serve() throws Exception {
-        bobbin = new Bobbin(workspace).serve("--quota", "1M", "--lease", "2");
+        bobbin = new Bobbin(workspace).serve("--quota", "1M");
     }
 
     @Test

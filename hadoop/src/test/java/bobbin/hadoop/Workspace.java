@@ -8,13 +8,14 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.fs.FileUtil;
 import org.junit.rules.TestRule;
 import org.junit.rules.Timeout;
 import org.junit.runner.Description;
 import org.junit.runners.model.Statement;
 import org.slf4j.LoggerFactory;
 
-/** Gives a test a folder and a time limit, and closes what it opened, last first. */
+/** Gives a test a time limit and a folder, which is kept if it fails, and closes what it opened, last first. */
 public final class Workspace implements TestRule {
     static final Path BUILD = Path.of(System.getProperty("bobbin.build"));
 
@@ -75,6 +76,7 @@ public final class Workspace implements TestRule {
                     closeAll();
                     System.out.printf(" %s (%.1f s)%n", name, (System.nanoTime() - start) / 1e9);
                 }
+                FileUtil.fullyDelete(folder.toFile());
             }
         };
     }
