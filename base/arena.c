@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <sanitizer/asan_interface.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,12 +34,12 @@ static struct arena_block *add_block(struct arena_block **link, size_t size)
     struct arena_block *block = must(malloc(sizeof *block + size));
     block->next = *link;
     block->size = size;
+    ASAN_POISON_MEMORY_REGION(block->data, size);
     return *link = block;
 }
 
-void *arena_alloc(struct arena *arena, size_t size)
+static void *take(struct arena *arena, size_t size)
 {
-    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     arena->allocated += size;
     bool large = size > BLOCK_SIZE / 4;
     if (arena->blocks == NULL || (size > arena->room && !large))
@@ -47,6 +48,14 @@ void *arena_alloc(struct arena *arena, size_t size)
         return add_block(&arena->blocks->next, size)->data;
     uint8_t *memory = arena->blocks->data + (BLOCK_SIZE - arena->room);
     arena->room -= size;
+    return memory;
+}
+
+/* At least a byte is left between allocations, so that AddressSanitizer sees an overrun. */
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    void *memory = take(arena, (size + ALIGNMENT) & ~(size_t)(ALIGNMENT - 1));
+    ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;
 }
 
@@ -133,6 +142,7 @@ void arena_reset(struct arena *arena)
         return;
     free_blocks(arena->blocks->next);
     arena->blocks->next = NULL;
+    ASAN_POISON_MEMORY_REGION(arena->blocks->data, BLOCK_SIZE);
     arena->room = BLOCK_SIZE;
     arena->allocated = 0;
 }

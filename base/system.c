@@ -12,6 +12,14 @@ int64_t system_now_ms(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+struct timespec system_wall_time_at(int64_t moment_ms)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t wall_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000 + (moment_ms - system_now_ms());
+    return (struct timespec){wall_ms / 1000, wall_ms % 1000 * 1000000};
+}
+
 bool system_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms)
 {
     struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};

@@ -8,6 +8,8 @@
 
 /* Milliseconds on a clock that never steps. */
 int64_t system_now_ms(void);
+/* The same moment on the wall clock, for the waits that take no other. */
+struct timespec system_wall_time_at(int64_t moment_ms);
 /* Waits for a signal, or returns false once that clock has reached `deadline_ms`. */
 bool system_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms);
 

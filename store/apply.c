@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-static enum bobbin_code explain(const struct store *store, enum bobbin_code code, struct bobbin_error *error)
+enum bobbin_code apply_explain(const struct store *store, enum bobbin_code code, struct bobbin_error *error)
 {
     const Store__State *state = store->state;
     const char *holder = state->holder == NULL ? "nobody" : state->holder;
@@ -15,12 +15,13 @@ static enum bobbin_code explain(const struct store *store, enum bobbin_code code
         return error_set(error, code, "the store is held by %s. Stop that holder, or wait for its lease to lapse",
                          holder);
     case BOBBIN_FULL:
+        if (store->space.cramped && store->totals.size < state->quota_bytes)
+            return error_set(error, code, "no room: the disk is full. Free space beside %s, or remove records",
+                             store->tables.path);
         return error_set(error, code,
-                         "no room for a new app or reservation: %s; records take %s of a quota of %s. "
-                         "Remove some, or %s",
-                         store->space.full ? "the disk is full" : "it would pass the quota",
-                         SIZE_SHOWN(store->totals.size), SIZE_SHOWN(state->quota_bytes),
-                         store->space.full ? "free disk space" : "raise --quota");
+                         "no room for a new app or reservation: records take %s of a quota of %s. "
+                         "Remove some, or raise --quota",
+                         SIZE_SHOWN(store->totals.size), SIZE_SHOWN(state->quota_bytes));
     case BOBBIN_OUTCOME_UNKNOWN:
         return error_set(error, code, "the store no longer knows this request's client or sequence number");
     default:
@@ -41,7 +42,7 @@ static bool holds(const Store__State *state, uint64_t generation)
 
 enum bobbin_code store_check_generation(const struct store *store, uint64_t generation, struct bobbin_error *error)
 {
-    return holds(store->state, generation) ? BOBBIN_OK : explain(store, BOBBIN_FENCED, error);
+    return holds(store->state, generation) ? BOBBIN_OK : apply_explain(store, BOBBIN_FENCED, error);
 }
 
 static bool holder_is_live(const Store__State *state, const Store__Entry *entry)
@@ -53,7 +54,8 @@ static enum bobbin_code apply_claim(Store__State *state, const Store__Entry *ent
 {
     if (entry->generation != 0 && (entry->generation != state->generation || holder_is_live(state, entry)))
         return BOBBIN_HELD;
-    state->generation++;
+    /* The nonce keeps a restored copy of the store from handing out a generation a second time. */
+    state->generation = ((state->generation >> 32) + 1) << 32 | entry->nonce;
     state_set_holder(state, entry->holder, entry->client);
     return BOBBIN_OK;
 }
@@ -74,14 +76,22 @@ static bool is_new_work(struct store *store, const Store__Change *change)
            !tables_get(&store->tables, TABLE_RECORDS, change->key, NULL);
 }
 
-static bool has_room(struct store *store, const Store__Entry *entry)
+uint64_t apply_new_bytes(struct store *store, const Store__Entry *entry)
 {
     uint64_t added = 0;
     for (size_t i = 0; i < entry->n_changes; i++) {
         if (is_new_work(store, entry->changes[i]))
             added += entry->changes[i]->key.len + entry->changes[i]->value.len;
     }
-    return added == 0 || (!entry->disk_full && store->totals.size + added <= store->state->quota_bytes);
+    return added;
+}
+
+static bool has_room(struct store *store, const Store__Entry *entry)
+{
+    uint64_t added = apply_new_bytes(store, entry);
+    if (added == 0)
+        return entry->room != STORE__ENTRY__ROOM__NONE;
+    return entry->room == STORE__ENTRY__ROOM__ENOUGH && store->totals.size + added <= store->state->quota_bytes;
 }
 
 static void apply_change(struct store *store, const Store__Change *change)
@@ -115,7 +125,8 @@ bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct 
     if (entry->kind == STORE__ENTRY__KIND__ENROL || (client != NULL && entry->sequence > client->sequence))
         return false;
     bool remembered = client != NULL && entry->sequence == client->sequence;
-    explain(store, remembered ? client->code : BOBBIN_OUTCOME_UNKNOWN, &answer->result);
+    apply_explain(store, remembered ? client->code : BOBBIN_OUTCOME_UNKNOWN, &answer->result);
+    answer->ended_claim = false;
     answer->generation = remembered ? client->generation : 0;
     return true;
 }
@@ -125,6 +136,7 @@ void apply_entry(struct store *store, const Store__Entry *entry, struct store_an
     if (apply_answer_repeat(store, entry, answer))
         return;
     Store__Client *client = state_use_client(store->state, entry->client);
+    bool was_held = store->state->holder != NULL;
     if (entry->kind == STORE__ENTRY__KIND__CLAIM)
         client->code = apply_claim(store->state, entry);
     else if (entry->kind == STORE__ENTRY__KIND__RELEASE)
@@ -132,6 +144,7 @@ void apply_entry(struct store *store, const Store__Entry *entry, struct store_an
     else if (entry->kind == STORE__ENTRY__KIND__WRITE)
         client->code = apply_write(store, entry);
     client->sequence = entry->sequence;
+    answer->ended_claim = was_held && store->state->holder == NULL;
     answer->generation = client->generation = store->state->generation;
-    explain(store, client->code, &answer->result);
+    apply_explain(store, client->code, &answer->result);
 }

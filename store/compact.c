@@ -130,7 +130,7 @@ static enum bobbin_code compact(struct store *store, const char *directory, stru
 enum bobbin_code store_compact(const char *directory, struct store_compaction *compaction, struct bobbin_error *error)
 {
     struct store *store;
-    enum bobbin_code code = store_open(directory, (struct store_options){0}, &store, error);
+    enum bobbin_code code = store_open(directory, &store, error);
     if (code != BOBBIN_OK)
         return code;
     store_fail_on(store, compact(store, directory, compaction, error), error);

@@ -40,12 +40,25 @@ enum bobbin_code damage_explain_run(struct tables *tables, bytes run, struct bob
                      KEY_SHOWN(bytes_of(first.data, first.len)));
 }
 
-enum bobbin_code damage_explain_aside(bytes key, struct bobbin_error *error)
+/* Without its attempt, a live app would have that attempt started a second time. The app itself stays in place, so
+ * all is well again once its RM writes the attempt anew. */
+bool damage_holds_back(struct store *store, bytes app)
 {
-    return error_set(
-        error, BOBBIN_DAMAGED,
-        "%s is set aside, because it or another record of its app was damaged. `bobbin remove` discards it",
-        KEY_SHOWN(key));
+    if (store->state->set_aside == 0 || !tables_get(&store->tables, TABLE_LIVE, app, NULL))
+        return false;
+    struct scan scan = scan_begin(&store->tables, TABLE_ASIDE, app, app);
+    bool lacks_attempt = scan_next(&scan);
+    scan_end(&scan);
+    return lacks_attempt;
+}
+
+enum bobbin_code damage_explain_aside(struct store *store, bytes key, struct bobbin_error *error)
+{
+    if (key_kind(key) == BOBBIN_ATTEMPT && damage_holds_back(store, key_app(key)))
+        return error_set(error, BOBBIN_DAMAGED,
+                         "%s is damaged and set aside, so its live app is not loaded. `bobbin remove %s` discards both",
+                         KEY_SHOWN(key), KEY_SHOWN(key_app(key)));
+    return error_set(error, BOBBIN_DAMAGED, "%s is damaged and set aside. `bobbin remove` discards it", KEY_SHOWN(key));
 }
 
 void damage_list_aside(struct store *store, size_t limit, struct arena *arena, struct store_findings *findings)
@@ -54,7 +67,7 @@ void damage_list_aside(struct store *store, size_t limit, struct arena *arena, s
     struct scan scan = scan_begin(&store->tables, TABLE_ASIDE, (bytes){0}, (bytes){0});
     for (; listed < limit && listed < store->state->set_aside && scan_next(&scan); listed++) {
         struct bobbin_error line;
-        damage_explain_aside(scan.key, &line);
+        damage_explain_aside(store, scan.key, &line);
         ARENA_APPEND(arena, findings->lines, findings->count, arena_printf(arena, "%s", line.message));
     }
     scan_end(&scan);
@@ -101,19 +114,17 @@ static enum bobbin_code set_aside(struct store *store, bytes key, struct bobbin_
 {
     if (!can_do_without(key_kind(key)))
         return damage_explain_record(key, error);
-    /* Without its attempt, a live app would have that attempt started a second time. */
-    bool with_app = key_kind(key) == BOBBIN_ATTEMPT && tables_get(&store->tables, TABLE_LIVE, key_app(key), NULL);
-    bytes prefix = with_app ? key_app(key) : key;
-
-    struct demand demand = demand_add((struct demand){0}, tally_count(&store->tables, prefix).size);
+    struct demand demand = demand_add((struct demand){0}, tally_count(&store->tables, key).size);
     enum bobbin_code code = store_fail_on(store, space_allocate(&store->space, &store->tables, demand, error), error);
     if (code != BOBBIN_OK)
         return code;
-    if (!space_admits(&store->space, demand))
-        return error_set(error, BOBBIN_FULL, "%s is damaged, and the disk is too full to set it aside", KEY_SHOWN(key));
-    if (!rows_set_aside(store, prefix))
+    if (!space_guarantees(&store->space, demand))
+        return error_set(error, BOBBIN_FULL, "%s is damaged, and the disk is too full to set it aside. Remove it",
+                         KEY_SHOWN(key));
+    if (!rows_set_aside(store, key))
         return damage_explain_run(&store->tables, key_run(key), error);
-    log_line(LOG_WARNING, "%s is damaged, and is now set aside%s", KEY_SHOWN(key), with_app ? " with its app" : "");
+    damage_explain_aside(store, key, error);
+    log_line(LOG_WARNING, "%s", error->message);
     /* The journal knows nothing of this, so its next entries must start from a commit. */
     store->changed = true;
     return store_commit(store, error);

@@ -14,8 +14,6 @@
 /* The tables take their real name last, so a store is whole or absent. */
 #define INIT_DRAFT (TABLES_FILE ".init")
 
-enum { GENERATION_COUNTER_BITS = 32 };
-
 enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error)
 {
     *fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -30,7 +28,8 @@ enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_er
         return BOBBIN_OK;
     enum bobbin_code code =
         errno == EWOULDBLOCK
-            ? error_set(error, BOBBIN_HELD, "the store in %s is in use by another process. Stop that first", directory)
+            ? error_set(error, BOBBIN_HELD, "the store in %s is in use by a server or another command. End that first",
+                        directory)
             : error_from_errno(error, "lock %s", directory);
     close(*fd);
     return code;
@@ -71,8 +70,8 @@ static enum bobbin_code create_tables(const char *directory, uint64_t store_id, 
     state.store_id = store_id;
     state.position = 1;
     state.quota_bytes = STORE_QUOTA_DEFAULT;
-    /* With a random part, a holder of some other store cannot pass for this one's. */
-    state.generation = (system_random() >> GENERATION_COUNTER_BITS | 1) << GENERATION_COUNTER_BITS;
+    state.reserve_bytes = STORE_RESERVE_DEFAULT;
+    state.generation = (uint32_t)system_random();
 
     struct tables tables;
     enum bobbin_code code = tables_open(&tables, directory, INIT_DRAFT, TABLES_DRAFT, error);

@@ -28,17 +28,26 @@ enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_er
 
 /* store.c: makes a failure the store's fault, and passes on its code. */
 enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error);
+/* Takes the state and the totals from the last commit. */
+enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error);
 
 /* apply.c: the outcome depends on nothing but the entry and the store's contents. */
 void apply_entry(struct store *store, const Store__Entry *entry, struct store_answer *answer);
 /* Answers an entry that needs no applying, because its client is forgotten or has sent it before. */
 bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct store_answer *answer);
+enum bobbin_code apply_explain(const struct store *store, enum bobbin_code code, struct bobbin_error *error);
+/* The size of the apps and reservations that an entry creates, and that a full store would refuse. */
+uint64_t apply_new_bytes(struct store *store, const Store__Entry *entry);
+
+/* cramped.c: everything before must be committed. */
+enum bobbin_code cramped_write(struct store *store, Store__Entry *entry, struct demand demand,
+                               struct store_answer *answer, struct bobbin_error *error);
 
 /* rows.c: every change to the records, with their tallies. */
 void rows_put(struct store *store, bytes key, bytes value, bool live);
 void rows_remove(struct store *store, bytes prefix);
 void rows_remove_all(struct store *store);
-bool rows_set_aside(struct store *store, bytes prefix); /* False if there was nothing. */
+bool rows_set_aside(struct store *store, bytes key); /* False if it cannot be found. */
 
 /* damage.c */
 /* Whether the records under a prefix are those that its tally counted, and with `deep`, intact too. */
@@ -47,10 +56,12 @@ bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool d
 bool damage_is_known(struct tables *tables, bytes run);
 /* Sets aside the first damaged record of a run and commits, or explains why the run cannot be read. */
 enum bobbin_code damage_set_aside(struct store *store, bytes run, struct bobbin_error *error);
+/* Whether an app must stay out of loads: it is live, and one of its attempts is set aside. */
+bool damage_holds_back(struct store *store, bytes app);
 /* Each of these fills `error` with what is wrong and what to do. */
 enum bobbin_code damage_explain_record(bytes key, struct bobbin_error *error);
 enum bobbin_code damage_explain_run(struct tables *tables, bytes run, struct bobbin_error *error);
-enum bobbin_code damage_explain_aside(bytes key, struct bobbin_error *error);
+enum bobbin_code damage_explain_aside(struct store *store, bytes key, struct bobbin_error *error);
 /* Adds a line for each of the first `limit` records that are set aside, and one for the rest. */
 void damage_list_aside(struct store *store, size_t limit, struct arena *arena, struct store_findings *findings);
 

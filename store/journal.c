@@ -64,7 +64,7 @@ static enum bobbin_code write_header(struct journal *journal, struct bobbin_erro
     return write_at(journal, bytes_of(header, sizeof *header), 0, error);
 }
 
-enum bobbin_code journal_flush(struct journal *journal, struct bobbin_error *error)
+static enum bobbin_code flush(struct journal *journal, struct bobbin_error *error)
 {
     return fdatasync(journal->fd) == 0 ? BOBBIN_OK : error_from_errno(error, "flush %s", journal->path);
 }
@@ -76,7 +76,7 @@ enum bobbin_code journal_wipe(struct journal *journal, struct bobbin_error *erro
     enum bobbin_code code = BOBBIN_OK;
     for (uint64_t offset = JOURNAL_BLOCK; offset < journal->header.size && code == BOBBIN_OK; offset += sizeof zeros)
         code = write_at(journal, bytes_of(zeros, sizeof zeros), offset, error);
-    return code == BOBBIN_OK ? journal_flush(journal, error) : code;
+    return code == BOBBIN_OK ? flush(journal, error) : code;
 }
 
 /* Real zeros rather than reserved space, so that flushing a frame never has to update the file's metadata. */
@@ -136,7 +136,7 @@ static enum bobbin_code read_frame_header(struct journal *journal, uint64_t offs
     return code;
 }
 
-/* A frame is written only after the one before is flushed, so a later one proves that `number` was acknowledged. */
+/* A frame is written only after the one before is flushed, so a later one proves that `number` was whole. */
 static enum bobbin_code check_end(struct journal *journal, uint64_t number, struct bobbin_error *error)
 {
     for (uint64_t offset = journal->offset; offset < journal->header.size; offset += JOURNAL_BLOCK) {
@@ -146,9 +146,8 @@ static enum bobbin_code check_end(struct journal *journal, uint64_t number, stru
             return code;
         if (header.number > number)
             return error_set(error, BOBBIN_DAMAGED,
-                             "%s is damaged: frame %" PRIu64 " is unreadable, and frame %" PRIu64
-                             " follows it. " ADVICE_ON_DAMAGE,
-                             journal->path, number, header.number);
+                             "%s is damaged: frame %" PRIu64 " was flushed and is now unreadable. " ADVICE_ON_DAMAGE,
+                             journal->path, number);
     }
     return BOBBIN_NOT_FOUND;
 }
@@ -159,7 +158,7 @@ enum bobbin_code journal_read(struct journal *journal, uint64_t number, bytes *b
     enum bobbin_code code = read_frame_header(journal, journal->offset, &header, error);
     if (code != BOBBIN_OK)
         return code;
-    if (header.number != number)
+    if (header.number != number || header.body_size == 0)
         return check_end(journal, number, error);
     *body = frame_buffer(journal, header.body_size);
     code = read_at(journal, *body, journal->offset + sizeof header, error);
@@ -178,7 +177,7 @@ enum bobbin_code journal_read(struct journal *journal, uint64_t number, bytes *b
 
 bool journal_fits(const struct journal *journal, size_t body_size)
 {
-    return journal->offset + frame_size(body_size) <= journal->header.size;
+    return journal->offset + frame_size(body_size) < journal->header.size; /* With a block left for its receipt. */
 }
 
 static bytes build_frame(struct journal *journal, uint64_t number, const ProtobufCMessage *body)
@@ -211,6 +210,16 @@ enum bobbin_code journal_append(struct journal *journal, uint64_t number, const 
     return code;
 }
 
+/* The receipt is an empty frame where the next one will go, so it costs no flush of its own. Once it is there, damage
+ * to the frame before cannot be taken for a torn write. */
+enum bobbin_code journal_flush(struct journal *journal, uint64_t number, struct bobbin_error *error)
+{
+    struct frame_header receipt = {.number = number + 1};
+    receipt.checksum = header_checksum(journal->header.store_id, &receipt, sizeof receipt);
+    enum bobbin_code code = flush(journal, error);
+    return code == BOBBIN_OK ? write_at(journal, bytes_of(&receipt, sizeof receipt), journal->offset, error) : code;
+}
+
 enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, uint32_t shape,
                                  struct bobbin_error *error)
 {
@@ -226,5 +235,5 @@ enum bobbin_code journal_mark_stopped(struct journal *journal, struct bobbin_err
         return BOBBIN_OK;
     journal->header.in_use = false;
     enum bobbin_code code = write_header(journal, error);
-    return code == BOBBIN_OK ? journal_flush(journal, error) : code;
+    return code == BOBBIN_OK ? flush(journal, error) : code;
 }

@@ -44,7 +44,7 @@ bool journal_fits(const struct journal *journal, size_t body_size);
 /* Sets the disk to work on a frame, which is durable only after journal_flush. */
 enum bobbin_code journal_append(struct journal *journal, uint64_t number, const ProtobufCMessage *body,
                                 struct bobbin_error *error);
-enum bobbin_code journal_flush(struct journal *journal, struct bobbin_error *error);
+enum bobbin_code journal_flush(struct journal *journal, uint64_t number, struct bobbin_error *error);
 
 /* Starts again from the first frame, once a durable commit holds all of them. */
 enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, uint32_t shape,

@@ -65,7 +65,7 @@ bytes key_copy(bytes key, struct key *out)
 
 enum bobbin_kind key_kind(bytes key)
 {
-    if (key.len == 0 || key.len > KEY_MAX || key.data[0] >= BOBBIN_KINDS)
+    if (key.len == 0 || key.len > KEY_MAX || key.data[0] >= BOBBIN_KINDS || key.data[0] == BOBBIN_ATTEMPT)
         return BOBBIN_ANY_KIND;
     enum bobbin_kind kind = key.data[0] == BOBBIN_APP && key.len == ATTEMPT_KEY_SIZE ? BOBBIN_ATTEMPT : key.data[0];
     size_t size = size_without_plan(kind);

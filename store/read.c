@@ -30,7 +30,7 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
         return damage_explain_run(tables, key_run(wanted), error);
     size_t count = find_records(tables, TABLE_RECORDS, id, wanted, &key, &sealed);
     if (count == 0 && store->state->set_aside > 0 && find_records(tables, TABLE_ASIDE, id, wanted, &key, &sealed) > 0)
-        return damage_explain_aside(key, error);
+        return damage_explain_aside(store, key, error);
     if (tables_fault(tables, error) != BOBBIN_OK)
         return error_code(error);
     if (count == 0)
@@ -49,16 +49,26 @@ struct page {
     struct store_visitor visitor;
     size_t size;
     struct key next; /* Where reading goes on. */
-    bytes app;       /* The last one passed in this scan. */
+    bytes app;       /* The latest that this scan has met or looked up... */
+    bool app_loads;  /* ...and whether it is there and not held back. */
     bool met_damage;
 };
 
+static bool app_loads(struct page *page, bytes key)
+{
+    if (!bytes_equal(key_app(key), page->app)) {
+        page->app = key_app(key);
+        bool present = key.len == page->app.len || tables_get(&page->store->tables, TABLE_RECORDS, page->app, NULL);
+        page->app_loads = present && !damage_holds_back(page->store, page->app);
+    }
+    return page->app_loads;
+}
+
 static bool is_wanted(struct page *page, enum bobbin_kind kind, bytes key)
 {
-    if (page->kind != BOBBIN_ANY_KIND)
-        return kind == page->kind;
-    return kind != BOBBIN_ATTEMPT || bytes_equal(key_app(key), page->app) ||
-           tables_get(&page->store->tables, TABLE_RECORDS, key_app(key), NULL);
+    if (page->kind != BOBBIN_ANY_KIND && page->kind != kind)
+        return false;
+    return page->kind == BOBBIN_ATTEMPT || (kind != BOBBIN_APP && kind != BOBBIN_ATTEMPT) || app_loads(page, key);
 }
 
 /* A live app stands or falls with its attempts, so they are checked before it is handed out. */
@@ -71,10 +81,7 @@ static enum bobbin_code visit_record(struct page *page, bytes key, bytes sealed,
 {
     struct record_id id = key_decode(key);
     page->size += RECORD_OVERHEAD;
-    if (id.kind == BOBBIN_APP) {
-        page->app = key;
-        page->met_damage = !app_is_whole(&page->store->tables, key);
-    }
+    page->met_damage = id.kind == BOBBIN_APP && !app_is_whole(&page->store->tables, key);
     if (page->met_damage || !is_wanted(page, id.kind, key))
         return BOBBIN_OK;
     bytes value;

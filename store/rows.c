@@ -44,11 +44,19 @@ static void set_live(struct store *store, bytes app, bool live)
     }
 }
 
+static void discard_aside(struct store *store, bytes key)
+{
+    tables_delete(&store->tables, TABLE_ASIDE, key);
+    store->state->set_aside--;
+}
+
 void rows_put(struct store *store, bytes key, bytes value, bool live)
 {
     replace(store, key, seal(&store->sealer, key, value));
     if (key_kind(key) == BOBBIN_APP)
         set_live(store, key, live);
+    if (store->state->set_aside > 0 && tables_get(&store->tables, TABLE_ASIDE, key, NULL))
+        discard_aside(store, key);
 }
 
 /* A key is a prefix of what belongs to it, except that one plan's name may be a prefix of another's. */
@@ -68,10 +76,8 @@ void rows_remove(struct store *store, bytes prefix)
     bytes key;
     while (first_under(store, TABLE_RECORDS, prefix, &copy, &key))
         replace(store, key, (bytes){0});
-    while (store->state->set_aside > 0 && first_under(store, TABLE_ASIDE, prefix, &copy, &key)) {
-        tables_delete(&store->tables, TABLE_ASIDE, key);
-        store->state->set_aside--;
-    }
+    while (store->state->set_aside > 0 && first_under(store, TABLE_ASIDE, prefix, &copy, &key))
+        discard_aside(store, key);
 }
 
 void rows_remove_all(struct store *store)
@@ -82,17 +88,15 @@ void rows_remove_all(struct store *store)
     store->state->set_aside = 0;
 }
 
-bool rows_set_aside(struct store *store, bytes prefix)
+bool rows_set_aside(struct store *store, bytes key)
 {
-    bool any = false;
-    struct key copy;
-    bytes key, sealed;
-    while (first_under(store, TABLE_RECORDS, prefix, &copy, &key) &&
-           tables_get(&store->tables, TABLE_RECORDS, key, &sealed)) {
-        store->state->set_aside += !tables_get(&store->tables, TABLE_ASIDE, key, NULL);
-        tables_put(&store->tables, TABLE_ASIDE, key, sealed);
-        replace(store, key, (bytes){0});
-        any = true;
-    }
-    return any;
+    bytes sealed;
+    if (!tables_get(&store->tables, TABLE_RECORDS, key, &sealed))
+        return false;
+    tables_put(&store->tables, TABLE_ASIDE, key, sealed);
+    store->state->set_aside++;
+    replace(store, key, (bytes){0});
+    if (key_kind(key) == BOBBIN_APP)
+        set_live(store, key, false);
+    return true;
 }

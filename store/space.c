@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 enum {
+    SMALLEST_GROWTH = 64 << 10,
     ROW_OVERHEAD = 128,    /* Node headers and tallies. */
     SLACK_MAX = 16 << 10,  /* Left empty in the pages of one record. */
     LEAVES_PER_CHANGE = 6, /* In each of three tables, its own and a neighbour or the other half of a split. */
@@ -42,51 +43,59 @@ static uint64_t tail_bytes(const struct space *space)
     return space->file_bytes - MIN(space->shape.end_bytes, space->file_bytes);
 }
 
-/* A full disk is no error here, and may leave the file partly grown. */
+/* A full disk is no error here: the file takes as much as it can get. */
 static enum bobbin_code grow_tail(struct space *space, struct tables *tables, uint64_t size, struct bobbin_error *error)
 {
     uint64_t before = space->file_bytes;
-    errno = posix_fallocate(tables->fd, (off_t)space->shape.end_bytes, (off_t)size);
+    uint64_t missing = size - MIN(size, tail_bytes(space));
+    do
+        errno = posix_fallocate(tables->fd, (off_t)space->shape.end_bytes, (off_t)(tail_bytes(space) + missing));
+    while (errno == ENOSPC && (missing /= 2) >= SMALLEST_GROWTH);
     if (errno != 0 && errno != ENOSPC && errno != EDQUOT && errno != EFBIG && errno != EINTR)
         return error_from_errno(error, "allocate space for %s", tables->path);
     enum bobbin_code code = measure_file(space, tables, error);
     return code == BOBBIN_OK && space->file_bytes != before ? tables_sync(tables, error) : code;
 }
 
-enum bobbin_code space_allocate(struct space *space, struct tables *tables, struct demand more,
-                                struct bobbin_error *error)
-{
-    uint64_t wanted = space->reserve_bytes + space->uncommitted.bytes + more.bytes;
-    enum bobbin_code code = BOBBIN_OK;
-    if (tail_bytes(space) < wanted) /* In steps, since each costs a flush. */
-        code = grow_tail(space, tables, wanted + space->reserve_bytes / 4, error);
-    if (code == BOBBIN_OK && tail_bytes(space) < wanted)
-        code = grow_tail(space, tables, wanted, error);
-
-    /* Free pages count too, or removing records would never help. They may be scattered, hence the second test. */
-    bool full = tail_bytes(space) + space->shape.free_bytes < wanted || tail_bytes(space) < wanted / 2;
-    if (full != space->full)
-        log_line(full ? LOG_WARNING : LOG_INFO, "the disk of %s %s", tables->path,
-                 full ? "is full: new apps and reservations are refused" : "has room again");
-    space->full = full;
-    return code;
-}
-
-static uint64_t commit_bytes(const struct space *space, struct demand more)
+static uint64_t worst_commit_bytes(const struct space *space, struct demand more)
 {
     const struct tables_shape *shape = &space->shape;
+    uint64_t changes = space->uncommitted.changes + more.changes;
+    uint64_t pages = PAGES_PER_COMMIT + MIN(changes * LEAVES_PER_CHANGE, 2 * shape->leaf_pages) +
+                     MIN(changes * BRANCHES_PER_CHANGE, 2 * shape->branch_pages);
     uint64_t free_list_bytes = 2 * sizeof(size_t) * (shape->end_bytes / shape->page_bytes);
-    return space->uncommitted.bytes + more.bytes + PAGES_PER_COMMIT * shape->page_bytes + free_list_bytes;
+    return space->uncommitted.bytes + more.bytes + pages * shape->page_bytes + free_list_bytes;
 }
 
 bool space_guarantees(const struct space *space, struct demand more)
 {
-    uint64_t changes = space->uncommitted.changes + more.changes;
-    uint64_t copies = changes * LEAVES_PER_CHANGE + MIN(changes * BRANCHES_PER_CHANGE, 2 * space->shape.branch_pages);
-    return commit_bytes(space, more) + copies * space->shape.page_bytes <= tail_bytes(space);
+    return worst_commit_bytes(space, more) <= tail_bytes(space);
 }
 
-bool space_admits(const struct space *space, struct demand more)
+bool space_is_full(const struct space *space, struct demand more)
 {
-    return commit_bytes(space, more) <= tail_bytes(space);
+    return tail_bytes(space) + space->shape.free_bytes < space->reserve_bytes + more.bytes;
+}
+
+static uint64_t step_bytes(const struct space *space)
+{
+    return space->reserve_bytes / 4;
+}
+
+enum bobbin_code space_allocate(struct space *space, struct tables *tables, struct demand more,
+                                struct bobbin_error *error)
+{
+    uint64_t wanted =
+        MAX(space->reserve_bytes + space->uncommitted.bytes + more.bytes, worst_commit_bytes(space, more));
+    enum bobbin_code code = BOBBIN_OK;
+    if (tail_bytes(space) < wanted || space->cramped) /* In steps, since each costs a flush. */
+        code = grow_tail(space, tables, wanted + step_bytes(space), error);
+    space->cramped = tail_bytes(space) < wanted + (space->cramped ? step_bytes(space) : 0);
+
+    bool alarm = space->cramped && space_is_full(space, (struct demand){0, step_bytes(space)});
+    if (alarm != space->alarm)
+        log_line(alarm ? LOG_WARNING : LOG_INFO, "the disk of %s %s", tables->path,
+                 alarm ? "is full" : "has room again");
+    space->alarm = alarm;
+    return code;
 }

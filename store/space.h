@@ -3,7 +3,6 @@
 #ifndef STORE_SPACE_H
 #define STORE_SPACE_H
 
-#include "store/format.pb-c.h"
 #include "store/tables.h"
 
 /* What some changes ask of the file. */
@@ -17,20 +16,21 @@ struct space {
     uint64_t file_bytes;
     struct tables_shape shape;
     struct demand uncommitted;
-    bool full; /* The reserve is in use and the disk has no more. */
+    bool cramped; /* The file could not grow when last asked. */
+    bool alarm;   /* Nor does it have much more than the reserve within it. */
 };
 
 struct demand demand_add(struct demand demand, size_t stored_size);
 
 /* Call it on opening and after each commit. */
 enum bobbin_code space_measure(struct space *space, struct tables *tables, struct bobbin_error *error);
-/* Grows the file to hold `more` beside the reserve, if the disk allows, and updates `full`. */
+
+/* Whether a commit is sure to fit the file with `more` added, however many pages of the trees the changes copy. */
+bool space_guarantees(const struct space *space, struct demand more);
+/* Grows the file to guarantee that and to hold the reserve besides, or finds it cramped. */
 enum bobbin_code space_allocate(struct space *space, struct tables *tables, struct demand more,
                                 struct bobbin_error *error);
-
-/* Whether a later commit is sure to fit, however many pages of the trees these changes copy. */
-bool space_guarantees(const struct space *space, struct demand more);
-/* Whether a commit is worth trying. */
-bool space_admits(const struct space *space, struct demand more);
+/* Whether `more` would leave less than the reserve, counting free pages. */
+bool space_is_full(const struct space *space, struct demand more);
 
 #endif

@@ -23,7 +23,7 @@ struct store_status store_status(const struct store *store)
 void store_alarms(struct store *store, struct arena *arena, struct store_findings *alarms)
 {
     uint64_t quota = store->state->quota_bytes;
-    if (store->space.full)
+    if (store->space.alarm)
         ARENA_APPEND(arena, alarms->lines, alarms->count,
                      arena_printf(arena, "the disk of %s is full, so new apps and reservations are refused",
                                   store->tables.path));

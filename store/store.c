@@ -48,12 +48,30 @@ static enum bobbin_code check_latest_commit(const struct store *store, struct bo
     return BOBBIN_OK;
 }
 
+/* Applying trusts what store_prepare_put and store_prepare_remove have checked. */
+static bool is_well_formed(const Store__Frame *frame)
+{
+    for (size_t i = 0; i < frame->n_entries; i++) {
+        for (size_t j = 0; j < frame->entries[i]->n_changes; j++) {
+            const Store__Change *change = frame->entries[i]->changes[j];
+            bool keyed =
+                change->action == STORE__CHANGE__ACTION__PUT || change->action == STORE__CHANGE__ACTION__REMOVE;
+            if (keyed ? key_kind(change->key) == BOBBIN_ANY_KIND || change->value.len > BOBBIN_RECORD_MAX
+                      : change->action != STORE__CHANGE__ACTION__REMOVE_ALL)
+                return false;
+        }
+    }
+    return true;
+}
+
 static enum bobbin_code replay_frame(struct store *store, bytes body, struct bobbin_error *error)
 {
     Store__Frame *frame = store__frame__unpack(NULL, body.len, body.data);
-    if (frame == NULL)
+    if (frame == NULL || !is_well_formed(frame)) {
+        store__frame__free_unpacked(frame, NULL);
         return error_set(error, BOBBIN_DAMAGED, "%s is damaged: a frame cannot be decoded. " ADVICE_ON_DAMAGE,
                          store->journal.path);
+    }
     for (size_t i = 0; i < frame->n_entries; i++)
         apply_entry(store, frame->entries[i], &(struct store_answer){0});
     store__frame__free_unpacked(frame, NULL);
@@ -71,11 +89,23 @@ static enum bobbin_code replay(struct store *store, struct bobbin_error *error)
         frames++;
     if (code != BOBBIN_NOT_FOUND)
         return code;
-    store->changed = frames > 0 || store->journal.header.in_use;
-    if (store->changed)
-        log_line(LOG_WARNING, "the store was not stopped cleanly: replayed %zu frame(s) of %s, dropped any after them",
-                 frames, store->journal.path);
+    store->changed = frames > 0;
+    if (store->changed || store->journal.header.in_use)
+        log_line(LOG_WARNING, "the store was not stopped cleanly: replayed %zu frame(s) of %s", frames,
+                 store->journal.path);
     return BOBBIN_OK;
+}
+
+enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error)
+{
+    Store__State *state;
+    enum bobbin_code code = state_read(&store->tables, &state, error);
+    if (code != BOBBIN_OK)
+        return code;
+    state_free(store->state);
+    store->state = state;
+    store->space.reserve_bytes = state->reserve_bytes;
+    return tally_all(&store->tables, state->tallies_digest, &store->totals, error);
 }
 
 static enum bobbin_code open_files(struct store *store, const char *directory, struct bobbin_error *error)
@@ -84,14 +114,13 @@ static enum bobbin_code open_files(struct store *store, const char *directory, s
     if (code == BOBBIN_OK)
         code = space_measure(&store->space, &store->tables, error);
     if (code == BOBBIN_OK)
-        code = state_read(&store->tables, &store->state, error);
+        code = store_read_state(store, error);
     if (code == BOBBIN_OK)
         code = journal_open(&store->journal, directory, store->state->store_id, error);
     if (code == BOBBIN_OK)
         code = check_latest_commit(store, error);
-    if (code == BOBBIN_OK)
-        code = tally_all(&store->tables, store->state->tallies_digest, &store->totals, error);
-    /* A process that was killed may have left a commit or a rename that is visible but not yet durable. */
+    /* A killed compaction, or whoever copied the store here, may have left files that are visible but not yet durable.
+     */
     if (code == BOBBIN_OK)
         code = tables_sync(&store->tables, error);
     return code == BOBBIN_OK ? file_sync_directory(directory, error) : code;
@@ -107,8 +136,7 @@ static void free_store(struct store *store)
     free(store);
 }
 
-enum bobbin_code store_open(const char *directory, struct store_options options, struct store **out,
-                            struct bobbin_error *error)
+enum bobbin_code store_open(const char *directory, struct store **out, struct bobbin_error *error)
 {
     int lock;
     enum bobbin_code code = directory_lock(directory, &lock, error);
@@ -116,15 +144,9 @@ enum bobbin_code store_open(const char *directory, struct store_options options,
         return code;
     struct store *store = must(calloc(1, sizeof *store));
     store->lock = lock;
-    store->space.reserve_bytes = options.reserve_bytes == 0 ? STORE_RESERVE_DEFAULT : options.reserve_bytes;
     code = open_files(store, directory, error);
     if (code == BOBBIN_OK)
         code = replay(store, error);
-    /* Only now, since the journal's entries were decided under the old quota. */
-    if (code == BOBBIN_OK && options.quota_bytes != 0 && options.quota_bytes != store->state->quota_bytes) {
-        store->state->quota_bytes = options.quota_bytes;
-        store->changed = true;
-    }
     if (code == BOBBIN_OK)
         code = store_commit(store, error);
     if (code == BOBBIN_OK)
@@ -132,6 +154,17 @@ enum bobbin_code store_open(const char *directory, struct store_options options,
     else
         free_store(store);
     return code;
+}
+
+enum bobbin_code store_configure(struct store *store, struct store_settings settings, struct bobbin_error *error)
+{
+    Store__State *state = store->state;
+    uint64_t quota_bytes = settings.quota_bytes == 0 ? state->quota_bytes : settings.quota_bytes;
+    uint64_t reserve_bytes = settings.reserve_bytes == 0 ? state->reserve_bytes : settings.reserve_bytes;
+    store->changed |= quota_bytes != state->quota_bytes || reserve_bytes != state->reserve_bytes;
+    state->quota_bytes = quota_bytes;
+    state->reserve_bytes = store->space.reserve_bytes = reserve_bytes;
+    return store_commit(store, error); /* A replay must decide under the same quota. */
 }
 
 enum bobbin_code store_close(struct store *store, struct bobbin_error *error)

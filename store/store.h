@@ -22,19 +22,20 @@ struct store;
 /* The only way to make a store. The directory must be empty or absent. */
 enum bobbin_code store_init(const char *directory, uint64_t journal_bytes, struct bobbin_error *error);
 
-struct store_options {
-    uint64_t quota_bytes;   /* Is kept for later openings; 0 leaves it as it is. */
-    uint64_t reserve_bytes; /* 0 for the default. */
-};
-
 /* Sets *out only on success. BOBBIN_HELD means that another process has the store open. */
-enum bobbin_code store_open(const char *directory, struct store_options options, struct store **out,
-                            struct bobbin_error *error);
+enum bobbin_code store_open(const char *directory, struct store **out, struct bobbin_error *error);
 /* Commits and frees the store; a failure loses nothing. Accepts NULL. */
 enum bobbin_code store_close(struct store *store, struct bobbin_error *error);
 
 /* Other than BOBBIN_OK once a write, a flush or LMDB has failed. Every later call fails too, so stop and reopen. */
 enum bobbin_code store_fault(const struct store *store, struct bobbin_error *error);
+
+/* The store keeps these; 0 leaves one as it is. */
+struct store_settings {
+    uint64_t quota_bytes, reserve_bytes;
+};
+
+enum bobbin_code store_configure(struct store *store, struct store_settings settings, struct bobbin_error *error);
 
 /* Writing */
 
@@ -46,6 +47,7 @@ Store__Change *store_prepare_remove(const struct record_id *id, struct arena *ar
 struct store_answer {
     struct bobbin_error result;
     uint64_t generation; /* Of a claim. */
+    bool ended_claim;
 };
 
 /* Decides and applies the entries in order, under one flush, and answers each. On BOBBIN_OK the answers may be sent;

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Address space only. The map cannot be resized safely, so it is far above the largest quota. */
+/* Address space only, far above the largest quota. */
 #define MAP_SIZE (256ULL << 30)
 
 enum { FREE_LIST = 0, CATALOGUE = 1 }; /* LMDB's own two tables. */
@@ -27,12 +27,13 @@ static bytes bytes_of_val(MDB_val val)
     return bytes_of(val.mv_data, val.mv_size);
 }
 
-/* LMDB's own codes are negative, and with our use of it each of them means a damaged file. */
+/* LMDB's own codes are negative, and with our use of it all but one mean a damaged file. */
 static bool succeeded(struct tables *tables, int rc, const char *action)
 {
     if (rc == MDB_SUCCESS || tables->fault.code != BOBBIN_OK)
         return rc == MDB_SUCCESS;
-    if (rc > 0)
+    tables->met_limit = rc == MDB_MAP_FULL;
+    if (rc > 0 || tables->met_limit)
         error_format(&tables->fault, BOBBIN_FAILED, "%s %s: %s", action, tables->path, mdb_strerror(rc));
     else
         error_format(&tables->fault, BOBBIN_DAMAGED, "%s is damaged (%s). " ADVICE_ON_DAMAGE, tables->path,
@@ -199,6 +200,17 @@ enum bobbin_code tables_sync(struct tables *tables, struct bobbin_error *error)
     return tables_fault(tables, error);
 }
 
+void tables_limit(struct tables *tables, uint64_t end_bytes)
+{
+    mdb_txn_abort(tables->txn);
+    tables->txn = NULL;
+    if (tables->met_limit)
+        tables->fault.code = BOBBIN_OK;
+    tables->met_limit = false;
+    if (tables->fault.code == BOBBIN_OK)
+        succeeded(tables, mdb_env_set_mapsize(tables->env, end_bytes == 0 ? MAP_SIZE : end_bytes), "map");
+}
+
 static struct scan scan_in(struct tables *tables, MDB_txn *txn, MDB_dbi handle, bytes prefix, bytes from)
 {
     struct scan scan = {tables, NULL, from.len == 0 ? MDB_FIRST : MDB_SET_RANGE, prefix, from, {0}};
@@ -235,6 +247,7 @@ static void measure_table(struct tables *tables, MDB_txn *txn, MDB_dbi handle, s
     MDB_stat stat;
     if (!succeeded(tables, mdb_stat(txn, handle, &stat), "read"))
         return;
+    shape->leaf_pages += stat.ms_leaf_pages;
     shape->branch_pages += stat.ms_branch_pages;
     shape->free_bytes -= (stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages) * shape->page_bytes;
     shape->checksum = checksum(shape->checksum, bytes_of(&stat, sizeof stat));

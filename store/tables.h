@@ -34,6 +34,7 @@ struct tables {
     MDB_dbi handles[TABLE_COUNT];
     int fd;
     struct bobbin_error fault;
+    bool met_limit; /* That is the fault. */
 };
 
 /* Whatever the outcome, the caller must close `tables`, which discards what is not committed. */
@@ -50,6 +51,10 @@ void tables_delete(struct tables *tables, enum table table, bytes key);
 void tables_clear(struct tables *tables, enum table table);
 enum bobbin_code tables_commit(struct tables *tables, struct bobbin_error *error);
 enum bobbin_code tables_sync(struct tables *tables, struct bobbin_error *error);
+
+/* Makes a transaction fail rather than use pages beyond `end_bytes`; 0 lifts the limit. Either way it discards what is
+ * not committed, and forgets having met a limit. This moves the map, so nothing may still point into it. */
+void tables_limit(struct tables *tables, uint64_t end_bytes);
 
 /* The rows under a prefix, in key order. End a scan before changing the table or committing. */
 struct scan {
@@ -69,7 +74,7 @@ struct tables_shape {
     uint64_t page_bytes;
     uint64_t end_bytes;  /* Where the last page ends. */
     uint64_t free_bytes; /* In pages before that which can be reused. */
-    uint64_t branch_pages;
+    uint64_t branch_pages, leaf_pages;
     uint32_t checksum; /* Of LMDB's own bookkeeping, whose damage would make it overwrite pages in use. */
 };
 

@@ -47,6 +47,7 @@ static void verify_run(struct verification *verification, bytes run)
     if (!damage_is_known(tables, run)) {
         damage_explain_run(tables, run, &problem);
         report(verification, &problem);
+        return;
     }
     struct scan scan = scan_begin(tables, TABLE_RECORDS, run, run);
     while (scan_next(&scan)) {

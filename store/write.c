@@ -50,80 +50,50 @@ static struct demand demand_of(Store__Entry **entries, size_t count)
     return demand;
 }
 
-/* On a full disk a commit comes first, since it turns estimates into facts and frees pages. */
+/* Committing first turns estimates into facts, which often saves growing the file. */
 static enum bobbin_code find_space(struct store *store, struct demand demand, struct bobbin_error *error)
 {
-    enum bobbin_code code = space_allocate(&store->space, &store->tables, demand, error);
-    if (code != BOBBIN_OK || !store->space.full || !store->changed)
-        return code;
-    code = store_commit(store, error);
-    return code == BOBBIN_OK ? space_allocate(&store->space, &store->tables, demand, error) : code;
+    enum bobbin_code code = space_guarantees(&store->space, demand) ? BOBBIN_OK : store_commit(store, error);
+    if (code == BOBBIN_OK)
+        code = space_allocate(&store->space, &store->tables, demand, error);
+    return code == BOBBIN_OK && store->space.cramped ? store_commit(store, error) : code;
 }
 
 /* What the journal cannot take is made durable by committing it at once, which also recycles the journal. */
-static enum bobbin_code write_frame(struct store *store, const Store__Frame *frame, struct demand demand,
+static enum bobbin_code write_frame(struct store *store, Store__Entry **entries, size_t count, struct demand demand,
                                     struct store_answer *answers, struct bobbin_error *error)
 {
-    bool journalled =
-        space_guarantees(&store->space, demand) && journal_fits(&store->journal, store__frame__get_packed_size(frame));
+    Store__Frame frame = STORE__FRAME__INIT;
+    frame.entries = entries;
+    frame.n_entries = count;
+    bool journalled = journal_fits(&store->journal, store__frame__get_packed_size(&frame));
     if (journalled) {
-        enum bobbin_code code = journal_append(&store->journal, ++store->state->position, &frame->base, error);
+        enum bobbin_code code = journal_append(&store->journal, ++store->state->position, &frame.base, error);
         if (code != BOBBIN_OK)
             return code;
     }
     /* The disk is busy with the frame meanwhile. Nobody sees the result before the flush. */
-    for (size_t i = 0; i < frame->n_entries; i++)
-        apply_entry(store, frame->entries[i], &answers[i]);
+    for (size_t i = 0; i < count; i++)
+        apply_entry(store, entries[i], &answers[i]);
     store->changed = true;
     store->space.uncommitted.changes += demand.changes;
     store->space.uncommitted.bytes += demand.bytes;
-    enum bobbin_code code = journalled ? journal_flush(&store->journal, error) : store_commit(store, error);
+    enum bobbin_code code =
+        journalled ? journal_flush(&store->journal, store->state->position, error) : store_commit(store, error);
     return code == BOBBIN_OK ? store_fault(store, error) : code;
-}
-
-/* Leaves *written false, and the entries unanswered, if even the reserve cannot take them. */
-static enum bobbin_code try_write(struct store *store, Store__Entry **entries, size_t count,
-                                  struct store_answer *answers, bool *written, struct bobbin_error *error)
-{
-    struct demand demand = demand_of(entries, count);
-    enum bobbin_code code = find_space(store, demand, error);
-    *written = code == BOBBIN_OK && space_admits(&store->space, demand);
-    if (!*written)
-        return code;
-    Store__Frame frame = STORE__FRAME__INIT;
-    frame.entries = entries;
-    frame.n_entries = count;
-    for (size_t i = 0; i < count; i++)
-        entries[i]->disk_full = store->space.full;
-    return write_frame(store, &frame, demand, answers, error);
-}
-
-/* So that a large entry is refused alone. */
-static enum bobbin_code write_singly(struct store *store, Store__Entry **entries, size_t count,
-                                     struct store_answer *answers, struct bobbin_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        bool written;
-        enum bobbin_code code = try_write(store, &entries[i], 1, &answers[i], &written, error);
-        if (code != BOBBIN_OK)
-            return code;
-        if (!written && !apply_answer_repeat(store, entries[i], &answers[i]))
-            error_format(&answers[i].result, BOBBIN_FULL,
-                         "the disk of %s is full, and the reserve cannot take this write. Free disk space",
-                         store->tables.path);
-    }
-    return BOBBIN_OK;
 }
 
 enum bobbin_code store_write(struct store *store, Store__Entry **entries, size_t count, struct store_answer *answers,
                              struct bobbin_error *error)
 {
-    bool written = false;
+    struct demand demand = demand_of(entries, count);
     enum bobbin_code code = store_fault(store, error);
     if (code == BOBBIN_OK)
-        code = try_write(store, entries, count, answers, &written, error);
-    if (code == BOBBIN_OK && !written)
-        code = write_singly(store, entries, count, answers, error);
+        code = find_space(store, demand, error);
+    if (code == BOBBIN_OK && !store->space.cramped)
+        code = write_frame(store, entries, count, demand, answers, error);
+    for (size_t i = 0; i < count && code == BOBBIN_OK && store->space.cramped; i++)
+        code = cramped_write(store, entries[i], demand_of(&entries[i], 1), &answers[i], error);
     return store_fail_on(store, code, error);
 }
 

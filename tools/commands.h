@@ -30,6 +30,6 @@ enum bobbin_code job_start_server(struct job *job, const struct server_options *
 enum bobbin_code job_finish(struct job *job, struct bobbin_error *error);
 
 /* crash.c: LMDB trusts its pages, so a damaged one can raise a signal. This turns that into a message and status 1. */
-void crash_blame_store(const char *directory);
+void crash_explain(const char *directory);
 
 #endif

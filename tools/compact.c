@@ -5,7 +5,7 @@
 enum bobbin_code command_compact(struct job *job, struct bobbin_error *error)
 {
     struct store_compaction compaction = {.progress = output_progress};
-    crash_blame_store(job->options.data);
+    crash_explain(job->options.data);
     enum bobbin_code code = store_compact(job->options.data, &compaction, error);
     output_progress("", 0, 0);
     if (code != BOBBIN_OK)

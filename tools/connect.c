@@ -16,7 +16,7 @@ enum bobbin_code job_start_server(struct job *job, const struct server_options *
 {
     int64_t patience_s = job->options.timeout != 0 ? (int64_t)job->options.timeout : DEFAULT_PATIENCE_S;
     int64_t deadline_ms = system_now_ms() + patience_s * 1000;
-    crash_blame_store(options->data);
+    crash_explain(options->data);
     for (;;) {
         enum bobbin_code code = server_start(options, &job->own_server, error);
         if (code != BOBBIN_HELD)

@@ -3,25 +3,35 @@
 #include "tools/commands.h"
 
 #include <signal.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-static char message[1024];
+static char explanation[1024];
 
-static void report(int signal_number)
+static void report(int number, siginfo_t *origin, void *context)
 {
-    (void)signal_number;
-    ssize_t written = write(STDERR_FILENO, message, strlen(message));
+    (void)context;
+    if (origin->si_code <= 0 && origin->si_pid != getpid()) { /* Someone wants a core dump. */
+        raise(number);
+        return;
+    }
+    const char *words[] = {"bobbin: crashed with SIG", sigabbrev_np(number), explanation};
+    struct iovec parts[COUNT_OF(words)];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        parts[i] = (struct iovec){(void *)words[i], strlen(words[i])};
+    ssize_t written = writev(STDERR_FILENO, parts, COUNT_OF(parts));
     (void)written; /* There is nowhere else to say it. */
     _exit(1);
 }
 
-void crash_blame_store(const char *directory)
+void crash_explain(const char *directory)
 {
     static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
-    snprintf(message, sizeof message,
-             "bobbin: crashed while using the store in %s, which is most likely damaged or on a failing "
-             "disk. " ADVICE_ON_DAMAGE "\n",
-             TEXT_SHOWN(bytes_of_text(directory)));
+    snprintf(
+        explanation, sizeof explanation,
+        " while using the store in %s. If `bobbin verify` passes, this is a bug in bobbin, and it can be restarted. "
+        "If not, the store is damaged. " ADVICE_ON_DAMAGE "\n",
+        TEXT_SHOWN(bytes_of_text(directory)));
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        signal(signals[i], report);
+        sigaction(signals[i], &(struct sigaction){.sa_sigaction = report, .sa_flags = SA_SIGINFO | SA_RESETHAND}, NULL);
 }

@@ -27,7 +27,7 @@ static const struct option_row {
     {FIELD(listen), URLS, "URL", "Also serve ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT; repeatable", 0,
      0},
     {FIELD(quota), SIZE, "SIZE", "Refuse new apps and reservations beyond this (16G); is kept", 1, STORE_QUOTA_MAX},
-    {FIELD(reserve), SIZE, "SIZE", "Disk space to hold back for other writes (64M)", STORE_RESERVE_MIN,
+    {FIELD(reserve), SIZE, "SIZE", "Disk space to hold back for other writes (64M); is kept", STORE_RESERVE_MIN,
      STORE_QUOTA_MAX},
     {FIELD(lease), SECONDS, "SECONDS", "How long a silent holder counts as live (10)", 1, 86400},
     {FIELD(journal), SIZE, "SIZE", "The journal's size (8M)", STORE_JOURNAL_MIN, STORE_JOURNAL_MAX},

@@ -25,7 +25,7 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
     };
     memcpy(options.listen, given->listen, sizeof options.listen);
 
-    /* Before any thread starts, so that only sigwait sees them. */
+    /* Before any thread starts, so that only the wait below sees them. */
     sigset_t stopping;
     sigemptyset(&stopping);
     sigaddset(&stopping, SIGTERM);
@@ -44,7 +44,8 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
     log_line(LOG_INFO, "ready: bobbin " BOBBIN_VERSION " is serving %s", given->data);
 
     int received;
-    sigwait(&stopping, &received);
+    while ((received = sigtimedwait(&stopping, NULL, &(struct timespec){.tv_sec = 1})) < 0)
+        server_watch(job->own_server);
     log_line(LOG_INFO, "stopping on SIG%s", sigabbrev_np(received));
     alarm(STOP_DEADLINE_S);
     return BOBBIN_OK;

@@ -15,6 +15,9 @@ enum { DEFAULT_DEADLINE_MS = 30000, RECONNECT_MIN_MS = 10, RECONNECT_MAX_MS = 20
 struct channel {
     nng_socket socket;
     nng_dialer dialer;
+    /* One request is in flight: the server drops a connection where a reply must wait behind a large one. */
+    pthread_mutex_t turn;
+    nng_aio *aio;
     int dial_result;
     _Atomic uint32_t pipe; /* The latest connection. */
     int directory;         /* Or -1. */
@@ -32,7 +35,9 @@ static void note_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
 
 static int open_socket(struct channel *channel, const char *url)
 {
-    int rc = nng_req0_open(&channel->socket);
+    int rc = nng_aio_alloc(&channel->aio, NULL, NULL);
+    if (rc == 0)
+        rc = nng_req0_open(&channel->socket);
     if (rc != 0)
         return rc;
     /* We repeat requests ourselves, since we must know whether one went out twice. */
@@ -70,11 +75,7 @@ static void *dial_blocking(void *context)
 static int dial(struct channel *channel)
 {
     pthread_t thread = system_start_thread(dial_blocking, channel);
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    long nanoseconds = deadline.tv_nsec + channel->deadline_ms % 1000 * 1000000L;
-    deadline = (struct timespec){deadline.tv_sec + channel->deadline_ms / 1000 + nanoseconds / 1000000000,
-                                 nanoseconds % 1000000000};
+    struct timespec deadline = system_wall_time_at(system_now_ms() + channel->deadline_ms);
     if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
         return channel->dial_result;
     nng_dialer_close(channel->dialer);
@@ -110,6 +111,7 @@ enum bobbin_code channel_open(const struct bobbin_options *options, struct chann
         return error_set(error, BOBBIN_MALFORMED, "connect: give either a data directory or a URL");
     struct channel *channel = must(calloc(1, sizeof *channel));
     channel->directory = -1;
+    pthread_mutex_init(&channel->turn, NULL);
     channel->name = arena_printf(&channel->arena, "%s", options->url != NULL ? options->url : options->data);
     channel->deadline_ms = options->deadline_ms == 0 ? DEFAULT_DEADLINE_MS : options->deadline_ms;
 
@@ -132,42 +134,43 @@ void channel_close(struct channel *channel)
 {
     if (nng_socket_id(channel->socket) > 0)
         nng_close(channel->socket);
+    nng_aio_free(channel->aio);
     if (channel->directory >= 0)
         close(channel->directory);
     arena_free(&channel->arena);
     free(channel);
 }
 
-static int run_until(void (*start)(nng_ctx, nng_aio *), nng_ctx context, nng_aio *aio, int64_t deadline_ms)
+static int run_until(void (*start)(nng_socket, nng_aio *), struct channel *channel, int64_t deadline_ms)
 {
     int64_t left = deadline_ms - system_now_ms();
     if (left <= 0)
         return NNG_ETIMEDOUT;
-    nng_aio_set_timeout(aio, left < INT32_MAX ? (nng_duration)left : INT32_MAX);
-    start(context, aio);
-    nng_aio_wait(aio);
-    return nng_aio_result(aio);
+    nng_aio_set_timeout(channel->aio, left < INT32_MAX ? (nng_duration)left : INT32_MAX);
+    start(channel->socket, channel->aio);
+    nng_aio_wait(channel->aio);
+    return nng_aio_result(channel->aio);
 }
 
 /* The receive starts only after the send has finished: nng 1.5 can crash when it cancels both. */
-static int send_and_receive(nng_ctx context, nng_aio *aio, struct exchange *exchange, size_t size, int64_t deadline_ms)
+static int send_and_receive(struct channel *channel, struct exchange *exchange, size_t size, int64_t deadline_ms)
 {
     nng_msg *message;
     int rc = nng_msg_alloc(&message, size);
     if (rc != 0)
         return rc;
     rpc__request__pack(exchange->request, nng_msg_body(message));
-    nng_aio_set_msg(aio, message);
-    rc = run_until(nng_ctx_send, context, aio, deadline_ms);
+    nng_aio_set_msg(channel->aio, message);
+    rc = run_until(nng_send_aio, channel, deadline_ms);
     if (rc != 0) {
         nng_msg_free(message);
         return rc;
     }
     exchange->sends++;
-    rc = run_until(nng_ctx_recv, context, aio, deadline_ms);
+    rc = run_until(nng_recv_aio, channel, deadline_ms);
     if (rc != 0)
         return rc;
-    message = nng_aio_get_msg(aio);
+    message = nng_aio_get_msg(channel->aio);
     bytes body = bytes_of(nng_msg_body(message), nng_msg_len(message));
     exchange->reply = arena_unpack(exchange->arena, &rpc__reply__descriptor, body);
     nng_msg_free(message);
@@ -176,19 +179,17 @@ static int send_and_receive(nng_ctx context, nng_aio *aio, struct exchange *exch
 
 static int exchange_until(struct channel *channel, struct exchange *exchange, size_t size, int64_t deadline_ms)
 {
-    nng_ctx context;
-    nng_aio *aio;
-    int rc = nng_ctx_open(&context, channel->socket);
-    if (rc != 0)
-        return rc;
-    rc = nng_aio_alloc(&aio, NULL, NULL);
-    if (rc == 0) {
-        do
-            rc = send_and_receive(context, aio, exchange, size, deadline_ms);
-        while (rc == NNG_ECONNRESET);
-        nng_aio_free(aio);
-    }
-    nng_ctx_close(context);
+    struct timespec deadline = system_wall_time_at(deadline_ms);
+    if (pthread_mutex_timedlock(&channel->turn, &deadline) != 0)
+        return NNG_ETIMEDOUT;
+    int rc;
+    do
+        rc = send_and_receive(channel, exchange, size, deadline_ms);
+    while (rc == NNG_ECONNRESET);
+    /* The peer may be gone without a word, so the next request connects afresh. */
+    if (rc == NNG_ETIMEDOUT && exchange->sends > 0)
+        nng_pipe_close((nng_pipe){channel->pipe});
+    pthread_mutex_unlock(&channel->turn);
     return rc;
 }
 
@@ -208,8 +209,6 @@ enum bobbin_code channel_call(struct channel *channel, struct exchange *exchange
     bool hurried = exchange->deadline_ms != 0 && exchange->deadline_ms < channel->deadline_ms;
     unsigned allowed_ms = hurried ? exchange->deadline_ms : channel->deadline_ms;
     int rc = exchange_until(channel, exchange, size, system_now_ms() + allowed_ms);
-    if (rc == NNG_ETIMEDOUT && !hurried) /* The peer may be gone without a word, so the next call connects afresh. */
-        nng_pipe_close((nng_pipe){channel->pipe});
     if (rc != 0)
         return error_set(error, BOBBIN_UNAVAILABLE, "no answer from %s within %u ms: %s", channel->name, allowed_ms,
                          nng_strerror(rc));

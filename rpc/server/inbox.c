@@ -1,6 +1,7 @@
 #include "rpc/server/inbox.h"
 
 #include "base/arena.h"
+#include "base/log.h"
 #include "base/system.h"
 
 #include <stdlib.h>
@@ -24,6 +25,7 @@ struct inbox {
     struct letter *arrived[INBOX_SIZE];
     size_t arrived_count;
     bool interrupted;
+    _Atomic uint32_t closed_last; /* So that one connection gets one line in the log. */
     struct letter letters[INBOX_SIZE];
 };
 
@@ -52,7 +54,10 @@ static void on_completion(void *context)
     int rc = nng_aio_result(letter->aio);
     if (letter->answering && rc != 0) {
         nng_msg_free(nng_aio_get_msg(letter->aio));
-        nng_pipe_close(letter->sender);
+        if (nng_pipe_close(letter->sender) == 0 && rc == NNG_ETIMEDOUT &&
+            letter->inbox->closed_last != letter->sender.id)
+            log_line(LOG_WARNING, "closed a connection whose client has stopped reading");
+        letter->inbox->closed_last = letter->sender.id;
     }
     if (!letter->answering && rc == 0)
         deliver(letter);

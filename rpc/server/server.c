@@ -9,14 +9,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { IDLE_MS = 200 };
+enum { IDLE_MS = 200, STUCK_MS = 2000 };
 
 struct server {
     struct service *service;
     struct listeners listeners;
     struct inbox *inbox;
+    const char *directory;
     bool in_process;
     pthread_t writer;
+    _Atomic int64_t busy_since_ms; /* 0 while the writer waits for requests. */
 };
 
 static void send_reply(void *letter, const Rpc__Reply *reply)
@@ -30,7 +32,8 @@ static void *run_writer(void *context)
     struct letter *letters[INBOX_SIZE];
     struct message messages[INBOX_SIZE];
     struct bobbin_error error;
-    for (size_t count; inbox_take(server->inbox, IDLE_MS, letters, &count);) {
+    for (size_t count; inbox_take(server->inbox, IDLE_MS, letters, &count); server->busy_since_ms = 0) {
+        server->busy_since_ms = system_now_ms();
         for (size_t i = 0; i < count; i++) {
             bool from_owner = server->in_process || letter_is_from_owner(letters[i]);
             messages[i] = (struct message){letter_body(letters[i]), from_owner, send_reply, letters[i]};
@@ -58,12 +61,15 @@ static enum bobbin_code free_server(struct server *server, struct bobbin_error *
 enum bobbin_code server_start(const struct server_options *options, struct server **out, struct bobbin_error *error)
 {
     struct server *server = must(calloc(1, sizeof *server));
+    server->directory = options->data;
     server->in_process = options->in_process;
     enum bobbin_code code = service_open(options, &server->service, error);
     if (code == BOBBIN_OK)
         code = listeners_open(&server->listeners, options, error);
     if (code == BOBBIN_OK)
         code = inbox_open(server->listeners.socket, &server->inbox, error);
+    if (code == BOBBIN_OK && !options->in_process)
+        code = service_configure(server->service, options->store, error);
     if (code != BOBBIN_OK) {
         free_server(server, &(struct bobbin_error){0});
         return code;
@@ -82,6 +88,14 @@ enum bobbin_code server_stop(struct server *server, struct bobbin_error *error)
     inbox_interrupt(server->inbox);
     pthread_join(server->writer, NULL);
     return free_server(server, error);
+}
+
+void server_watch(const struct server *server)
+{
+    int64_t since_ms = server->busy_since_ms, busy_ms = system_now_ms() - since_ms;
+    if (since_ms != 0 && busy_ms >= STUCK_MS)
+        log_line(LOG_WARNING, "the disk of %s is slow: requests have waited %d s for it", server->directory,
+                 (int)(busy_ms / 1000));
 }
 
 const char *server_url(const struct server *server, size_t index)

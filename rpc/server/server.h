@@ -16,7 +16,7 @@ struct server;
 struct server_options {
     const char *data;
     const char *listen[SERVER_LISTENERS_MAX]; /* Besides the socket in `data`; the rest are NULL. */
-    struct store_options store;
+    struct store_settings store;
     unsigned lease_ms; /* 0 for the default. */
     /* Serves this process alone, so that a command speaks one protocol whether or not a server is running. */
     bool in_process;
@@ -27,6 +27,9 @@ struct server_options {
 enum bobbin_code server_start(const struct server_options *options, struct server **out, struct bobbin_error *error);
 /* Frees the server, whatever the outcome. Accepts NULL. */
 enum bobbin_code server_stop(struct server *server, struct bobbin_error *error);
+
+/* Call it every second. It warns while the writer is stuck on the disk, and so cannot say that itself. */
+void server_watch(const struct server *server);
 
 /* The URLs being served, with the ports that were chosen: the local one, then those of `listen`. NULL after the last.
  */

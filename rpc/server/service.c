@@ -36,11 +36,9 @@ enum bobbin_code service_open(const struct server_options *options, struct servi
     struct service *service = must(calloc(1, sizeof *service));
     service->directory = options->data;
     service->scheduler = scheduler_create();
-    enum bobbin_code code = store_open(options->data, options->store, &service->store, error);
+    enum bobbin_code code = store_open(options->data, &service->store, error);
     if (code == BOBBIN_OK)
         code = grants_load(&service->grants, options->data, error);
-    if (code == BOBBIN_OK && !options->in_process)
-        code = store_replenish(service->store, error);
     if (code == BOBBIN_OK && !options->skip_recovery)
         code = recover_scheduler(service->store, service->scheduler, error);
     if (code != BOBBIN_OK) {
@@ -64,6 +62,12 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
     arena_free(&service->arena);
     free(service);
     return code;
+}
+
+enum bobbin_code service_configure(struct service *service, struct store_settings settings, struct bobbin_error *error)
+{
+    enum bobbin_code code = store_configure(service->store, settings, error);
+    return code == BOBBIN_OK ? store_replenish(service->store, error) : code;
 }
 
 void service_add_listener(struct service *service, const char *url)

@@ -21,6 +21,8 @@ struct message {
 enum bobbin_code service_open(const struct server_options *options, struct service **out, struct bobbin_error *error);
 enum bobbin_code service_close(struct service *service, struct bobbin_error *error); /* Accepts NULL. */
 
+/* For a server that is sure to start: stores its settings and allocates the reserve. */
+enum bobbin_code service_configure(struct service *service, struct store_settings settings, struct bobbin_error *error);
 /* Names a listener in the status. Borrows `url` for the service's life. */
 void service_add_listener(struct service *service, const char *url);
 

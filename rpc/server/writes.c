@@ -45,6 +45,7 @@ enum bobbin_code call_claim(struct call *call, struct bobbin_error *error)
         code = begin_entry(call, STORE__ENTRY__KIND__CLAIM, error);
     if (code == BOBBIN_OK) {
         call->entry->generation = claim->if_lapsed;
+        MESSAGE_SET(call->entry, nonce, (uint32_t)system_random());
         call->entry->holder = arena_text(call->arena, claim->name);
     }
     return code;
@@ -98,8 +99,10 @@ void call_accepted(struct call *call, const struct store_answer *answer)
     struct service *service = call->service;
     if (call->entry->kind == STORE__ENTRY__KIND__ENROL)
         MESSAGE_SET(&call->reply, client, call->entry->client);
-    if (call->entry->kind == STORE__ENTRY__KIND__RELEASE)
+    if (answer->ended_claim && call->entry->kind == STORE__ENTRY__KIND__RELEASE)
         log_line(LOG_INFO, "the holder gave up the store");
+    else if (answer->ended_claim)
+        log_line(LOG_WARNING, "this write ended the claim of a holder that was not live, which is now fenced");
     if (call->entry->kind != STORE__ENTRY__KIND__CLAIM)
         return;
     MESSAGE_SET(&call->reply, generation, answer->generation);

@@ -38,7 +38,7 @@ Test(base, a_message_that_would_swell_is_not_unpacked)
         empty_changes.data[i] = i % 2 == 0 ? 0x0a : 0;
     cr_assert_not_null(arena_unpack(&scratch_arena, &rpc__write__descriptor, bytes_of(empty_changes.data, 20)));
     cr_assert_null(arena_unpack(&scratch_arena, &rpc__write__descriptor, empty_changes));
-    cr_assert_lt(scratch_arena.allocated, 40 << 20);
+    cr_assert_lt(scratch_arena.allocated, 48 << 20);
 }
 
 Test(base, a_file_is_read_up_to_its_limit)

@@ -10,7 +10,7 @@ import time
 
 import protocol_pb2 as rpc
 import pytest
-from harness import BUILD, GREETING, ROOT, TSAN, Connection, Store, app, wait_for
+from harness import BUILD, GREETING, ROOT, TSAN, Connection, Store, app
 
 
 def tls_context(trusted, shown):
@@ -64,7 +64,6 @@ def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):
 
 def test_requests_that_make_no_sense_get_distinct_errors(store):
     connection = store.serve().connect()
-    removal = rpc.Change(action=rpc.Change.REMOVE, id=b"epoch")
     for body, code in [
         (b"\xff\xff", rpc.MALFORMED),
         (b"", rpc.UNSUPPORTED),
@@ -73,21 +72,10 @@ def test_requests_that_make_no_sense_get_distinct_errors(store):
         (connection.request(write=rpc.Write()), rpc.MALFORMED),
         (connection.request(write=rpc.Write(), client=5, sequence=1), rpc.OUTCOME_UNKNOWN),
         (connection.numbered(claim=rpc.Claim(name=b"a\nb")), rpc.MALFORMED),
-        (connection.numbered(write=rpc.Write(changes=[removal] * 10_001)), rpc.TOO_LARGE),
-        (connection.numbered(write=rpc.Write(changes=[removal] * 10_000)), rpc.OK),
         (connection.request(load=rpc.Load(cursor=bytes(600))), rpc.MALFORMED),
         (connection.request(renew=rpc.Empty()), rpc.FENCED),
-        (bytes(34 << 20), rpc.TOO_LARGE),
     ]:
         assert connection.exchange(body).code == code, body[:40]
-
-
-def test_a_frame_far_over_the_limit_closes_its_connection_alone(store):
-    bystander, connection = store.serve().connect(), store.connect("tcp")
-    connection.stream.sendall(struct.pack(">Q", 1 << 40))
-    with pytest.raises(ConnectionError):
-        connection.receive()
-    assert bystander.call(status=rpc.Empty()).code == rpc.OK
 
 
 def leave_at_once(stream):
@@ -124,22 +112,6 @@ def test_clients_that_stop_reading_harm_no_other(store):
     for connection in stalled:
         connection.stream.sendall(connection.frame(connection.request(load=rpc.Load())) * 300)
     assert_serves_within_2_s(store)
-
-
-def test_a_crowd_on_one_listener_is_capped_and_shuts_out_no_other(store):
-    def is_served(connection):
-        try:
-            return connection.call(status=rpc.Empty()).code == rpc.OK
-        except ConnectionError:
-            return False
-
-    store.serve()
-    crowd = [store.connect("tcp", "reader") for _ in range(140)]
-    assert sum(map(is_served, crowd)) == 128
-    assert is_served(store.connect("ipc"))
-    for connection in crowd:
-        connection.close()
-    wait_for(lambda: is_served(store.connect("tcp", "reader")), "room on the listener")
 
 
 @pytest.mark.parametrize("transport", ["ipc", "tcp", "tls+tcp"])

@@ -43,10 +43,10 @@ Test(store_damage, a_damaged_app_is_set_aside_with_an_alarm_and_the_others_load)
     cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), APP_2);
     kill_store();
     ASSERT_OK(open_store());
-    cr_assert_not_null(strstr(alarms(), APP_1 " is set aside"));
-    ASSERT_FAILS(get_value(ATTEMPT_1_2, &(bytes){0}), BOBBIN_DAMAGED, "set aside");
-    cr_assert_eq(store_status(store).set_aside, 3);
-    cr_assert_eq(store_status(store).record_bytes, 13 + put_sample(APP_2)->value.len);
+    cr_assert_not_null(strstr(alarms(), APP_1 " is damaged and set aside"));
+    ASSERT_FAILS(get_value(APP_1, &(bytes){0}), BOBBIN_DAMAGED, "set aside");
+    cr_assert_eq(store_status(store).set_aside, 1);
+    cr_assert_eq(store_status(store).records[BOBBIN_APP], 1);
 
     WRITE(removal(APP_1));
     cr_assert_str_empty(alarms());
@@ -58,7 +58,25 @@ Test(store_damage, a_live_apps_damaged_attempt_takes_its_app_along)
     write_two_apps(true);
     damage(put_sample(ATTEMPT_1_2), IN_CONTENTS);
     cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), APP_2);
-    cr_assert_eq(store_status(store).set_aside, 3);
+    cr_assert_not_null(strstr(alarms(), "`bobbin remove " APP_1 "`"));
+    WRITE(put_sample(APP_1));
+    cr_assert_str_eq(loaded(BOBBIN_APP), APP_2);
+    cr_assert_str_eq(loaded_live(), APP_2);
+}
+
+Test(store_damage, writing_a_damaged_record_anew_brings_its_app_back_whole)
+{
+    const char *victims[] = {APP_1, ATTEMPT_1_2};
+    write_two_apps(true);
+    uint64_t size = store_status(store).record_bytes;
+    for (size_t i = 0; i < COUNT_OF(victims); i++) {
+        damage(put_sample(victims[i]), IN_CONTENTS);
+        cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), APP_2);
+        WRITE(put_sample(victims[i]));
+        cr_assert_str_eq(loaded_live(), APP_1 " " ATTEMPT_1_1 " " ATTEMPT_1_2 " " APP_2);
+        cr_assert_str_empty(problems());
+        cr_assert_eq(store_status(store).record_bytes, size);
+    }
 }
 
 Test(store_damage, recovery_sets_aside_a_live_app_with_a_damaged_checksum)
@@ -67,7 +85,6 @@ Test(store_damage, recovery_sets_aside_a_live_app_with_a_damaged_checksum)
     damage(put_sample(ATTEMPT_1_1), IN_CHECKSUM);
     ASSERT_OK(get_value(APP_2, &(bytes){0}));
     cr_assert_str_eq(loaded_live(), APP_2);
-    cr_assert_eq(store_status(store).live_apps, 1);
 }
 
 Test(store_damage, a_finished_apps_damaged_attempt_goes_alone)

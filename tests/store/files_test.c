@@ -89,10 +89,12 @@ Test(store_files, a_newer_format_is_refused_untouched)
     cr_assert(bytes_equal(scratch_read(TABLES), tables_before) && bytes_equal(scratch_read(JOURNAL), journal_before));
 }
 
-Test(store_files, a_torn_last_frame_is_dropped)
+Test(store_files, a_bad_last_frame_is_dropped_only_if_it_has_no_receipt)
 {
     journal_three_apps_and_kill();
     flip(JOURNAL, 3 * JOURNAL_BLOCK + 100);
+    ASSERT_FAILS(open_store(), BOBBIN_DAMAGED, "was flushed and is now unreadable");
+    flip(JOURNAL, 4 * JOURNAL_BLOCK);
     ASSERT_OK(open_store());
     cr_assert_str_eq(loaded(BOBBIN_APP), "application_1_0001 application_1_0002");
 }
@@ -103,7 +105,7 @@ Test(store_files, a_bad_frame_before_a_good_one_is_damage)
     size_t in_header_and_body[] = {9, 100};
     for (size_t i = 0; i < COUNT_OF(in_header_and_body); i++) {
         flip(JOURNAL, 2 * JOURNAL_BLOCK + in_header_and_body[i]);
-        ASSERT_FAILS(open_store(), BOBBIN_DAMAGED, "is unreadable, and frame");
+        ASSERT_FAILS(open_store(), BOBBIN_DAMAGED, "was flushed and is now unreadable");
         flip(JOURNAL, 2 * JOURNAL_BLOCK + in_header_and_body[i]);
     }
     ASSERT_OK(open_store());

@@ -12,8 +12,7 @@ static uint64_t sequence;
 
 enum bobbin_code open_store(void)
 {
-    return store_open(store_directory, (struct store_options){.reserve_bytes = TEST_RESERVE_BYTES}, &store,
-                      &last_error);
+    return store_open(store_directory, &store, &last_error);
 }
 
 void close_store(void)
@@ -42,6 +41,7 @@ void store_set_up(void)
     store_directory = scratch_path("store");
     ASSERT_OK(store_init(store_directory, TEST_JOURNAL_BYTES, &last_error));
     ASSERT_OK(open_store());
+    ASSERT_OK(store_configure(store, (struct store_settings){.reserve_bytes = TEST_RESERVE_BYTES}, &last_error));
     ASSERT_OK(submit(new_entry(STORE__ENTRY__KIND__ENROL, 0)));
 }
 

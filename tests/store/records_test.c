@@ -136,8 +136,7 @@ Test(store_records, a_load_comes_in_pages_that_leave_out_nothing)
 
 Test(store_records, a_full_quota_refuses_only_new_work_and_clears_when_there_is_room)
 {
-    close_store();
-    ASSERT_OK(store_open(store_directory, (struct store_options){100000, TEST_RESERVE_BYTES}, &store, &last_error));
+    ASSERT_OK(store_configure(store, (struct store_settings){.quota_bytes = 100000}, &last_error));
     WRITE(put_app(APP_1, true, 95000));
     ASSERT_FAILS(submit(BATCH(0, put_sample("epoch"), put_app(APP_2, true, 9000))), BOBBIN_FULL, "quota");
     cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), APP_1);

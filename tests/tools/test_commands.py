@@ -174,6 +174,11 @@ def test_a_second_server_and_compaction_are_refused_and_the_first_serves_on(stor
     assert store.status()["serving"]
 
 
+def test_a_server_that_fails_to_start_changes_no_setting(store):
+    assert "nonsense" in store.error("serve", "--quota", "2K", "--listen", "nonsense")
+    assert store.status()["quota_bytes"] == 16 << 30
+
+
 def test_the_command_writes_only_once_the_holder_has_lapsed(store):
     holder = store.serve("--lease", "3").connect()
     holder.claim("rm1 on host1")
