@@ -11,6 +11,7 @@ INSTALL_PACKAGES := tools/setup/install-packages
 FLAGS.release := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 FLAGS.asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS.tsan := -O1 -fsanitize=thread
+FLAGS.fuzz := $(FLAGS.asan) -fsanitize=fuzzer-no-link
 LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -Iinclude -isystem $(GENERATED)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS.$(FLAVOUR)) -fPIC -pthread

@@ -1,8 +1,21 @@
 import pytest
 from harness import Store
 
+REPORTS = []
+
 
 @pytest.fixture
 def store(tmp_path):
     with Store(tmp_path) as made:
         yield made
+
+
+@pytest.fixture
+def report():
+    """Adds a line, such as how many cases ran, to the end of the output."""
+    return REPORTS.append
+
+
+def pytest_terminal_summary(terminalreporter):
+    for line in REPORTS:
+        terminalreporter.write_line(line)

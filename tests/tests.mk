@@ -2,10 +2,11 @@
 VENV := build/venv
 PYTHON_PROTOCOL := build/python/protocol_pb2.py
 UNIT_SOURCES := $(wildcard $(foreach folder,support $(FOLDERS),tests/$(folder)/*.c))
+FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(filter-out %/fuzz.c,$(wildcard tests/fuzz/*.c)))
 C_FILES = $(shell find include $(FOLDERS) tests examples -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci tools tests)
 
-.PHONY: test test-unit test-programs flavours lint lint-c lint-scripts
+.PHONY: test test-unit test-programs torture flavours lint lint-c lint-scripts
 
 test:
 	@$(INSTALL_PACKAGES) build test java
@@ -15,31 +16,43 @@ test:
 	$(MAKE) test-hadoop
 
 flavours: $(PROTO_HEADERS)
-	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/unit
+	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/unit build/asan/holder
 	$(MAKE) FLAVOUR=tsan build/tsan/bobbin build/tsan/stress
+	$(MAKE) FLAVOUR=fuzz CC=clang $(FUZZERS)
 
 # A leak fails the run only if it aborts.
 test-unit: flavours
 	ASAN_OPTIONS=abort_on_error=1 build/asan/unit
 
-test-programs: all flavours $(VENV)/ready $(PYTHON_PROTOCOL)
-	$(VENV)/bin/pytest -q
+test-programs: all flavours build/shim.so build/churn $(VENV)/ready $(PYTHON_PROTOCOL)
+	$(VENV)/bin/pytest -q $(PYTEST)
+
+torture:
+	@$(INSTALL_PACKAGES) build test
+	TORTURE=1 $(MAKE) test-programs PYTEST="tests/torture $(if $(ONLY),-k '$(ONLY)')"
 
 # libnng exports the names that Criterion needs from libnanomsg, so that one must come first.
 $(OUT)/unit: $(call objects,$(UNIT_SOURCES)) $(CORE)
 	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
 
-$(OUT)/stress: $(call objects,tests/stress/clients.c tests/support/samples.c) $(CORE)
+$(OUT)/stress $(OUT)/holder $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
+
+$(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/samples.c) $(CORE)
+	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 $(VENV)/ready: tests/requirements.txt
 	python3 -m venv --clear $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
-$(PYTHON_PROTOCOL): rpc/protocol.proto
+$(PYTHON_PROTOCOL): rpc/protocol.proto $(wildcard records/*.proto)
 	@mkdir -p $(@D)
+	protoc --python_out=$(@D) records/*.proto
 	protoc --proto_path=rpc --python_out=$(@D) --pyi_out=$(@D) $<
+
+build/shim.so: tests/torture/shim.c
+	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -shared -fPIC $< -o $@
 
 lint:
 	@$(INSTALL_PACKAGES) build test java lint

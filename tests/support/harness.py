@@ -111,6 +111,9 @@ class Store:
         self.server.send_signal(signal.SIGKILL)
         self.wait()
 
+    def memory(self, name):
+        return int(re.findall(rf"{name}:\s*(\d+) kB", Path(f"/proc/{self.server.pid}/status").read_text())[0]) << 10
+
     def address(self, transport):
         return "127.0.0.1", int(self.urls[transport].rsplit(":", 1)[1])
 
@@ -119,8 +122,10 @@ class Store:
         connection.settimeout(30)
         if transport == "ipc":
             directory = os.open(self.data, os.O_PATH)
-            connection.connect(f"/proc/self/fd/{directory}/bobbin.sock")
-            os.close(directory)
+            try:
+                connection.connect(f"/proc/self/fd/{directory}/bobbin.sock")
+            finally:
+                os.close(directory)
         else:
             connection.connect(self.address(transport))
         return connection
@@ -148,8 +153,8 @@ class Connection:
             data += part
         return bytes(data)
 
-    def frame(self, body):
-        return self.marker + struct.pack(">QI", len(body) + 4, 0x80000001) + body
+    def frame(self, body, request_id=1):
+        return self.marker + struct.pack(">QI", len(body) + 4, 0x80000000 | request_id) + body
 
     def request(self, **call):
         return rpc.Request(version=1, secret=self.secret, generation=self.generation, **call).SerializeToString()
@@ -159,8 +164,8 @@ class Connection:
         self.sequence += 1
         return self.request(client=self.client, sequence=self.sequence, **call)
 
-    def send(self, body):
-        self.stream.sendall(self.frame(body))
+    def send(self, body, request_id=1):
+        self.stream.sendall(self.frame(body, request_id))
 
     def receive(self):
         (size,) = struct.unpack(">Q", self.read(len(self.marker) + 8)[-8:])
@@ -172,6 +177,17 @@ class Connection:
 
     def call(self, **call):
         return self.exchange(self.request(**call))
+
+    def pages(self, call, **arguments):
+        """The last is an error, if there is one."""
+        yield (page := self.call(**{call: arguments}))
+        while page.cursor:
+            yield (page := self.call(**{call: {**arguments, "cursor": page.cursor}}))
+
+    def load(self):
+        pages = list(self.pages("load"))
+        assert pages[-1].code == rpc.OK, pages[-1].message
+        return {record.id: record.value for page in pages for record in page.records}
 
     def claim(self, name):
         reply = self.exchange(self.numbered(claim=rpc.Claim(name=name.encode())))

@@ -1,5 +1,5 @@
 /* Works a running server from many threads at once, for ThreadSanitizer, which cannot run inside Criterion.
- * Usage: clients URL CREDENTIALS_FILE. It prints how many apps the store must then hold. */
+ * Usage: stress URL CREDENTIALS_FILE. It prints how many apps the store must then hold. */
 #include "base/system.h"
 #include "tests/support/samples.h"
 

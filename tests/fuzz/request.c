@@ -1,0 +1,94 @@
+/* A request, served on a real store. Whatever it says, it gets one answer and leaves the store sound. */
+#include "records/message.h"
+#include "rpc/client/client.h"
+#include "rpc/server/service.h"
+#include "tests/fuzz/fuzz.h"
+
+enum { REQUESTS_PER_STORE = 300 };
+
+static struct service *service;
+static uint64_t client, sequence, generation;
+static size_t answers;
+
+static void add_seed(Rpc__Request request, struct arena *arena)
+{
+    MESSAGE_SET(&request, version, 1);
+    fuzz_add_seed(arena_pack(arena, &request.base), (bytes){0});
+}
+
+static void add_record_seeds(struct record_id id, struct arena *arena)
+{
+    Rpc__Change put = RPC__CHANGE__INIT, *changes[] = {&put};
+    MESSAGE_SET(&put, action, RPC__CHANGE__ACTION__PUT);
+    MESSAGE_SET(&put, id, bytes_of_text(arena_printf(arena, "%s", RECORD_ID_SHOWN(&id))));
+    MESSAGE_SET_IF_GIVEN(&put, plan, id.plan);
+    MESSAGE_SET(&put, value, sample_record(arena, &id));
+    Rpc__Write write = RPC__WRITE__INIT;
+    write.changes = changes;
+    write.n_changes = 1;
+    add_seed((Rpc__Request){CALL(WRITE, write, &write)}, arena);
+    Rpc__Get get = RPC__GET__INIT;
+    MESSAGE_SET(&get, id, put.id);
+    add_seed((Rpc__Request){CALL(GET, get, &get)}, arena);
+}
+
+void fuzz_seeds(struct arena *arena)
+{
+    for (enum bobbin_kind kind = BOBBIN_APP; kind < BOBBIN_KINDS; kind++)
+        add_record_seeds(fuzz_sample_id(kind), arena);
+    for (unsigned call = RPC__REQUEST__CALL_ENROL; call <= RPC__REQUEST__CALL_CREDENTIALS; call++) {
+        uint8_t with_one_field[] = {0x80 | (call << 3 & 0x7f) | 2, call >> 4, 3, 0x0a, 1, 1};
+        fuzz_add_seed(bytes_of_text("\x08\x01"), bytes_of(with_one_field, sizeof with_one_field));
+    }
+}
+
+static void take_reply(void *must_be_sound, const Rpc__Reply *reply)
+{
+    REQUIRE(reply->code != RPC__CODE__DAMAGED && reply->code != RPC__CODE__FAILED && reply->n_problems == 0);
+    REQUIRE(must_be_sound == NULL || reply->code == RPC__CODE__OK);
+    struct arena arena = {0};
+    arena_pack(&arena, &reply->base);
+    arena_free(&arena);
+    client = reply->has_client ? reply->client : client;
+    generation = reply->has_generation ? reply->generation : generation;
+    answers++;
+}
+
+static void serve(bytes body, bool must_be_sound)
+{
+    struct message message = {body, true, take_reply, must_be_sound ? &service : NULL};
+    answers = 0;
+    REQUIRE(service_handle(service, &message, 1, &(struct bobbin_error){0}) == BOBBIN_OK && answers == 1);
+}
+
+static void serve_own(Rpc__Request request, struct arena *arena)
+{
+    MESSAGE_SET(&request, version, 1);
+    serve(arena_pack(arena, &request.base), true);
+}
+
+static void renew_store(struct arena *arena)
+{
+    struct bobbin_error error;
+    if (service != NULL)
+        serve_own((Rpc__Request){CALL(VERIFY, verify, &(Rpc__Resume)RPC__RESUME__INIT)}, arena);
+    REQUIRE(service_close(service, &error) == BOBBIN_OK);
+    REQUIRE(service_open(&(struct server_options){.data = fuzz_new_store()}, &service, &error) == BOBBIN_OK);
+    serve_own((Rpc__Request){CALL(ENROL, enrol, EMPTY)}, arena);
+    generation = 0;
+}
+
+/* No mutation would guess the numbers that the server hands out, so they come first, for the input to override. */
+void fuzz_one(bytes input, struct arena *arena)
+{
+    if (sequence++ % REQUESTS_PER_STORE == 0)
+        renew_store(arena);
+    Rpc__Request numbers = RPC__REQUEST__INIT;
+    MESSAGE_SET(&numbers, client, client);
+    MESSAGE_SET(&numbers, sequence, sequence);
+    MESSAGE_SET(&numbers, generation, generation);
+    bytes prefix = arena_pack(arena, &numbers.base);
+    uint8_t *body = arena_alloc(arena, prefix.len + input.len);
+    memcpy(mempcpy(body, prefix.data, prefix.len), input.data, input.len);
+    serve(bytes_of(body, prefix.len + input.len), false);
+}

@@ -1,0 +1,170 @@
+"""Each page and frame is flipped, zeroed and cut. Every command then gives the right data or names the damage."""
+
+import functools
+import json
+import re
+from random import Random
+
+import model
+import protocol_pb2 as rpc
+import pytest
+from effort import effort, on_all_cores
+from harness import RELEASE, Store
+from scenario import write_image
+
+PAGE = 4096
+NAMES_DAMAGE = re.compile(r"damaged|cut short|is empty")
+NAMES_NEXT_STEP = re.compile(r"(?i)restore|`bobbin \w+")
+ADDED = {"id": "application_1_0101", "user": "ann"}
+
+
+def build_store(folder, killed):
+    """Its files and its records. It has trees of two levels, large records, and old versions in free pages."""
+    random, records = Random(1), {}
+    epoch = rpc.Change(action=rpc.Change.PUT, id=b"epoch", value=b"\x08\x07")
+    with Store(folder, RELEASE, journal="64K") as store:
+        connection = store.serve("--reserve", "1M").connect()
+        for step in range(150):
+            changes = model.random_batch(random, 1 + step % 2, records)[0] + [model.put_token(step * 9), epoch]
+            if step == 146:  # The last few stay in the journal.
+                store.stop()
+                connection = store.serve("--reserve", "1M").connect()
+            assert connection.write(*changes).code == rpc.OK
+            records = functools.reduce(model.apply, changes, records)
+        store.kill() if killed else store.stop()
+    return {name: (store.data / name).read_bytes() for name in ("data.mdb", "journal")}, records
+
+
+def kinds_of_damage(files, name, flips):
+    random, contents = Random(2), files[name]
+    for start in range(0, len(contents.rstrip(b"\0")), PAGE):
+        used = len(contents[start : start + PAGE].rstrip(b"\0")) or PAGE
+        yield name, "zero", start
+        yield name, "cut", start + random.choice([0, PAGE // 2])
+        # Most of a page is records, but what can mislead LMDB lies at its start. Its first two pages are headers.
+        for reach in [20, 64, used, used] * flips * (8 if start < 2 * PAGE else 1):
+            yield name, random.randrange(8), start + random.randrange(reach)
+
+
+def damaged(files, name, kind, offset):
+    contents = bytearray(files[name])
+    if kind == "cut":
+        del contents[offset:]
+    elif kind == "zero":
+        contents[offset : offset + PAGE] = bytes(PAGE)
+    else:
+        contents[offset] ^= 1 << kind
+    return {**files, name: contents}
+
+
+def check_complaint(message):
+    assert NAMES_DAMAGE.search(message) and NAMES_NEXT_STEP.search(message), message
+
+
+def family(record_id):
+    """An app and its attempts stand or fall together."""
+    return re.sub(r"appattempt(_\d+_\d+)_\d+", r"application\1", record_id)
+
+
+def check_load(store, connection, records):
+    """Whether all was well. A record may be missing only if it is named as set aside."""
+    pages = list(connection.pages("load"))
+    loaded = {record.id: record.value for page in pages for record in page.records}
+    assert loaded.items() <= records.items(), "wrong data"
+    if pages[-1].code != rpc.OK:
+        return check_complaint(pages[-1].message)
+    problems = "\n".join(problem for page in connection.pages("verify") for problem in page.problems)
+    named = {family(record_id) for record_id in re.findall(r"\w+_\d+", problems)}
+    assert {family(missing) for missing in records.keys() - loaded.keys()} <= named, "a record is silently missing"
+    assert loaded == records or (pages[-1].set_aside and store.status()["alarms"])
+    return loaded == records
+
+
+def check_gets(connection, records):
+    for record_id in [*records, "application_1_0102"]:
+        reply = connection.call(get={"id": record_id.encode()})
+        if reply.code == rpc.DAMAGED:
+            check_complaint(reply.message)
+        else:
+            expected = (rpc.OK, [records[record_id]]) if record_id in records else (rpc.NOT_FOUND, [])
+            assert (reply.code, [record.value for record in reply.records]) == expected, f"wrong answer for {record_id}"
+
+
+def check_server(store, records):
+    whole = False
+    try:
+        if store.start("--reserve", "1M"):
+            connection = store.connect()
+            check_gets(connection, records)
+            whole = check_load(store, connection, records)
+            store.server.terminate()
+    except (ConnectionError, FileNotFoundError):
+        pass  # The server has stopped, and must have said why.
+    if (status := store.wait()) != 0:
+        assert status == 1, store.log()
+        check_complaint(store.log().splitlines()[-1])
+    return whole
+
+
+def run_offline(store, command):
+    """Its output; or None if it named damage."""
+    result = store.run(*command, status=None, stdin=json.dumps(ADDED).encode())
+    assert result.returncode in (0, 1), f"{command} ended with {result.returncode}"
+    if result.returncode == 1 or b"aside" in result.stdout + result.stderr:
+        return check_complaint((result.stdout + result.stderr).decode(errors="replace"))
+    return re.sub(rb'"(file|free)_bytes":\d+|Compacted.*', b"", result.stdout)
+
+
+class Subject:
+    """A sound store and what each command gives on it. Add new offline commands here."""
+
+    def __init__(self, folder, killed):
+        self.files, self.records = build_store(folder, killed)
+        victim = max(record for record in self.records if record.startswith("application"))
+        added = model.put_app(1, 101).value[:-2] + b"\x1a\x03ann"
+        self.commands = {
+            ("status", "--json"): None,
+            ("list", "apps", "--json"): None,
+            ("list", "recovered"): None,
+            ("get", victim, "--raw"): None,
+            ("verify",): None,
+            ("credentials",): None,
+            ("compact",): self.records,
+            ("remove", victim): model.apply(self.records, model.remove(victim)),
+            ("put", "app", "-"): {**self.records, ADDED["id"]: added},
+        }
+        self.outputs, store = {}, Store(folder, RELEASE, journal=None)
+        for command in self.commands:
+            write_image(store.data, self.files)
+            self.outputs[command] = run_offline(store, command)
+            assert self.outputs[command] is not None
+
+    def check(self, folder, damage):
+        """Whether the damage was harmless."""
+        image, store = damaged(self.files, *damage), Store(folder, RELEASE, journal=None)
+        write_image(store.data, image)
+        whole = check_server(store, self.records)
+        for command, records_after in self.commands.items():
+            write_image(store.data, image)
+            output = run_offline(store, command)
+            assert output in (None, self.outputs[command]), f"{command} gave wrong data"
+            assert whole or command != ("verify",) or output is None, "verify missed it"
+            if output is not None and records_after:
+                check_server(store, records_after)
+        return whole
+
+
+def check_damage(folder, damage):
+    return SUBJECT.check(folder, damage)
+
+
+@pytest.mark.parametrize("stop", ["stopped", "killed"])
+@pytest.mark.parametrize("name", ["data.mdb", "journal"])
+def test_damage_gives_the_right_data_or_a_named_error(tmp_path, report, stop, name):
+    global SUBJECT  # The workers inherit it.
+    SUBJECT = Subject(tmp_path, killed=stop == "killed")
+    cases = list(kinds_of_damage(SUBJECT.files, name, flips=effort(1, 6)))
+    cases = effort(Random(3).sample(cases, 30), cases)
+    harmless = sum(map(bool, on_all_cores(check_damage, cases)))
+    assert 0 < harmless < len(cases)
+    report(f"damage: {len(cases)} cases in {name} of a {stop} store, {harmless} harmless and the rest reported")

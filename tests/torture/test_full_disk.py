@@ -1,0 +1,141 @@
+"""A real file system fills up. It is mounted in a namespace of its own; ext4, in the whole run only, needs root."""
+
+import errno
+import itertools
+import subprocess
+from pathlib import Path
+from random import Random
+
+import model
+import protocol_pb2 as rpc
+import pytest
+from effort import effort
+from harness import RELEASE, Store, wait_for
+
+MOUNTS = {
+    "tmpfs": ("--map-root-user", "mount -t tmpfs -o size=48m none disk"),
+    "ext4": ("--propagation=private", "truncate -s 56m image && mkfs.ext4 -q -m 0 image && mount -o loop image disk"),
+}
+
+
+@pytest.fixture(params=effort(["tmpfs"], list(MOUNTS)))
+def store(request, tmp_path):
+    (tmp_path / "disk").mkdir()
+    option, mount = MOUNTS[request.param]
+    command = ["unshare", "--mount", option, "sh", "-c", f"{mount} && echo mounted && cat"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as namespace:
+        assert namespace.stdout.readline() == b"mounted\n"
+        with Store(tmp_path, RELEASE, journal=None) as made:
+            made.data = Path(f"/proc/{namespace.pid}/root{tmp_path}/disk/data")
+            made.run("init", "--journal", "1M")
+            yield made
+
+
+def fill_disk(store, name):
+    path = store.data.parent / name
+    with open(path, "wb", buffering=0) as file, pytest.raises(OSError) as full:
+        while True:
+            file.write(bytes(1024))
+    assert full.value.errno == errno.ENOSPC
+    return path
+
+
+class ResourceManager:
+    """Writes as Hadoop's class does: only a new app leaves the reserve alone."""
+
+    def __init__(self, store, name, records):
+        self.connection, self.records, self.random = store.connect(), records, Random(name)
+        self.connection.claim(name)
+        assert self.connection.load() == records
+        self.write(model.put_token(len(records), name.encode()))
+
+    def try_write(self, *changes):
+        reply = self.connection.write(*changes)
+        for change in changes if reply.code == rpc.OK else []:
+            self.records = model.apply(self.records, change)
+        return reply
+
+    def write(self, *changes):
+        reply = self.try_write(*changes)
+        assert reply.code == rpc.OK, reply.message
+
+    def submit(self, number):
+        return self.try_write(model.put_app(1, number, self.random.randbytes(20_000), new=True))
+
+    def finish(self, number):
+        self.write(model.put_app(1, number, self.random.randbytes(21_000)))
+        self.write(model.put_attempt(1, number, 1, self.random.randbytes(1500)))
+        self.write(model.put_app(1, number, self.random.randbytes(500), live=False))
+
+
+def test_a_full_disk_refuses_new_apps_only_and_clears_by_itself(store, report):
+    ballast = store.data.parent / "ballast"
+    ballast.write_bytes(bytes(20 << 20))
+    first = ResourceManager(store.serve("--reserve", "4M"), "rm1", {})
+    accepted = next(number for number in itertools.count() if first.submit(number).code != rpc.OK)
+    fill_disk(store, "rest")
+    refusal = first.submit(accepted)
+    assert accepted > 500 and refusal.code == rpc.FULL and "the disk is full" in refusal.message
+    assert "is full" in store.status()["alarms"][0]
+    assert first.try_write(model.put_app(1, 0, first.random.randbytes(8 << 20))).code == rpc.FULL, "beyond the reserve"
+    for number in range(100):
+        first.finish(number)
+
+    store.kill()
+    second = ResourceManager(store.serve("--reserve", "4M"), "rm2", first.records)
+    for number in range(100, 130):
+        second.finish(number)
+    store.stop()
+    assert "Free some space" in store.error("compact")
+
+    third = ResourceManager(store.serve("--reserve", "4M"), "rm3", second.records)
+    refused = next(number for number in itertools.count(accepted) if third.submit(number).code != rpc.OK)
+    third.write(*(model.remove(model.app_id(1, number)) for number in range(400)))
+    wait_for(lambda: third.submit(refused).code == rpc.OK, "removals to make room")
+
+    refused = next(number for number in itertools.count(refused + 1) if third.submit(number).code != rpc.OK)
+    ballast.unlink()
+    wait_for(lambda: not store.status()["alarms"], "the alarm to clear")
+    assert third.submit(refused).code == rpc.OK
+    assert third.connection.load() == third.records and store.json("verify")[0]["problems"] == 0
+    report(f"full disk: {accepted} apps filled it")
+
+
+def test_a_batch_that_touches_too_many_pages_is_refused_and_halves_get_through(store):
+    manager = ResourceManager(store.serve("--reserve", "2M"), "rm1", {})
+    for first in range(0, 12_000, 40):
+        manager.write(*(model.put_app(1, n, manager.random.randbytes(900)) for n in range(first, first + 40)))
+    fill_disk(store, "rest")
+    removals = [model.remove(model.app_id(1, number)) for number in range(0, 12_000, 4)]
+    request = manager.connection.numbered(write={"changes": removals})
+    assert manager.connection.exchange(request).code == rpc.FULL
+    (store.data.parent / "rest").unlink()
+    assert manager.connection.exchange(request).code == rpc.FULL, "a repeat gets the first answer"
+    fill_disk(store, "rest")
+    for first in range(0, len(removals), 100):
+        manager.write(*removals[first : first + 100])
+    assert manager.connection.load() == manager.records
+
+
+def test_a_used_up_reserve_still_allows_a_restart_a_claim_and_removals(store):
+    first = ResourceManager(store.serve("--reserve", "4M"), "rm1", {})
+    fill_disk(store, "rest")
+    stored = 0
+    for size in (100_000, 5000, 100):
+        while first.try_write(model.put_app(1, stored, first.random.randbytes(size))).code == rpc.OK:
+            stored += 1
+    store.kill()
+    second = store.serve().connect()
+    second.claim("rm2")
+    assert second.load() == first.records and stored > 40
+    for number in range(stored):
+        assert second.write(model.remove(model.app_id(1, number))).code == rpc.OK
+    assert second.write(model.put_app(1, 0, first.random.randbytes(1 << 20))).code == rpc.OK
+
+
+def test_a_store_cannot_be_made_on_a_full_disk_until_there_is_room(store):
+    filler, store.data = fill_disk(store, "rest"), store.data.parent / "second"
+    assert "No space left" in store.error("init")
+    filler.unlink()
+    store.run("init")
+    assert store.status()["records"]["apps"] == 0
