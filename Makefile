@@ -60,6 +60,7 @@ clean:
 
 include hadoop/hadoop.mk
 include tests/tests.mk
+include tests/bench/bench.mk
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto
 	@mkdir -p $(GENERATED)

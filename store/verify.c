@@ -33,7 +33,7 @@ static enum bobbin_code verify_record(struct verification *verification, bytes k
     verification->size += key.len + value.len;
     arena_reset(&verification->unpacked);
     if (record_check(&id, value, &verification->unpacked, &facts, problem) != BOBBIN_OK)
-        return error_prefix(problem, "%s", KEY_SHOWN(key));
+        return error_code(problem);
     if (id.kind == BOBBIN_APP && facts.live != tables_get(&store->tables, TABLE_LIVE, key, NULL))
         return error_set(problem, BOBBIN_DAMAGED, "the index of live apps is wrong about %s. " ADVICE_ON_DAMAGE,
                          KEY_SHOWN(key));

@@ -20,8 +20,8 @@ enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool
                                    Store__Change **out, struct bobbin_error *error)
 {
     if (value.len > BOBBIN_RECORD_MAX)
-        return error_set(error, BOBBIN_TOO_LARGE, "the record has %zu bytes, and the limit is %s", value.len,
-                         SIZE_SHOWN(BOBBIN_RECORD_MAX));
+        return error_set(error, BOBBIN_TOO_LARGE, "%s: the record has %zu bytes, and the limit is %s",
+                         RECORD_ID_SHOWN(id), value.len, SIZE_SHOWN(BOBBIN_RECORD_MAX));
     struct arena unpacked = {0};
     struct record_facts facts;
     enum bobbin_code code = record_check(id, value, &unpacked, &facts, error);

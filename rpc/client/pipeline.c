@@ -142,7 +142,7 @@ static enum bobbin_code measure(const struct bobbin_change *changes, size_t coun
     size_t payload = 0;
     for (size_t i = 0; i < count; i++) {
         if (changes[i].size > BOBBIN_RECORD_MAX)
-            return error_set(error, BOBBIN_TOO_LARGE, "put %s: the record has %zu bytes, and the limit is %s",
+            return error_set(error, BOBBIN_TOO_LARGE, "%s: the record has %zu bytes, and the limit is %s",
                              TEXT_SHOWN(bytes_of_text(changes[i].id)), changes[i].size, SIZE_SHOWN(BOBBIN_RECORD_MAX));
         payload += terminated_size(changes[i].id) + terminated_size(changes[i].plan) + changes[i].size;
     }

@@ -70,10 +70,9 @@ static enum bobbin_code prepare_change(const Rpc__Change *change, struct arena *
     enum bobbin_code code = record_id_parse(change->id, change->plan, &id, error);
     if (code != BOBBIN_OK)
         return code;
-    if (!put)
-        *out = store_prepare_remove(&id, arena);
-    else if (store_prepare_put(&id, change->value, change->use_reserve, arena, out, error) != BOBBIN_OK)
-        return error_prefix(error, "put %s", TEXT_SHOWN(change->id));
+    if (put)
+        return store_prepare_put(&id, change->value, change->use_reserve, arena, out, error);
+    *out = store_prepare_remove(&id, arena);
     return BOBBIN_OK;
 }
 
