@@ -8,8 +8,8 @@ enum compression { UNCOMPRESSED, ZSTANDARD };
 enum {
     CHECKSUM_SIZE = 4,
     HEADER_SIZE = 5,
-    SMALLEST_TO_COMPRESS = 512,
-    COMPRESSION_LEVEL = 1,
+    SMALLEST_TO_COMPRESS = 256,
+    COMPRESSION_LEVEL = -1, /* No entropy coding: on records this small it triples the time and saves 2%. */
 };
 
 uint32_t checksum(uint32_t before, bytes data)

@@ -4,12 +4,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.thirdparty.protobuf.CodedOutputStream;
-import org.apache.hadoop.thirdparty.protobuf.MessageLite;
 import org.apache.hadoop.thirdparty.protobuf.WireFormat;
 
 /**
- * An outgoing protobuf message. It knows its size before it is written, so a record is serialized once, straight
- * into its frame. Generated classes would tie the jar to the protobuf version of one Hadoop release.
+ * An outgoing protobuf message. It knows its size before it is written, so its parts are copied once, straight
+ * into the frame. Generated classes would tie the jar to the protobuf version of one Hadoop release.
  */
 final class Message {
     private interface Part {
@@ -29,10 +28,6 @@ final class Message {
 
     Message bytes(int field, byte[] value) {
         return add(CodedOutputStream.computeByteArraySize(field, value), out -> out.writeByteArray(field, value));
-    }
-
-    Message nested(int field, MessageLite value) {
-        return add(CodedOutputStream.computeMessageSize(field, value), out -> out.writeMessage(field, value));
     }
 
     Message nested(int field, Message value) {

@@ -25,10 +25,9 @@ final class Write {
     private Refusal refusal;
     private volatile boolean settled;
 
-    /** Protobuf messages are immutable, so later changes to Hadoop's live objects cannot reach the write. */
+    /** Serializes on the caller's thread, which runs while the server works on the batch before. */
     Write put(String id, MessageLite value) throws StoreLimitException {
-        requireRoom(id, value.getSerializedSize(), MAX_RECORD_BYTES);
-        return add(putEvenIfFull(id).nested(VALUE, value));
+        return put(id, value.toByteArray());
     }
 
     Write put(String id, byte[] value) throws StoreLimitException {
@@ -39,12 +38,12 @@ final class Write {
     Write putNewApp(String id, MessageLite value) throws StoreLimitException {
         requireRoom(id, value.getSerializedSize(), MAX_NEW_APP_BYTES);
         refusable = true;
-        return add(change(PUT, id).nested(VALUE, value));
+        return add(change(PUT, id).bytes(VALUE, value.toByteArray()));
     }
 
     Write putReservation(String plan, String id, MessageLite value) throws StoreLimitException {
         requireRoom(id, value.getSerializedSize(), MAX_RECORD_BYTES);
-        return add(putEvenIfFull(id).text(PLAN, plan).nested(VALUE, value));
+        return add(putEvenIfFull(id).text(PLAN, plan).bytes(VALUE, value.toByteArray()));
     }
 
     Write remove(String id) {
