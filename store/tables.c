@@ -98,12 +98,24 @@ static enum bobbin_code check_whole(struct tables *tables, uint64_t size, struct
                      SIZE_SHOWN(size), SIZE_SHOWN(shape.end_bytes));
 }
 
+/* LMDB maps as many pages as the file's header claims. */
+static bool map_file(struct tables *tables, unsigned flags)
+{
+    int rc = mdb_env_open(tables->env, tables->path, MDB_NOSUBDIR | MDB_NOTLS | flags, 0600);
+    if (rc == ENOMEM || rc == EINVAL)
+        error_format(
+            &tables->fault, BOBBIN_DAMAGED,
+            "%s cannot be mapped. Unless address space is limited to under %s, as by `ulimit -v`, its header is "
+            "damaged. " ADVICE_ON_DAMAGE,
+            tables->path, SIZE_SHOWN(MAP_SIZE));
+    return succeeded(tables, rc, "open");
+}
+
 static bool open_env(struct tables *tables, unsigned flags)
 {
     return succeeded(tables, mdb_env_create(&tables->env), "open") &&
            succeeded(tables, mdb_env_set_maxdbs(tables->env, TABLE_COUNT), "open") &&
-           succeeded(tables, mdb_env_set_mapsize(tables->env, MAP_SIZE), "open") &&
-           succeeded(tables, mdb_env_open(tables->env, tables->path, MDB_NOSUBDIR | MDB_NOTLS | flags, 0600), "open") &&
+           succeeded(tables, mdb_env_set_mapsize(tables->env, MAP_SIZE), "open") && map_file(tables, flags) &&
            succeeded(tables, mdb_env_get_fd(tables->env, &tables->fd), "open") &&
            succeeded(tables, fcntl(tables->fd, F_SETFD, FD_CLOEXEC) == 0 ? 0 : errno, "open");
 }

@@ -26,7 +26,7 @@ def wait_for(condition, what, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(0.005)
+        time.sleep(0.002)
     return result
 
 
@@ -101,7 +101,8 @@ class Store:
 
     def wait(self):
         server, self.server = self.server, None
-        return server.wait(timeout=90)
+        wait_for(lambda: server.poll() is not None, "the server to end", 90)
+        return server.returncode
 
     def stop(self):
         self.server.terminate()

@@ -3,7 +3,10 @@
 import multiprocessing
 import os
 import tempfile
+import traceback
 from pathlib import Path
+
+import pytest
 
 FULL = "TORTURE" in os.environ
 
@@ -15,12 +18,15 @@ def effort(in_slice, in_full):
 def run_in_folder(function, case):
     with tempfile.TemporaryDirectory(prefix="bobbin-", dir="/dev/shm") as folder:
         try:
-            return function(Path(folder), case)
-        except Exception as failure:
-            raise AssertionError(f"in case {case}: {failure}") from failure
+            return function(Path(folder), case), None
+        except Exception:
+            return None, f"In case {case}: {traceback.format_exc(limit=-2)}"
 
 
 def on_all_cores(function, cases):
     """Calls function(folder, case) for each case. The folders are in memory: the disk is simulated or plays no part."""
     with multiprocessing.get_context("fork").Pool() as pool:
-        return pool.starmap(run_in_folder, [(function, case) for case in cases], chunksize=1)
+        results, failures = zip(*pool.starmap(run_in_folder, [(function, case) for case in cases], 1), strict=True)
+    if failures := list(filter(None, failures)):
+        pytest.fail(f"{len(failures)} of {len(results)} cases failed.\n" + "\n".join(failures[:100]), pytrace=False)
+    return results

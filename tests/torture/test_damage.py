@@ -42,7 +42,7 @@ def kinds_of_damage(files, name, flips):
         yield name, "zero", start
         yield name, "cut", start + random.choice([0, PAGE // 2])
         # Most of a page is records, but what can mislead LMDB lies at its start. Its first two pages are headers.
-        for reach in [20, 64, used, used] * flips * (8 if start < 2 * PAGE else 1):
+        for reach in [20, 64, used, used] * flips * (16 if start < 2 * PAGE else 1):
             yield name, random.randrange(8), start + random.randrange(reach)
 
 
@@ -163,7 +163,7 @@ def check_damage(folder, damage):
 def test_damage_gives_the_right_data_or_a_named_error(tmp_path, report, stop, name):
     global SUBJECT  # The workers inherit it.
     SUBJECT = Subject(tmp_path, killed=stop == "killed")
-    cases = list(kinds_of_damage(SUBJECT.files, name, flips=effort(1, 6)))
+    cases = list(kinds_of_damage(SUBJECT.files, name, flips=effort(1, 3)))
     cases = effort(Random(3).sample(cases, 30), cases)
     harmless = sum(map(bool, on_all_cores(check_damage, cases)))
     assert 0 < harmless < len(cases)

@@ -4,11 +4,16 @@ import static bobbin.hadoop.Fixtures.app;
 import static bobbin.hadoop.Fixtures.appId;
 import static bobbin.hadoop.Fixtures.attempt;
 import static bobbin.hadoop.Fixtures.attemptId;
+import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -17,10 +22,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.proto.YarnSecurityTokenProtos.YARNDelegationTokenIdentifierProto;
+import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.RMDelegationTokenIdentifierDataProto;
+import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore.RMState;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStoreUtils;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationAttemptStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.RMDelegationTokenIdentifierData;
 import org.junit.Before;
 import org.junit.Rule;
 import org.junit.Test;
@@ -68,6 +80,26 @@ public class LoadTest {
     }
 
     @Test
+    public void tokensLoadAsHadoopsOwnReaderGivesThem() throws Exception {
+        RMDelegationTokenIdentifier plain = new RMDelegationTokenIdentifier(new Text("ann"), new Text("yarn"), null);
+        plain.setSequenceNumber(1);
+        YARNDelegationTokenIdentifierProto withEmptyField = plain.getProto().toBuilder().setRealUser("").build();
+        ByteArrayOutputStream legacy = new ByteArrayOutputStream();
+        plain.writeInOldFormat(new DataOutputStream(legacy));
+        new DataOutputStream(legacy).writeLong(7);
+
+        byte[][] forms = {tokenRecord(plain.getProto()), tokenRecord(withEmptyField), legacy.toByteArray()};
+        for (byte[] stored : forms) {
+            RMDelegationTokenIdentifierData expected = RMStateStoreUtils.readRMDelegationTokenIdentifierData(
+                new DataInputStream(new ByteArrayInputStream(stored)));
+            StoredToken token = StoredToken.parse(ByteString.copyFrom(stored));
+            assertArrayEquals(expected.getTokenIdentifier().getBytes(), token.id.getBytes());
+            assertEquals(plain, token.id);
+            assertEquals(7, token.renewDate);
+        }
+    }
+
+    @Test
     public void aFencedHolderCannotLoad() throws Exception {
         DrivenStore.active(workspace, bobbin.configuration());
         assertTrue(assertThrows(IOException.class, store::loadState).getMessage().contains("(FENCED)"));
@@ -86,6 +118,11 @@ public class LoadTest {
         assertEquals(Set.of(appId(1)), state.getApplicationState().keySet());
         String log = Files.readString(Path.of(System.getProperty("log.file")), StandardCharsets.ISO_8859_1);
         assertTrue(log.lines().anyMatch(line -> line.contains("WARN") && line.contains("set aside 1 damaged")));
+    }
+
+    private static byte[] tokenRecord(YARNDelegationTokenIdentifierProto id) {
+        return RMDelegationTokenIdentifierDataProto.newBuilder().setTokenIdentifier(id).setRenewDate(7).build()
+            .toByteArray();
     }
 
     private static ApplicationAttemptStateData largeAttempt(int app) {
