@@ -32,9 +32,14 @@ public final class Bobbin {
 
     Bobbin(Workspace workspace, String name) throws Exception {
         folder = Files.createDirectories(workspace.path(name));
-        run("init");
-        issue("writer");
-        workspace.own(this::kill);
+        create(workspace, "init");
+    }
+
+    /** Only the store is on the disk; logs and credentials are not. */
+    Bobbin(Workspace workspace, SmallDisk disk) throws Exception {
+        folder = Files.createDirectories(workspace.path("bobbin"));
+        Files.createSymbolicLink(data(), disk.newFolder(DATA));
+        create(workspace, "init", "--journal", "1M");
     }
 
     /** Starts the server, on the ports that it had before if it has run before. */
@@ -123,6 +128,12 @@ public final class Bobbin {
         int status = process.waitFor();
         assertEquals(List.of(arguments) + " said: " + Files.readString(errors), 0, status);
         return output;
+    }
+
+    private void create(Workspace workspace, String... init) throws Exception {
+        run(init);
+        issue("writer");
+        workspace.own(this::kill);
     }
 
     private static List<String> command(String... arguments) {

@@ -1,6 +1,7 @@
 package bobbin.hadoop;
 
 import java.net.InetSocketAddress;
+import java.security.PrivilegedExceptionAction;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
@@ -8,21 +9,27 @@ import org.apache.hadoop.ha.HAServiceProtocol;
 import org.apache.hadoop.ha.HAServiceProtocol.HAServiceState;
 import org.apache.hadoop.ha.protocolPB.HAServiceProtocolClientSideTranslatorPB;
 import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
+import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
+import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationReportRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
+import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
+import org.apache.hadoop.yarn.util.ConverterUtils;
 
 /** A ResourceManager's process, as its users and its operator reach it. */
 final class Manager {
@@ -31,6 +38,7 @@ final class Manager {
     final Child process;
     final ApplicationClientProtocol client;
     private final HAServiceProtocol admin;
+    private final InetSocketAddress scheduler;
 
     Manager(Child process, Configuration site, String idSuffix) throws Exception {
         this.process = process;
@@ -41,6 +49,7 @@ final class Manager {
             conf);
         admin = new HAServiceProtocolClientSideTranslatorPB(
             NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_ADMIN_ADDRESS + idSuffix)), conf);
+        scheduler = NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_SCHEDULER_ADDRESS + idSuffix));
     }
 
     /** Only an active ResourceManager serves users. */
@@ -71,7 +80,11 @@ final class Manager {
 
     /** An app that needs no node. It stays ACCEPTED, with one attempt, since its master never comes. */
     ApplicationId submitUnmanaged(String name) throws Exception {
-        return submit(name, Fixtures.padded(0, 0), true);
+        return submitUnmanaged(name, 0);
+    }
+
+    ApplicationId submitUnmanaged(String name, int paddingBytes) throws Exception {
+        return submit(name, Fixtures.padded(0, paddingBytes), true);
     }
 
     /** Returns once the app and its attempt are stored. */
@@ -81,6 +94,21 @@ final class Manager {
         Workspace.await("the attempt of " + id,
             () -> bobbin.ids("attempts").contains(report(id).getCurrentApplicationAttemptId().toString()));
         return id;
+    }
+
+    /** Acts as the app's master, which registers and reports success. */
+    void finishUnmanaged(ApplicationId id) throws Exception {
+        Workspace.await("the master's token of " + id, () -> report(id).getAMRMToken() != null);
+        UserGroupInformation user = UserGroupInformation.createRemoteUser(id.toString());
+        user.addToken(ConverterUtils.convertFromYarn(report(id).getAMRMToken(), scheduler));
+        Configuration conf = new Configuration();
+        ApplicationMasterProtocol master = (ApplicationMasterProtocol) user.doAs((PrivilegedExceptionAction<Object>)
+            () -> YarnRPC.create(conf).getProxy(ApplicationMasterProtocol.class, scheduler, conf));
+        master.registerApplicationMaster(RegisterApplicationMasterRequest.newInstance("localhost", 0, ""));
+        await(id, YarnApplicationState.RUNNING);
+        master.finishApplicationMaster(
+            FinishApplicationMasterRequest.newInstance(FinalApplicationStatus.SUCCEEDED, "", ""));
+        await(id, YarnApplicationState.FINISHED);
     }
 
     void kill(ApplicationId id) throws Exception {
