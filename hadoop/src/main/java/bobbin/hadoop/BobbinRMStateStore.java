@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.PrivateKey;
 import java.security.cert.X509Certificate;
+import java.util.EnumSet;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.token.delegation.DelegationKey;
 import org.apache.hadoop.thirdparty.com.google.common.util.concurrent.SettableFuture;
@@ -13,8 +15,10 @@ import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.event.Dispatcher;
+import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.proto.YarnProtos.ReservationAllocationStateProto;
 import org.apache.hadoop.yarn.proto.YarnServerCommonProtos.VersionProto;
+import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationStateDataProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.EpochProto;
 import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 import org.apache.hadoop.yarn.server.records.Version;
@@ -28,6 +32,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.AMRMTokenS
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationAttemptStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.RMDelegationTokenIdentifierData;
+import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppState;
 
 /**
  * Keeps a ResourceManager's state in a bobbin server. docs/hadoop.md gives the settings.
@@ -44,6 +49,7 @@ public class BobbinRMStateStore extends RMStateStore {
     private static final String PROXY_KEY = "proxy-key";
     /** Well within the 30 seconds that Hadoop gives a shutdown. */
     private static final long CLOSE_TIMEOUT_MS = 10_000;
+    private static final Set<RMAppState> ENDED = EnumSet.of(RMAppState.FINISHED, RMAppState.FAILED, RMAppState.KILLED);
 
     private final ThreadLocal<Boolean> mayDefer = ThreadLocal.withInitial(() -> false);
     private final Gate gate = new Gate();
@@ -98,6 +104,11 @@ public class BobbinRMStateStore extends RMStateStore {
     @Override
     public void updateApplicationStateSynchronously(ApplicationStateData app, boolean notifyApp,
             SettableFuture<Object> result) {
+        if (result != null && Oversized.isOverEvenIfCut(app.getProto())) {
+            result.setException(new YarnException("bobbin: the application's record is over the limit of "
+                + Write.MAX_RECORD_BYTES + " bytes, so it cannot be changed"));
+            return;
+        }
         handleUnlessStandby(new RMStateUpdateAppEvent(app, notifyApp, result));
         if (result != null && !result.isDone()) {
             result.setException(new StoreFencedException()); // The update was dropped; its caller would wait for ever.
@@ -147,7 +158,15 @@ public class BobbinRMStateStore extends RMStateStore {
     @Override
     protected void updateApplicationStateInternal(ApplicationId id, ApplicationStateData app) throws Exception {
         String name = id.toString();
-        issue(new Write().put(name, Oversized.fit(name, app.getProto())));
+        ApplicationStateDataProto record = Oversized.fit(name, app.getProto());
+        if (ENDED.contains(app.getState())) {
+            issue(new Write().putEndedApp(name, record));
+        } else if (Oversized.isOver(record)) {
+            LOG.warn("{} has grown over the limit of {} bytes; keeping its earlier record", id, Write.MAX_RECORD_BYTES);
+            issue(new Write());
+        } else {
+            issue(new Write().put(name, record));
+        }
     }
 
     @Override

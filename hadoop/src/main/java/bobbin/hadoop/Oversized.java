@@ -1,5 +1,6 @@
 package bobbin.hadoop;
 
+import org.apache.hadoop.thirdparty.protobuf.MessageLite;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationAttemptStateDataProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationStateDataProto;
 import org.slf4j.Logger;
@@ -19,8 +20,17 @@ final class Oversized {
     private Oversized() {
     }
 
+    static boolean isOver(MessageLite record) {
+        return record.getSerializedSize() > Write.MAX_RECORD_BYTES;
+    }
+
+    static boolean isOverEvenIfCut(ApplicationStateDataProto app) {
+        return isOver(app) && isOver(app.toBuilder().setDiagnostics(MARK).build());
+    }
+
+    /** Returns the app as it is if no cut would make it fit. */
     static ApplicationStateDataProto fit(String id, ApplicationStateDataProto app) {
-        if (app.getSerializedSize() <= Write.MAX_RECORD_BYTES) {
+        if (!isOver(app) || isOverEvenIfCut(app)) {
             return app;
         }
         ApplicationStateDataProto.Builder rest = app.toBuilder().clearDiagnostics();
@@ -28,7 +38,7 @@ final class Oversized {
     }
 
     static ApplicationAttemptStateDataProto fit(String id, ApplicationAttemptStateDataProto attempt) {
-        if (attempt.getSerializedSize() <= Write.MAX_RECORD_BYTES) {
+        if (!isOver(attempt)) {
             return attempt;
         }
         ApplicationAttemptStateDataProto.Builder rest = attempt.toBuilder().clearDiagnostics();

@@ -180,12 +180,14 @@ final class Pipeline {
         } catch (Refusal refusal) {
             if (!refusal.blamesARecord()) {
                 throw refusal;
-            } else if (batch.size() == 1) {
-                batch.get(0).markRefused(refusal);
-                LOG.warn("A new application was not stored: {}", refusal.getMessage());
-            } else {
+            } else if (batch.size() > 1) {
                 send(batch.subList(0, batch.size() / 2));
                 send(batch.subList(batch.size() / 2, batch.size()));
+            } else if (batch.get(0).fallBack(refusal)) {
+                send(batch);
+            } else {
+                batch.get(0).markRefused(refusal);
+                LOG.warn("A new application was not stored: {}", refusal.getMessage());
             }
         }
     }

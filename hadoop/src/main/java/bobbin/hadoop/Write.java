@@ -2,12 +2,16 @@ package bobbin.hadoop;
 
 import org.apache.hadoop.thirdparty.protobuf.MessageLite;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.StoreLimitException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The changes of one store operation, applied all or none, and what became of them. */
 final class Write {
     static final int MAX_RECORD_BYTES = 32 << 20;
     /** An app's record grows as it runs, and only a new app can be refused without harm. */
     static final int MAX_NEW_APP_BYTES = 31 << 20;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Write.class);
 
     // The field of Write, the fields of Change, and its actions.
     private static final int CHANGES = 1;
@@ -20,7 +24,9 @@ final class Write {
     private static final int REMOVE = 2;
     private static final int REMOVE_ALL = 3;
 
-    final Message changes = new Message();
+    Message changes = new Message();
+    /** The id of the app that this write ends, while it may still be turned into a removal. */
+    private String endedApp;
     private boolean refusable;
     private Refusal refusal;
     private volatile boolean settled;
@@ -39,6 +45,20 @@ final class Write {
         requireRoom(id, value.getSerializedSize(), MAX_NEW_APP_BYTES);
         refusable = true;
         return add(change(PUT, id).bytes(VALUE, value.toByteArray()));
+    }
+
+    /**
+     * An end that cannot be stored removes the app instead. Hadoop saves the end even of an app that was refused, and
+     * an earlier record left in place would run the app again.
+     */
+    Write putEndedApp(String id, MessageLite value) {
+        endedApp = id;
+        try {
+            put(id, value);
+        } catch (StoreLimitException e) {
+            becomeRemoval(e);
+        }
+        return this;
     }
 
     Write putReservation(String plan, String id, MessageLite value) throws StoreLimitException {
@@ -62,6 +82,15 @@ final class Write {
         settled = true;
     }
 
+    /** Returns whether the write has changed into one that is worth sending. */
+    boolean fallBack(Refusal cause) {
+        if (endedApp == null || cause.code == Refusal.Code.FULL) {
+            return false;
+        }
+        becomeRemoval(cause);
+        return true;
+    }
+
     /** Throws the refusal unless the ResourceManager can carry on without this write. */
     void markRefused(Refusal cause) throws Refusal {
         if (!refusable) {
@@ -79,6 +108,13 @@ final class Write {
     /** For a settled write: null if it is durable. */
     Refusal refusal() {
         return refusal;
+    }
+
+    private void becomeRemoval(Exception cause) {
+        LOG.warn("{} has ended and cannot be stored, so it is removed: {}", endedApp, cause.getMessage());
+        changes = new Message();
+        remove(endedApp);
+        endedApp = null;
     }
 
     private Write add(Message change) {

@@ -16,12 +16,22 @@ import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
+import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.thirdparty.protobuf.ByteString;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.ReservationId;
+import org.apache.hadoop.yarn.api.records.impl.pb.PriorityPBImpl;
+import org.apache.hadoop.yarn.proto.YarnProtos.PriorityProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ReservationAllocationStateProto;
+import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationStateDataProto;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.StoreLimitException;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationAttemptStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.impl.pb.ApplicationStateDataPBImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppState;
 import org.junit.Rule;
 import org.junit.Test;
@@ -96,6 +106,88 @@ public class LimitsTest {
         saved = saveAndLoad(attempt);
         assertEquals("short" + Oversized.MARK, saved.getDiagnostics());
         assertEquals("N/A", saved.getFinalTrackingUrl());
+    }
+
+    /** Hadoop saves the end of an app that is killed or rejected before it was ever stored. */
+    @Test
+    public void anAppThatCouldNeverBeStoredEndsAlone() throws Exception {
+        connect();
+        ApplicationStateData oversized = app(1);
+        oversized.getApplicationSubmissionContext().setApplicationName("n".repeat(33 * MIB));
+        ApplicationStateData malformed = app(2);
+        byte[] unknownGroup = {0x7b, 0x7c};
+        malformed.getApplicationSubmissionContext()
+            .setPriority(new PriorityPBImpl(PriorityProto.parseFrom(unknownGroup)));
+        int number = 0;
+        for (ApplicationStateData app : List.of(oversized, malformed)) {
+            number++;
+            store.queueNew(app);
+            store.expect(APP_SAVE_FAILED, number);
+            app.setState(RMAppState.KILLED);
+            store.updateApplicationState(app);
+            store.expect(APP_UPDATE_SAVED, number);
+        }
+        store.queueNew(app(3));
+        store.expect(APP_NEW_SAVED, 3);
+        assertEquals(List.of(appId(3).toString()), bobbin.ids("apps"));
+    }
+
+    @Test
+    public void anAppWhoseEndCannotBeStoredIsNotRecoveredAsLive() throws Exception {
+        connect();
+        ApplicationStateData app = app(1);
+        store.updateNow(app).get();
+        app.getApplicationSubmissionContext().setApplicationName("n".repeat(33 * MIB));
+        app.setState(RMAppState.FINISHED);
+        store.updateApplicationState(app);
+        store.expect(APP_UPDATE_SAVED, 1);
+        assertEquals(List.of(), bobbin.ids("apps"));
+    }
+
+    /** Hadoop decodes the environment to launch the master, and each byte that is not UTF-8 then becomes three. */
+    @Test
+    public void aLiveAppThatOutgrowsTheLimitKeepsItsEarlierRecord() throws Exception {
+        connect();
+        byte[] notText = new byte[11 * MIB];
+        Arrays.fill(notText, (byte) 0xff);
+        ApplicationStateDataProto.Builder submitted = app(1).getProto().toBuilder();
+        submitted.getApplicationSubmissionContextBuilder().getAmContainerSpecBuilder().addEnvironmentBuilder()
+            .setKey("NAME").setValueBytes(ByteString.copyFrom(notText));
+        ApplicationStateData app = new ApplicationStateDataPBImpl(submitted.build());
+        store.queueNew(app);
+        store.expect(APP_NEW_SAVED, 1);
+
+        assertEquals(1, app.getApplicationSubmissionContext().getAMContainerSpec().getEnvironment().size());
+        store.updateApplicationState(app, false);
+        store.awaitIssued(2);
+        ExecutionException refused = assertThrows(ExecutionException.class, () -> store.updateNow(app).get());
+        assertTrue(refused.getMessage(), refused.getMessage().contains("over the limit"));
+        store.queueNew(app(2));
+        store.expect(APP_NEW_SAVED, 2);
+        assertArrayEquals(submitted.build().toByteArray(), bobbin.raw(appId(1)));
+    }
+
+    /** A user may submit under any id, not only one that the ResourceManager gave out. */
+    @Test
+    public void anyIdIsStoredAndRemoved() throws Exception {
+        connect();
+        for (long time : new long[] {Long.MIN_VALUE, -1, 0, Long.MAX_VALUE}) {
+            for (int number : new int[] {Integer.MIN_VALUE, -5, 0, Integer.MAX_VALUE}) {
+                ApplicationId id = ApplicationId.newInstance(time, number);
+                ApplicationStateData app = app(1);
+                app.getApplicationSubmissionContext().setApplicationId(id);
+                store.storeApplicationStateInternal(id, app);
+                ApplicationAttemptStateData attempt = attempt(1);
+                attempt.setAttemptId(ApplicationAttemptId.newInstance(id, 1));
+                store.storeApplicationAttemptStateInternal(attempt.getAttemptId(), attempt);
+                store.storeReservationState(ReservationAllocationStateProto.getDefaultInstance(), "plan",
+                    ReservationId.newInstance(time, number).toString());
+                assertEquals(1, store.loadState().getApplicationState().get(id).getAttemptCount());
+                store.removeApplicationStateInternal(app);
+            }
+        }
+        assertEquals(List.of(), bobbin.ids("apps"));
+        assertEquals(16, store.loadState().getReservationState().get("plan").size());
     }
 
     @Test
