@@ -53,6 +53,16 @@ bool file_write_at(int fd, bytes data, off_t offset)
     return true;
 }
 
+enum bobbin_code file_fill_holes(int fd, const char *path, struct bobbin_error *error)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return error_from_errno(error, "measure %s", path);
+    if (file.st_blocks * S_BLKSIZE < file.st_size && (errno = posix_fallocate(fd, 0, file.st_size)) != 0)
+        return error_from_errno(error, "fill the holes of the sparse file %s", path);
+    return BOBBIN_OK;
+}
+
 enum bobbin_code file_create(const char *directory, const char *name, int *fd, struct bobbin_error *error)
 {
     struct stat owner;

@@ -19,6 +19,9 @@ enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, 
 /* Carries on after short writes. False leaves the cause in errno. */
 bool file_write_at(int fd, bytes data, off_t offset);
 
+/* Gives the holes in a file real space, so that writing within it cannot meet a full disk. */
+enum bobbin_code file_fill_holes(int fd, const char *path, struct bobbin_error *error);
+
 /* Starts an empty private file, which root gives to the directory's owner so that the server can still read it. */
 enum bobbin_code file_create(const char *directory, const char *name, int *fd, struct bobbin_error *error);
 enum bobbin_code file_sync_directory(const char *directory, struct bobbin_error *error);

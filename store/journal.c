@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { SECOND_HEADER = JOURNAL_BLOCK / 2 };
+
 /* It has a checksum of its own, so that frames after a bad one can be found without reading them. */
 struct frame_header {
     uint32_t checksum;
@@ -61,7 +63,20 @@ static enum bobbin_code write_header(struct journal *journal, struct bobbin_erro
 {
     struct journal_header *header = &journal->header;
     header->checksum = header_checksum(header->store_id, header, sizeof *header);
-    return write_at(journal, bytes_of(header, sizeof *header), 0, error);
+    enum bobbin_code code = write_at(journal, bytes_of(header, sizeof *header), 0, error);
+    return code == BOBBIN_OK ? write_at(journal, bytes_of(header, sizeof *header), SECOND_HEADER, error) : code;
+}
+
+static enum bobbin_code read_header(struct journal *journal, uint64_t store_id, struct bobbin_error *error)
+{
+    struct journal_header *header = &journal->header;
+    for (uint64_t offset = 0; offset <= SECOND_HEADER; offset += SECOND_HEADER) {
+        enum bobbin_code code = read_at(journal, bytes_of(header, sizeof *header), offset, error);
+        if (code != BOBBIN_OK || header->checksum == header_checksum(store_id, header, sizeof *header))
+            return code;
+    }
+    return error_set(error, BOBBIN_DAMAGED, "%s is damaged or belongs to another store. " ADVICE_ON_DAMAGE,
+                     journal->path);
 }
 
 static enum bobbin_code flush(struct journal *journal, struct bobbin_error *error)
@@ -103,15 +118,9 @@ enum bobbin_code journal_open(struct journal *journal, const char *directory, ui
                          journal->path);
     if (journal->fd < 0)
         return error_from_errno(error, "open %s", journal->path);
-    struct journal_header *header = &journal->header;
-    enum bobbin_code code = read_at(journal, bytes_of(header, sizeof *header), 0, error);
-    if (code != BOBBIN_OK)
-        return code;
-    if (header->checksum != header_checksum(store_id, header, sizeof *header))
-        return error_set(error, BOBBIN_DAMAGED, "%s is damaged or belongs to another store. " ADVICE_ON_DAMAGE,
-                         journal->path);
+    enum bobbin_code code = read_header(journal, store_id, error);
     uint8_t last;
-    return read_at(journal, bytes_of(&last, 1), header->size - 1, error);
+    return code == BOBBIN_OK ? read_at(journal, bytes_of(&last, 1), journal->header.size - 1, error) : code;
 }
 
 void journal_close(struct journal *journal)

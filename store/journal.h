@@ -10,7 +10,7 @@
 
 enum { JOURNAL_BLOCK = 4096 };
 
-/* The file's first block. It fits a sector, so it is never torn, but it may lag behind the tables. */
+/* The file's first block. It is there twice, so one is whole if a write stops short. It may lag behind the tables. */
 struct journal_header {
     uint32_t checksum;
     uint32_t in_use; /* From the first frame until a clean stop. */

@@ -31,16 +31,17 @@ static enum bobbin_code measure_file(struct space *space, struct tables *tables,
     return BOBBIN_OK;
 }
 
-enum bobbin_code space_measure(struct space *space, struct tables *tables, struct bobbin_error *error)
-{
-    space->uncommitted = (struct demand){0};
-    enum bobbin_code code = tables_measure(tables, &space->shape, error);
-    return code == BOBBIN_OK ? measure_file(space, tables, error) : code;
-}
-
 static uint64_t tail_bytes(const struct space *space)
 {
     return space->file_bytes - MIN(space->shape.end_bytes, space->file_bytes);
+}
+
+enum bobbin_code space_measure(struct space *space, struct tables *tables, struct bobbin_error *error)
+{
+    space->uncommitted = (struct demand){0};
+    space->stretches_measured = false;
+    enum bobbin_code code = tables_measure(tables, &space->shape, error);
+    return code == BOBBIN_OK ? measure_file(space, tables, error) : code;
 }
 
 /* A full disk is no error here: the file takes as much as it can get. */
@@ -74,7 +75,8 @@ bool space_guarantees(const struct space *space, struct demand more)
 
 bool space_is_full(const struct space *space, struct demand more)
 {
-    return tail_bytes(space) + space->shape.free_bytes < space->reserve_bytes + more.bytes;
+    return tail_bytes(space) + space->shape.free_bytes < space->reserve_bytes + more.bytes ||
+           tail_bytes(space) + space->stretch_bytes < space->reserve_bytes / 2;
 }
 
 static uint64_t step_bytes(const struct space *space)
@@ -92,7 +94,11 @@ enum bobbin_code space_allocate(struct space *space, struct tables *tables, stru
         code = grow_tail(space, tables, wanted + step_bytes(space), error);
     space->cramped = tail_bytes(space) < wanted + (space->cramped ? step_bytes(space) : 0);
 
-    bool alarm = space->cramped && space_is_full(space, (struct demand){0, step_bytes(space)});
+    if (code == BOBBIN_OK && space->cramped && !space->stretches_measured)
+        code = tables_measure_stretches(tables, &space->shape, &space->stretch_bytes, error);
+    space->stretches_measured |= space->cramped;
+
+    bool alarm = space->cramped && tail_bytes(space) + space->stretch_bytes < space->reserve_bytes + step_bytes(space);
     if (alarm != space->alarm)
         log_line(alarm ? LOG_WARNING : LOG_INFO, "the disk of %s %s", tables->path,
                  alarm ? "is full" : "has room again");

@@ -15,9 +15,11 @@ struct space {
     uint64_t reserve_bytes;
     uint64_t file_bytes;
     struct tables_shape shape;
+    uint64_t stretch_bytes;  /* Free pages that lie together, and so can take a large record. */
+    bool stretches_measured; /* Since the last commit. It is done only when cramped. */
     struct demand uncommitted;
     bool cramped; /* The file could not grow when last asked. */
-    bool alarm;   /* Nor does it have much more than the reserve within it. */
+    bool alarm;   /* Nor does it have much more than the reserve in long stretches. */
 };
 
 struct demand demand_add(struct demand demand, size_t stored_size);
@@ -30,7 +32,7 @@ bool space_guarantees(const struct space *space, struct demand more);
 /* Grows the file to guarantee that and to hold the reserve besides, or finds it cramped. */
 enum bobbin_code space_allocate(struct space *space, struct tables *tables, struct demand more,
                                 struct bobbin_error *error);
-/* Whether `more` would leave less than the reserve, counting free pages. */
+/* When cramped: whether `more` would leave less than the reserve, counting free pages, or little in one piece. */
 bool space_is_full(const struct space *space, struct demand more);
 
 #endif

@@ -25,7 +25,7 @@ void store_alarms(struct store *store, struct arena *arena, struct store_finding
     uint64_t quota = store->state->quota_bytes;
     if (store->space.alarm)
         ARENA_APPEND(arena, alarms->lines, alarms->count,
-                     arena_printf(arena, "the disk of %s is full, so new apps and reservations are refused",
+                     arena_printf(arena, "the disk of %s is full, so new apps and reservations may be refused",
                                   store->tables.path));
     if (store->totals.size >= quota - quota / 10)
         ARENA_APPEND(arena, alarms->lines, alarms->count,

@@ -112,13 +112,17 @@ static enum bobbin_code open_files(struct store *store, const char *directory, s
 {
     enum bobbin_code code = tables_open(&store->tables, directory, TABLES_FILE, TABLES_EXISTING, error);
     if (code == BOBBIN_OK)
-        code = space_measure(&store->space, &store->tables, error);
-    if (code == BOBBIN_OK)
         code = store_read_state(store, error);
+    if (code == BOBBIN_OK)
+        code = space_measure(&store->space, &store->tables, error);
     if (code == BOBBIN_OK)
         code = journal_open(&store->journal, directory, store->state->store_id, error);
     if (code == BOBBIN_OK)
         code = check_latest_commit(store, error);
+    if (code == BOBBIN_OK)
+        code = file_fill_holes(store->tables.fd, store->tables.path, error);
+    if (code == BOBBIN_OK)
+        code = file_fill_holes(store->journal.fd, store->journal.path, error);
     /* A killed compaction, or whoever copied the store here, may have left files that are visible but not yet durable.
      */
     if (code == BOBBIN_OK)

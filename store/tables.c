@@ -13,6 +13,8 @@
 /* Address space only, far above the largest quota. */
 #define MAP_SIZE (256ULL << 30)
 
+enum { LONG_STRETCH = 1 << 20 };
+
 enum { FREE_LIST = 0, CATALOGUE = 1 }; /* LMDB's own two tables. */
 
 static const char *const table_names[TABLE_COUNT] = {"meta", "records", "runs", "live", "aside"};
@@ -289,5 +291,39 @@ enum bobbin_code tables_measure(struct tables *tables, struct tables_shape *out,
     for (enum table table = 0; table < TABLE_COUNT; table++)
         measure_table(tables, txn, tables->handles[table], out);
     mdb_txn_abort(txn);
+    return tables_fault(tables, error);
+}
+
+/* Each row of LMDB's free list is a count followed by that many page numbers. */
+static void mark_free_pages(struct tables *tables, MDB_txn *txn, bool *is_free, size_t pages)
+{
+    struct scan scan = scan_in(tables, txn, FREE_LIST, (bytes){0}, (bytes){0});
+    while (scan_next(&scan)) {
+        size_t count, page;
+        memcpy(&count, scan.value.data, sizeof count);
+        for (size_t i = 1; i <= count && i < scan.value.len / sizeof page; i++) {
+            memcpy(&page, scan.value.data + i * sizeof page, sizeof page);
+            is_free[page < pages ? page : 0] = true;
+        }
+    }
+    scan_end(&scan);
+}
+
+enum bobbin_code tables_measure_stretches(struct tables *tables, const struct tables_shape *shape, uint64_t *free_bytes,
+                                          struct bobbin_error *error)
+{
+    MDB_txn *txn;
+    if (!succeeded(tables, mdb_txn_begin(tables->env, NULL, MDB_RDONLY, &txn), "read"))
+        return tables_fault(tables, error);
+    size_t pages = shape->end_bytes / shape->page_bytes;
+    bool *is_free = must(calloc(pages + 1, sizeof *is_free));
+    mark_free_pages(tables, txn, is_free, pages);
+    mdb_txn_abort(txn);
+    *free_bytes = 0;
+    for (uint64_t page = 0, stretch = 0; page <= pages; page++) {
+        *free_bytes += !is_free[page] && stretch >= LONG_STRETCH ? stretch : 0;
+        stretch = is_free[page] ? stretch + shape->page_bytes : 0;
+    }
+    free(is_free);
     return tables_fault(tables, error);
 }

@@ -78,7 +78,9 @@ struct tables_shape {
     uint32_t checksum; /* Of LMDB's own bookkeeping, whose damage would make it overwrite pages in use. */
 };
 
-/* Call it between transactions. */
+/* The second counts only the free pages that lie together in long stretches. */
 enum bobbin_code tables_measure(struct tables *tables, struct tables_shape *out, struct bobbin_error *error);
+enum bobbin_code tables_measure_stretches(struct tables *tables, const struct tables_shape *shape, uint64_t *free_bytes,
+                                          struct bobbin_error *error);
 
 #endif

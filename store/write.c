@@ -56,7 +56,10 @@ static enum bobbin_code find_space(struct store *store, struct demand demand, st
     enum bobbin_code code = space_guarantees(&store->space, demand) ? BOBBIN_OK : store_commit(store, error);
     if (code == BOBBIN_OK)
         code = space_allocate(&store->space, &store->tables, demand, error);
-    return code == BOBBIN_OK && store->space.cramped ? store_commit(store, error) : code;
+    if (code != BOBBIN_OK || !store->space.cramped || !store->changed)
+        return code;
+    code = store_commit(store, error);
+    return code == BOBBIN_OK ? space_allocate(&store->space, &store->tables, demand, error) : code;
 }
 
 /* What the journal cannot take is made durable by committing it at once, which also recycles the journal. */

@@ -30,7 +30,7 @@ void crash_explain(const char *directory)
     snprintf(
         explanation, sizeof explanation,
         " while using the store in %s. If `bobbin verify` passes, this is a bug in bobbin, and it can be restarted. "
-        "If not, the store is damaged. " ADVICE_ON_DAMAGE "\n",
+        "If that crashes or fails, the store is damaged. " ADVICE_ON_DAMAGE "\n",
         TEXT_SHOWN(bytes_of_text(directory)));
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i], &(struct sigaction){.sa_sigaction = report, .sa_flags = SA_SIGINFO | SA_RESETHAND}, NULL);

@@ -28,6 +28,7 @@ struct service {
 
     struct call waiting[SERVICE_GROUP_MAX]; /* For the next flush. */
     size_t waiting_count;
+    int64_t tended_ms;                          /* When the store was last written or tended. */
     int64_t slow_flush_ms, slow_flush_ended_ms; /* The latest that was slow. */
 
     char *listeners[1 + SERVER_LISTENERS_MAX];

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { IDLE_MS = 200, STUCK_MS = 2000 };
+enum { IDLE_MS = 100, STUCK_MS = 2000 };
 
 struct server {
     struct service *service;
@@ -38,9 +38,8 @@ static void *run_writer(void *context)
             bool from_owner = server->in_process || letter_is_from_owner(letters[i]);
             messages[i] = (struct message){letter_body(letters[i]), from_owner, send_reply, letters[i]};
         }
-        enum bobbin_code code = count > 0 ? service_handle(server->service, messages, count, &error)
-                                          : service_idle(server->service, &error);
-        if (code != BOBBIN_OK) {
+        if (service_handle(server->service, messages, count, &error) != BOBBIN_OK ||
+            service_tend(server->service, &error) != BOBBIN_OK) {
             log_line(LOG_ERROR, "stopping: %s", error.message);
             _exit(1);
         }

@@ -11,6 +11,7 @@
 enum {
     GROUP_BYTES = 4 << 20, /* More than this in hand is flushed before the next message is decoded. */
     SLOW_FLUSH_MS = 1000,
+    QUIET_MS = 200,
 };
 
 static const struct command {
@@ -151,6 +152,7 @@ static enum bobbin_code flush_waiting(struct service *service, struct bobbin_err
     int64_t started_ms = system_now_ms();
     enum bobbin_code code = count == 0 ? BOBBIN_OK : store_write(service->store, entries, count, answers, error);
     note_flush_time(service, started_ms);
+    service->tended_ms = count == 0 ? service->tended_ms : service->lease.now_ms;
     for (size_t i = 0; i < count && code == BOBBIN_OK; i++) {
         if (answers[i].result.code == BOBBIN_OK)
             call_accepted(&service->waiting[i], &answers[i]);
@@ -196,9 +198,13 @@ enum bobbin_code service_handle(struct service *service, const struct message *m
     return code;
 }
 
-enum bobbin_code service_idle(struct service *service, struct bobbin_error *error)
+enum bobbin_code service_tend(struct service *service, struct bobbin_error *error)
 {
     int64_t started_ms = system_now_ms();
+    lease_advance(&service->lease, started_ms);
+    if (started_ms - service->tended_ms < QUIET_MS)
+        return BOBBIN_OK;
+    service->tended_ms = started_ms;
     enum bobbin_code code = store_commit(service->store, error);
     if (code == BOBBIN_OK && service->listener_count > 0)
         code = store_replenish(service->store, error);

@@ -30,7 +30,7 @@ void service_add_listener(struct service *service, const char *url);
  * unanswered, and the service can only be closed. */
 enum bobbin_code service_handle(struct service *service, const struct message *messages, size_t count,
                                 struct bobbin_error *error);
-/* Call it several times a second while there are no messages. Fails likewise. */
-enum bobbin_code service_idle(struct service *service, struct bobbin_error *error);
+/* Call it several times a second. Between writes it commits, and looks for disk space. Fails likewise. */
+enum bobbin_code service_tend(struct service *service, struct bobbin_error *error);
 
 #endif

@@ -120,7 +120,7 @@ class Store:
 
     def dial(self, transport):
         connection = socket.socket(socket.AF_UNIX if transport == "ipc" else socket.AF_INET)
-        connection.settimeout(30)
+        connection.settimeout(60)
         if transport == "ipc":
             directory = os.open(self.data, os.O_PATH)
             try:

@@ -5,6 +5,7 @@ import resource
 import subprocess
 from random import Random
 
+import model
 import protocol_pb2 as rpc
 from disk import Disk
 from harness import RELEASE, Store
@@ -25,7 +26,7 @@ def note_reply(promises, frame):
     reply, request_id = rpc.Reply.FromString(frame[13:]), int.from_bytes(frame[9:13]) & 0x7FFFFFFF
     if reply.code == rpc.OK and reply.generation:
         promises.update(generation=reply.generation, store=True)
-    if reply.code == rpc.OK and request_id >> 20:
+    if reply.code in (rpc.OK, rpc.FULL) and request_id >> 20:
         promises.update({request_id >> 20: request_id & 0xFFFFF, "restoring": False})
 
 
@@ -75,13 +76,25 @@ def served_without_growth(store, image):
 def check_contents(connection, promises, writers):
     for page in connection.pages("verify"):
         require(page.code == rpc.OK and not page.problems, f"it fails verify: {page}")
-    connection.generation = promises.get("generation", 0)
+    generation, promised = connection.call(status={}).status.generation, promises.get("generation", 0)
+    require(generation == promised or not promised or generation >> 32 == (promised >> 32) + 1, "a claim is lost")
+    for writer in writers:
+        if acknowledged := promises.get(writer.cluster):
+            ruin = {"changes": [{"action": "REMOVE_ALL"}]}
+            repeat = connection.call(client=writer.number, sequence=acknowledged + 1, write=ruin)
+            moved_on = repeat.code == rpc.OUTCOME_UNKNOWN and acknowledged + 1 < len(writer.history)
+            require(repeat.code in (rpc.OK, rpc.FULL) or moved_on, "a repeat is not recognised")
     pages = list(connection.pages("load"))
     require(pages[-1].code == rpc.OK, f"it does not load: {pages[-1].message}")
     for writer in writers:
-        mark, acknowledged = f"_{writer.cluster}_", promises.get(writer.cluster, 0)
-        held = {record.id: record.value for page in pages for record in page.records if mark in record.id}
-        require(held in writer.history[acknowledged : acknowledged + 2], f"batch {acknowledged} of {mark} is not whole")
+        cluster, acknowledged = writer.cluster, promises.get(writer.cluster, 0)
+        held = {
+            record.id: record.value for page in pages for record in page.records if model.owner(record.id) == cluster
+        }
+        require(
+            held in writer.history[acknowledged : acknowledged + 2],
+            f"batch {acknowledged} of writer {cluster} is not whole",
+        )
     if promises.get("secret"):
         connection.secret = promises["secret"]
         require(connection.call(status=rpc.Empty()).code == rpc.OK, "credentials are lost")
@@ -108,11 +121,11 @@ def check_images(folder, scenario, draws, without_site=None, from_fault=False):
         waiting = waiting and event.operation != "fault"
         for _ in range(0 if waiting else int(draws + random.random())):
             image = disk.image(random)
-            case = hash((tuple((image or {}).items()), image is None, tuple(promises.items())))
+            case = hash((tuple((image or {}).items()), image is None)), tuple(promises.items())
             if case not in seen:
                 seen.add(case)
                 try:
                     check_image(folder, image, promises, scenario.writers)
                 except BrokenPromise as broken:
                     raise BrokenPromise(f"after {event[:3]}, {broken}") from None
-    return len(seen)
+    return len({contents for contents, _ in seen})

@@ -49,11 +49,20 @@ def random_change(random, cluster, records):
     choice = random.random()
     if choice < 0.2:
         return remove(random.choice([*records, app_id(cluster, number)]))
-    if choice < 0.3:
+    if choice < 0.23:
+        return put_token(number + cluster, filler)
+    if choice < 0.26 and cluster == 1:
+        return rpc.Change(action=rpc.Change.PUT, id=b"epoch", value=bytes([8, random.randrange(128)]))
+    if choice < 0.33:
         return put_reservation(cluster, number, filler)
     if choice < 0.6 and app_id(cluster, number) in records:
         return put_attempt(cluster, number, random.randrange(1, 4), filler)
     return put_app(cluster, number, filler, live=random.random() < 0.6)
+
+
+def owner(record_id):
+    """The cluster that random_change made it for."""
+    return 1 if record_id == "epoch" else int(record_id.split("_")[1]) % 100
 
 
 def apply(records, change):
@@ -67,7 +76,7 @@ def apply(records, change):
 
 
 def random_batch(random, cluster, records, size=0):
-    """The changes, all under one cluster timestamp and at least `size` bytes, and the records after them."""
+    """The changes, all of one cluster and at least `size` bytes, and the records after them."""
     changes = []
     for _ in range(random.choice([1, 1, 1, 2, 3, 6])):
         large = size and not changes

@@ -53,8 +53,8 @@ def write_image(data, image):
 class Writer:
     """A client with records of its own. It repeats a request until it is answered, across any restart."""
 
-    def __init__(self, cluster):
-        self.cluster, self.number, self.unanswered = cluster, 0, None
+    def __init__(self, cluster, alone):
+        self.cluster, self.alone, self.number, self.unanswered, self.refusals = cluster, alone, 0, None, 0
         self.history = [{}]  # Its records after each batch.
 
     def send(self, connection, random):
@@ -63,13 +63,18 @@ class Writer:
         if not self.unanswered:
             size = JOURNAL_BYTES + 9000 if len(self.history) % 12 == 0 else 0
             changes, records = model.random_batch(random, self.cluster, self.history[-1], size)
+            if self.alone and len(self.history) % 29 == 0:
+                changes, records = [rpc.Change(action=rpc.Change.REMOVE_ALL)], {}
             self.history.append(records)
             self.unanswered = {"client": self.number, "sequence": len(self.history), "write": {"changes": changes}}
         connection.send(connection.request(**self.unanswered), self.cluster << 20 | len(self.history) - 1)
 
     def receive(self, connection):
         reply = connection.receive()
-        assert reply.code == rpc.OK, reply.message
+        assert reply.code in (rpc.OK, rpc.FULL), reply.message
+        if reply.code == rpc.FULL:
+            self.history[-1] = self.history[-2]
+        self.refusals += reply.code == rpc.FULL
         self.unanswered = None
 
 
@@ -79,7 +84,7 @@ class Scenario:
     def __init__(self, folder, seed, writers=1, fault=None):
         self.store = Store(folder, RELEASE, journal=None)
         self.random, self.fault = Random(seed), fault
-        self.writers = [Writer(cluster) for cluster in range(1, writers + 1)]
+        self.writers = [Writer(cluster, alone=writers == 1) for cluster in range(1, writers + 1)]
         self.events, self.claim, self.generation = [], None, 0
         write_image(self.store.data, None)
 
@@ -89,24 +94,23 @@ class Scenario:
     def was_spoiled(self):
         return any(event.operation == "fault" for event in self.events)
 
-    def environment(self, kill_at):
-        kind, at = "kill", kill_at or 0
-        if self.fault and not self.was_spoiled():
-            kind, at = self.fault[0], self.fault[1] - sum(event.operation in COUNTED for event in self.events)
+    def environment(self, kill_at, **settings):
+        kind, at = self.fault if self.fault and not self.was_spoiled() else ("none", 0)
+        at -= sum(event.operation in COUNTED for event in self.events)
         trace = self.store.folder / "trace"
         trace.write_bytes(b"")
         self.promise("stopped", False)
-        shim = {"DATA": self.store.data, "TRACE": trace, "FAULT": kind, "AT": at}
+        shim = {"DATA": self.store.data, "TRACE": trace, "FAULT": kind, "AT": at, "KILL": kill_at or 0, **settings}
         return {"LD_PRELOAD": SHIM, **{f"SHIM_{name}": str(value) for name, value in shim.items()}}
 
     def collect(self, status, message):
         """A program may fail only if it met a fault, and must then say why."""
         events = list(read_trace(self.store.folder / "trace"))
-        faults = [event.name for event in events if event.operation == "fault"]
+        spoiled, killed = (any(event.operation == kind for event in events) for kind in ("fault", "killed"))
         self.events += events
         named = any(cause in message for cause in ("Input/output error", "No space left"))
-        assert status == 0 or (status == -9 if faults == ["kill"] else faults and status == 1 and named), message
-        self.promise("stopped", status == 0 and not faults)
+        assert status == -9 if killed else status == 0 or (spoiled and status == 1 and named), message
+        self.promise("stopped", status == 0 and not spoiled)
         return status == 0
 
     def command(self, *arguments, kill_at=None):
@@ -130,14 +134,17 @@ class Scenario:
         self.promise("wiped", self.command("compact", kill_at=kill_at))
 
     def hold(self, connection):
+        """Now and then a new holder claims the store, unless a write of the old one's is still unanswered."""
+        if self.generation and not any(writer.unanswered for writer in self.writers) and self.random.random() < 0.4:
+            self.claim, self.generation = None, 0
         self.claim = self.claim or connection.numbered(claim=rpc.Claim(name=b"holder"))
         self.generation = self.generation or connection.exchange(self.claim).generation
-        connection.generation = self.generation
 
     def work(self, rounds, idle):
         connections = {writer: self.store.connect() for writer in self.writers}
+        self.hold(self.store.connect())
         for connection in connections.values():
-            self.hold(connection)
+            connection.generation = self.generation
         for _ in range(rounds):
             active = self.random.sample(self.writers, self.random.randint(1, len(self.writers)))
             for writer in active:
@@ -147,16 +154,25 @@ class Scenario:
         if idle:
             time.sleep(0.3)
 
-    def serve(self, rounds, kill_at=None, idle=False, reserve=None):
+    def serve(self, rounds, kill_at=None, idle=False, reserve=None, **shim):
         self.promise("wiped", False)
         reserve = reserve or self.random.choice(["256K", "512K", "1M"])
         try:
-            if self.store.start("--reserve", reserve, env=self.environment(kill_at)):
+            if self.store.start("--reserve", reserve, env=self.environment(kill_at, **shim)):
                 self.work(rounds, idle)
                 self.store.server.terminate()
         except (ConnectionError, FileNotFoundError):
             pass  # The server has met its fault, as collect checks.
-        self.collect(self.store.wait(), self.store.log())
+        except Exception:
+            self.store.kill()
+            raise
+        return self.collect(self.store.wait(), self.store.log())
+
+    def serve_on_full_disk(self, rounds, kill_at=None):
+        """With a reserve far above what the file has, many puts are undone and refused."""
+        while not (self.serve(1) and all(writer.number for writer in self.writers)):
+            pass
+        self.serve(rounds, kill_at, reserve="16M", FULL=1)
 
     def replace_disk(self, image, synced):
         write_image(self.store.data, image)
@@ -179,7 +195,8 @@ def whole_life(scenario):
     """Every command that writes, once. Add new ones here: each of their operations is then failed and cut in turn."""
     scenario.init()
     scenario.serve(14)
-    scenario.serve(3, kill_at=None if scenario.fault and not scenario.was_spoiled() else 9)
+    scenario.serve(9, kill_at=20)
+    scenario.serve_on_full_disk(9)
     scenario.credentials()
     scenario.compact()
     scenario.serve(3)
@@ -196,6 +213,8 @@ def random_life(scenario):
             scenario.compact(kill_at)
         elif choice < 0.2:
             scenario.credentials()
+        elif choice > 0.85:
+            scenario.serve_on_full_disk(random.randint(3, 12), kill_at)
         else:
             scenario.serve(random.randint(3, 25), kill_at, idle=choice < 0.3)
         if random.random() < 0.4:

@@ -3,6 +3,8 @@
  *   SHIM_DATA   the data directory
  *   SHIM_TRACE  a file to append events to: a line "OPERATION PATH NUMBER SIZE STACK", then SIZE bytes
  *   SHIM_AT     the number of the operation to spoil, from 1
+ *   SHIM_KILL   the number of an operation to die before, besides
+ *   SHIM_FULL   if set, no file can be allocated more space
  *   SHIM_FAULT  EIO, ENOSPC, short or kill; or "stall SECONDS FILE", which holds up the first sync once FILE exists
  */
 #include <dlfcn.h>
@@ -29,7 +31,7 @@ enum { STACK_DEPTH = 24, PARTS_MAX = 128 };
 
 static const char *data, *fault = "";
 static int trace = -1;
-static long fault_at;
+static long fault_at, kill_at;
 static _Atomic long operations;
 
 __attribute__((constructor)) static void read_settings(void)
@@ -38,6 +40,8 @@ __attribute__((constructor)) static void read_settings(void)
     data = getenv("SHIM_DATA");
     fault = kind == NULL ? "" : kind;
     fault_at = at == NULL ? 0 : atol(at);
+    const char *last = getenv("SHIM_KILL");
+    kill_at = last == NULL ? 0 : atol(last);
     if (trace_path != NULL)
         trace = REAL(open)(trace_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 }
@@ -92,11 +96,15 @@ static void record(const char *operation, const char *name, long number, const s
 
 static bool is_due(void)
 {
-    if (++operations != fault_at)
-        return false;
-    record("fault", fault, 0, NULL, 0);
-    if (strcmp(fault, "kill") == 0)
+    long number = ++operations;
+    if (number == fault_at)
+        record("fault", fault, 0, NULL, 0);
+    if (number == kill_at || (number == fault_at && strcmp(fault, "kill") == 0)) {
+        record("killed", "-", 0, NULL, 0);
         raise(SIGKILL);
+    }
+    if (number != fault_at)
+        return false;
     errno = strcmp(fault, "ENOSPC") == 0 ? ENOSPC : EIO;
     return true;
 }
@@ -172,6 +180,8 @@ int fdatasync(int fildes)
 int posix_fallocate(int fd, off_t offset, off_t len)
 {
     const char *name = name_of_fd(fd, (char[PATH_MAX]){0});
+    if (name != NULL && getenv("SHIM_FULL") != NULL)
+        return ENOSPC;
     int failure = name != NULL && is_due() ? errno : REAL(posix_fallocate)(fd, offset, len);
     if (name != NULL && failure == 0)
         record("allocate", name, offset + len, NULL, 0);

@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from collections import Counter
 from random import Random
 
 import model
@@ -15,10 +16,11 @@ from scenario import write_image
 PAGE = 4096
 NAMES_DAMAGE = re.compile(r"damaged|cut short|is empty")
 NAMES_NEXT_STEP = re.compile(r"(?i)restore|`bobbin \w+")
+CRASHES = []  # Of the case in hand.
 ADDED = {"id": "application_1_0101", "user": "ann"}
 
 
-def build_store(folder, killed):
+def build_store(folder, killed, tries=5):
     """Its files and its records. It has trees of two levels, large records, and old versions in free pages."""
     random, records = Random(1), {}
     epoch = rpc.Change(action=rpc.Change.PUT, id=b"epoch", value=b"\x08\x07")
@@ -32,7 +34,11 @@ def build_store(folder, killed):
             assert connection.write(*changes).code == rpc.OK
             records = functools.reduce(model.apply, changes, records)
         store.kill() if killed else store.stop()
-    return {name: (store.data / name).read_bytes() for name in ("data.mdb", "journal")}, records
+    files = {name: (store.data / name).read_bytes() for name in ("data.mdb", "journal")}
+    if killed and not re.search("replayed [2-9]", store.error("verify", status=0)):  # A pause let the server commit.
+        write_image(store.data, None)
+        return build_store(folder, killed, tries - 1) if tries > 1 else pytest.fail("the journal stays empty")
+    return files, records
 
 
 def kinds_of_damage(files, name, flips):
@@ -58,6 +64,7 @@ def damaged(files, name, kind, offset):
 
 
 def check_complaint(message):
+    CRASHES.extend(re.findall(r"crashed with \w+", message))
     assert NAMES_DAMAGE.search(message) and NAMES_NEXT_STEP.search(message), message
 
 
@@ -100,17 +107,26 @@ def check_server(store, records):
             store.server.terminate()
     except (ConnectionError, FileNotFoundError):
         pass  # The server has stopped, and must have said why.
+    except Exception:
+        store.kill()
+        raise
     if (status := store.wait()) != 0:
         assert status == 1, store.log()
         check_complaint(store.log().splitlines()[-1])
     return whole
 
 
-def run_offline(store, command):
+def rows(output):
+    return {tuple(line.split()) for line in output.splitlines()}
+
+
+def run_offline(store, command, sound_output=b""):
     """Its output; or None if it named damage."""
     result = store.run(*command, status=None, stdin=json.dumps(ADDED).encode())
     assert result.returncode in (0, 1), f"{command} ended with {result.returncode}"
     if result.returncode == 1 or b"aside" in result.stdout + result.stderr:
+        whole_lines = result.stdout[: result.stdout.rfind(b"\n") + 1]
+        assert command[0] not in ("list", "get") or rows(whole_lines) <= rows(sound_output), "wrong data"
         return check_complaint((result.stdout + result.stderr).decode(errors="replace"))
     return re.sub(rb'"(file|free)_bytes":\d+|Compacted.*', b"", result.stdout)
 
@@ -140,18 +156,19 @@ class Subject:
             assert self.outputs[command] is not None
 
     def check(self, folder, damage):
-        """Whether the damage was harmless."""
-        image, store = damaged(self.files, *damage), Store(folder, RELEASE, journal=None)
+        image, store, outputs = damaged(self.files, *damage), Store(folder, RELEASE, journal=None), {}
+        CRASHES.clear()
         write_image(store.data, image)
         whole = check_server(store, self.records)
         for command, records_after in self.commands.items():
             write_image(store.data, image)
-            output = run_offline(store, command)
-            assert output in (None, self.outputs[command]), f"{command} gave wrong data"
-            assert whole or command != ("verify",) or output is None, "verify missed it"
-            if output is not None and records_after:
+            outputs[command] = run_offline(store, command, self.outputs[command])
+            assert outputs[command] in (None, self.outputs[command]), f"{command} gave wrong data"
+            if outputs[command] is not None and records_after:
                 check_server(store, records_after)
-        return whole
+        assert (whole and not CRASHES) or outputs["verify",] is None, "verify missed it"
+        assert not CRASHES or damage[0] == "data.mdb", "only LMDB's pages may lead to a signal"
+        return "reported after a signal" if CRASHES else "harmless" if whole else "reported"
 
 
 def check_damage(folder, damage):
@@ -165,6 +182,6 @@ def test_damage_gives_the_right_data_or_a_named_error(tmp_path, report, stop, na
     SUBJECT = Subject(tmp_path, killed=stop == "killed")
     cases = list(kinds_of_damage(SUBJECT.files, name, flips=effort(1, 3)))
     cases = effort(Random(3).sample(cases, 30), cases)
-    harmless = sum(map(bool, on_all_cores(check_damage, cases)))
-    assert 0 < harmless < len(cases)
-    report(f"damage: {len(cases)} cases in {name} of a {stop} store, {harmless} harmless and the rest reported")
+    outcomes = Counter(on_all_cores(check_damage, cases))
+    assert outcomes["harmless"] < len(cases)
+    report(f"damage: {len(cases)} cases in {name} of a {stop} store: {dict(outcomes)}")

@@ -94,6 +94,7 @@ def test_a_full_disk_refuses_new_apps_only_and_clears_by_itself(store, report):
     wait_for(lambda: third.submit(refused).code == rpc.OK, "removals to make room")
 
     refused = next(number for number in itertools.count(refused + 1) if third.submit(number).code != rpc.OK)
+    assert store.status()["alarms"]
     ballast.unlink()
     wait_for(lambda: not store.status()["alarms"], "the alarm to clear")
     assert third.submit(refused).code == rpc.OK
@@ -131,6 +132,34 @@ def test_a_used_up_reserve_still_allows_a_restart_a_claim_and_removals(store):
     for number in range(stored):
         assert second.write(model.remove(model.app_id(1, number))).code == rpc.OK
     assert second.write(model.put_app(1, 0, first.random.randbytes(1 << 20))).code == rpc.OK
+
+
+def test_scattered_free_pages_do_not_pass_for_a_reserve(store):
+    manager = ResourceManager(store.serve("--reserve", "4M"), "rm1", {})
+    accepted = next(number for number in itertools.count() if manager.submit(number).code != rpc.OK)
+    fill_disk(store, "rest")
+    for number in itertools.count():
+        if manager.try_write(model.put_app(2, number, manager.random.randbytes(20_000))).code != rpc.OK:
+            break
+    for number in range(0, accepted, 2):
+        manager.write(model.remove(model.app_id(1, number)))
+    assert store.status()["free_bytes"] > 16 << 20 and store.status()["alarms"] and manager.submit(0).code == rpc.FULL
+    for number in range(1, accepted, 2):
+        manager.write(model.remove(model.app_id(1, number)))
+    wait_for(lambda: not store.status()["alarms"], "the alarm to clear")
+    assert manager.submit(0).code == rpc.OK
+
+
+def test_a_sparse_copy_has_its_reserve(store):
+    store.serve("--reserve", "4M").stop()
+    subprocess.run(["cp", "--archive", "--sparse=always", store.data, store.data.parent / "copy"], check=True)
+    store.data = store.data.parent / "copy"
+    manager = ResourceManager(store.serve(), "rm1", {})
+    fill_disk(store, "rest")
+    for number in range(100):
+        manager.write(model.put_app(1, number, manager.random.randbytes(20_000)))
+    store.kill()
+    assert store.serve().connect().load() == manager.records
 
 
 def test_a_store_cannot_be_made_on_a_full_disk_until_there_is_room(store):

@@ -1,5 +1,6 @@
 """Each limit of docs/limits.md: at it, one over it and ten times over it, with the server's memory capped."""
 
+import select
 import struct
 
 import model
@@ -11,7 +12,7 @@ from scenario import SHIM
 
 MIB = 1 << 20
 RECORD, REQUEST, FRAME, CHANGES, CONNECTIONS, SERVED, JSON_DEPTH = 32 * MIB, 33 * MIB, 36 * MIB, 10_000, 128, 64, 2048
-DECODING = 512 * MIB
+DECODING, AT_REST = 512 * MIB, 32 * MIB
 
 
 def capped(limit):
@@ -142,11 +143,11 @@ def test_waiting_requests_are_all_answered(store, count):
 def test_strangers_hold_no_more_memory_than_is_stated(tmp_path, report):
     """The worst they can do: fill every place for a request while the disk stalls, then a frame on each connection."""
     strangers = effort(4, CONNECTIONS)
-    bound = (min(2 * strangers, SERVED) + strangers) * FRAME + DECODING
+    bound = (min(2 * strangers, SERVED) + strangers) * FRAME + DECODING + AT_REST
     swelling = b"\x08\x01" + field(14, field(1, b"") * (REQUEST // 2 - 8))
     flag = tmp_path / "stall"
     with Store(tmp_path, RELEASE) as store:
-        shim = {"LD_PRELOAD": SHIM, "SHIM_DATA": store.data, "SHIM_FAULT": f"stall {effort(2, 20)} {flag}"}
+        shim = {"LD_PRELOAD": SHIM, "SHIM_DATA": store.data, "SHIM_FAULT": f"stall {effort(8, 45)} {flag}"}
         owner = store.serve(env=shim, prefix=capped(bound + 256 * MIB)).connect()
         crowd = [store.connect("tcp") for _ in range(strangers)]
         stalled = owner.numbered(write={})
@@ -157,9 +158,10 @@ def test_strangers_hold_no_more_memory_than_is_stated(tmp_path, report):
             for _ in range(2 if 2 * index < SERVED - 2 else 0):
                 stranger.send(swelling if index == 0 else bytes(FRAME - 4))
             stranger.stream.sendall(struct.pack(">Q", FRAME) + bytes(FRAME - 1))
+        assert not select.select([owner.stream], [], [], 0)[0], "the stall ended too soon"
         assert [each.receive().code for each in (owner, crowd[0])] == [rpc.OK, rpc.MALFORMED]
         peak = store.memory("VmHWM")
-        assert strangers * FRAME < peak < bound + 32 * MIB
+        assert strangers * FRAME < peak < bound
         for stranger in crowd:
             stranger.close()
         wait_for(lambda: store.memory("RssAnon") < 200 * MIB, "the memory to be given back")

@@ -8,7 +8,9 @@ from scenario import JOURNAL_BYTES, Scenario, random_life, site_of, whole_life
 
 
 def cut_a_random_life(folder, seed):
-    return check_images(folder / "image", random_life(Scenario(folder, seed, writers=3)), draws=effort(1, 4))
+    return check_images(
+        folder / "image", random_life(Scenario(folder, seed, writers=3 if seed % 4 else 1)), draws=effort(1, 4)
+    )
 
 
 def test_no_power_cut_loses_an_acknowledged_batch(report):
@@ -26,13 +28,14 @@ def life_with_every_sync(folder):
     return scenario
 
 
-def test_the_trace_is_complete_and_covers_replay_recycling_and_large_records(tmp_path):
+def test_the_trace_is_complete_and_covers_kills_recycling_refusals_and_large_records(tmp_path):
     scenario = life_with_every_sync(tmp_path)
     *_, (_, disk, _) = moments(scenario.events)
     assert disk.cached() == {path.name: path.read_bytes() for path in scenario.store.data.iterdir()}
     assert max(len(value) for records in scenario.writers[0].history for value in records.values()) > JOURNAL_BYTES
     first_frames = [event for event in scenario.events if event[:3] == ("write", "journal", 4096) and any(event.data)]
-    assert len(first_frames) > 5 and scenario.was_spoiled()
+    assert len(first_frames) > 5 and scenario.writers[0].refusals > 0
+    assert any(event.operation == "killed" for event in scenario.events)
 
 
 def catch_missing_sync(folder, site):
