@@ -14,7 +14,9 @@ HADOOP_TEST_PATH = $(abspath $(HADOOP_JAR)):$$(cat $(call hadoop_libraries,$(HAD
 
 .PHONY: jar test-hadoop lint-java
 
-jar: $(HADOOP_JAR)
+jar:
+	@$(INSTALL_PACKAGES) java
+	@$(MAKE) $(HADOOP_JAR)
 
 # Two Mavens at once can spoil each other's downloads, hence the lock.
 $(HADOOP_OUT)/%.classpath: hadoop/pom.xml

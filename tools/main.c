@@ -13,16 +13,16 @@ static const struct command_row {
     const char *options, *help;
     command *run;
 } commands[] = {
-    {"init", "", 0, 0, " data journal ", "Make a new store", command_init},
+    {"init", "", 0, 0, " data journal json ", "Make a new store", command_init},
     {"serve", "", 0, 0, " data listen quota reserve lease ", "Run the server in the foreground", command_serve},
     {"status", "", 0, 0, CONNECTION "json ", "Show the holder, alarms, sizes and counts", command_status},
     {"list", " KIND", 1, 1, CONNECTION "json secrets ",
      "List apps, attempts, reservations, tokens, token-keys or recovered", command_list},
     {"get", " ID", 1, 1, CONNECTION "plan json raw secrets ", "Show one record", command_get},
-    {"put", " KIND FILE...", 2, SIZE_MAX, CONNECTION "plan id raw ", "Store records from files, or from - for stdin",
-     command_put},
-    {"remove", " ID...", 1, BOBBIN_CHANGES_MAX, CONNECTION "plan ", "Remove records; an app takes its attempts along",
-     command_remove},
+    {"put", " KIND FILE...", 2, SIZE_MAX, CONNECTION "plan id raw json ",
+     "Store records from files, or from - for stdin", command_put},
+    {"remove", " ID...", 1, BOBBIN_CHANGES_MAX, CONNECTION "plan json ",
+     "Remove records; an app takes its attempts along", command_remove},
     {"credentials", "", 0, 0, CONNECTION "role output name revoke json ",
      "List credentials, or make (--role, --output) or revoke them", command_credentials},
     {"verify", "", 0, 0, CONNECTION "json ", "Check every record", command_verify},

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "records/json.h"
 #include "tools/commands.h"
+#include "tools/output.h"
 
 enum {
     JSON_FILE_MAX = 512 << 20,
@@ -156,6 +157,18 @@ static enum bobbin_code store_changes(const struct input *input, struct bobbin_e
     return BOBBIN_OK;
 }
 
+static void report(const struct input *input)
+{
+    if (input->job->options.json) {
+        for (size_t i = 0; i < input->count; i++)
+            output_json(json_pack("{ss}", "id", input->changes[i].id));
+    } else if (input->count == 1) {
+        printf("Stored %s.\n", input->changes[0].id);
+    } else {
+        printf("Stored %zu %s.\n", input->count, record_kind_plural(input->given.kind));
+    }
+}
+
 enum bobbin_code command_put(struct job *job, struct bobbin_error *error)
 {
     struct input input = {.job = job};
@@ -169,9 +182,7 @@ enum bobbin_code command_put(struct job *job, struct bobbin_error *error)
         code = job_connect(job, WITHOUT_RECOVERY, error);
     if (code == BOBBIN_OK)
         code = store_changes(&input, error);
-    if (code == BOBBIN_OK && input.count == 1)
-        printf("Stored %s.\n", input.changes[0].id);
-    else if (code == BOBBIN_OK)
-        printf("Stored %zu %s.\n", input.count, record_kind_plural(input.given.kind));
+    if (code == BOBBIN_OK)
+        report(&input);
     return code;
 }

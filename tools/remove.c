@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "tools/commands.h"
+#include "tools/output.h"
 
 static enum bobbin_code ignore_record(void *context, const struct bobbin_record *record, struct bobbin_error *error)
 {
@@ -16,6 +16,17 @@ static enum bobbin_code check_present(struct job *job, const char *id, struct bo
     return code == BOBBIN_DAMAGED ? BOBBIN_OK : code;
 }
 
+/* The server has accepted the id, so it parses. */
+static void report(const struct options *options, const char *given)
+{
+    struct record_id id = {0};
+    record_id_parse(bytes_of_text(given), (bytes){0}, &id, &(struct bobbin_error){0});
+    if (options->json)
+        output_json(json_pack("{ss}", "id", RECORD_ID_SHOWN(&id)));
+    else
+        printf("Removed %s.\n", RECORD_ID_SHOWN(&id));
+}
+
 enum bobbin_code command_remove(struct job *job, struct bobbin_error *error)
 {
     const struct options *options = &job->options;
@@ -28,6 +39,6 @@ enum bobbin_code command_remove(struct job *job, struct bobbin_error *error)
     if (code == BOBBIN_OK)
         code = bobbin_write(job->client, changes, options->operand_count, error);
     for (size_t i = 0; i < options->operand_count && code == BOBBIN_OK; i++)
-        printf("Removed %s.\n", TEXT_SHOWN(bytes_of_text(changes[i].id)));
+        report(options, changes[i].id);
     return code;
 }

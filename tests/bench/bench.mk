@@ -10,10 +10,14 @@ BENCH_LIBRARIES := $(call hadoop_libraries,$(HADOOP_TESTED))
 BENCH_PATH = $(HADOOP_JAR):$$(cat $(BENCH_LIBRARIES))
 BENCH_COMMA := ,
 
-.PHONY: bench
+.PHONY: bench run-bench
+
+bench:
+	@$(INSTALL_PACKAGES) build java test
+	@$(MAKE) run-bench
 
 # jute.maxbuffer lets ZooKeeper list a million children. With a hosts file Java asks no name server.
-bench: build/bobbin $(BENCH_OUT)/write_floor $(BENCH_OUT)/bench.jar
+run-bench: build/bobbin $(BENCH_OUT)/write_floor $(BENCH_OUT)/bench.jar
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(BENCH_OUT)/hosts
 	@java -Xms4g -Xmx4g -Djute.maxbuffer=268435456 -Djdk.net.hosts.file=$(BENCH_OUT)/hosts \
 	    -Dlog4j.configuration=file:tests/bench/log4j.properties -Dbench.build=$(abspath build) \

@@ -30,7 +30,7 @@ def either(request, store):
 
 def test_records_go_in_come_out_and_are_removed(either):
     either.put("app", WITH_SECRET, app(2, application_state="finished"))
-    either.put("attempt", ATTEMPT)
+    assert either.json("put", "attempt", "-", stdin=json.dumps(ATTEMPT).encode()) == [{"id": ATTEMPT["id"]}]
     either.put("reservation", RESERVATION)
     assert either.run("list", "attempts").stdout.decode().split("\n")[1].split() == [
         *(ATTEMPT["id"], "live", "2023-11-14T22:13:20Z", "-", "-", "-")
@@ -40,7 +40,7 @@ def test_records_go_in_come_out_and_are_removed(either):
     assert status["serving"] == (either.server is not None)
     assert [status["records"][kind] for kind in ("apps", "attempts", "reservations")] == [2, 1, 1]
 
-    either.run("remove", APP, "reservation_1_0001")
+    assert either.json("remove", APP, "reservation_1_1") == [{"id": APP}, {"id": "reservation_1_0001"}]
     assert (either.ids("apps"), either.ids("attempts"), either.ids("reservations")) == (["application_1_0002"], [], [])
     assert f"does not hold {APP}" in either.error("remove", "application_1_0002", APP)
     assert either.json("verify") == [{"verified": 1, "problems": 0}]

@@ -228,7 +228,7 @@ public class BobbinRMStateStore extends RMStateStore {
     @Override
     protected void storeReservationState(ReservationAllocationStateProto reservation, String plan, String id)
             throws Exception {
-        pipeline.complete(new Write().putReservation(plan, id, reservation));
+        pipeline.complete(new Write().putReservation(plan, id, Oversized.fit(id, reservation)));
     }
 
     @Override
@@ -290,9 +290,8 @@ public class BobbinRMStateStore extends RMStateStore {
         return new Write().put(id, Oversized.fit(id, attempt.getProto()));
     }
 
-    private static Write putToken(RMDelegationTokenIdentifier token, long renewDate)
-            throws IOException, StoreLimitException {
-        return new Write().put(idOf(token), new RMDelegationTokenIdentifierData(token, renewDate).toByteArray());
+    private static Write putToken(RMDelegationTokenIdentifier token, long renewDate) throws IOException {
+        return new Write().putToken(idOf(token), new RMDelegationTokenIdentifierData(token, renewDate).toByteArray());
     }
 
     private static String idOf(RMDelegationTokenIdentifier token) {

@@ -1,6 +1,7 @@
 package bobbin.hadoop;
 
 import org.apache.hadoop.thirdparty.protobuf.MessageLite;
+import org.apache.hadoop.yarn.proto.YarnProtos.ReservationAllocationStateProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationAttemptStateDataProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationStateDataProto;
 import org.slf4j.Logger;
@@ -48,13 +49,24 @@ final class Oversized {
         return rest.setDiagnostics(cut(id, attempt.getDiagnostics(), rest.build().getSerializedSize())).build();
     }
 
-    private static String cut(String id, String diagnostics, int otherBytes) {
-        LOG.warn("{} is over the limit of {} bytes; saving it with its diagnostics cut", id, Write.MAX_RECORD_BYTES);
+    static ReservationAllocationStateProto fit(String id, ReservationAllocationStateProto reservation) {
+        if (!isOver(reservation)) {
+            return reservation;
+        }
+        ReservationAllocationStateProto.Builder rest = reservation.toBuilder();
+        rest.getReservationDefinitionBuilder().clearReservationName();
+        String name = reservation.getReservationDefinition().getReservationName();
+        rest.getReservationDefinitionBuilder().setReservationName(cut(id, name, rest.build().getSerializedSize()));
+        return rest.build();
+    }
+
+    private static String cut(String id, String text, int otherBytes) {
+        LOG.warn("{} is over the limit of {} bytes; saving it with its text cut", id, Write.MAX_RECORD_BYTES);
         int room = (Write.MAX_RECORD_BYTES - otherBytes - FIELD_HEADER_BYTES - MARK.length()) / MAX_BYTES_PER_CHAR;
-        int kept = Math.min(diagnostics.length(), Math.max(0, Math.min(room, KEPT_CHARS)));
-        if (kept > 0 && Character.isHighSurrogate(diagnostics.charAt(kept - 1))) {
+        int kept = Math.min(text.length(), Math.max(0, Math.min(room, KEPT_CHARS)));
+        if (kept > 0 && Character.isHighSurrogate(text.charAt(kept - 1))) {
             kept--;
         }
-        return diagnostics.substring(0, kept) + MARK;
+        return text.substring(0, kept) + MARK;
     }
 }

@@ -61,9 +61,12 @@ final class Write {
         return this;
     }
 
-    Write putReservation(String plan, String id, MessageLite value) throws StoreLimitException {
-        requireRoom(id, value.getSerializedSize(), MAX_RECORD_BYTES);
-        return add(putEvenIfFull(id).text(PLAN, plan).bytes(VALUE, value.toByteArray()));
+    Write putReservation(String plan, String id, MessageLite value) {
+        return putUnlessOversized(id, putEvenIfFull(id).text(PLAN, plan), value.toByteArray());
+    }
+
+    Write putToken(String id, byte[] value) {
+        return putUnlessOversized(id, putEvenIfFull(id), value);
     }
 
     Write remove(String id) {
@@ -108,6 +111,16 @@ final class Write {
     /** For a settled write: null if it is durable. */
     Refusal refusal() {
         return refusal;
+    }
+
+    /** Hadoop cannot refuse a token or a reservation, and one user's must not stop the ResourceManager. */
+    private Write putUnlessOversized(String id, Message change, byte[] value) {
+        if (value.length <= MAX_RECORD_BYTES) {
+            return add(change.bytes(VALUE, value));
+        }
+        LOG.error("{} is over the limit of {} bytes and is not stored, so it will not survive a restart or failover",
+            id, MAX_RECORD_BYTES);
+        return this;
     }
 
     private void becomeRemoval(Exception cause) {

@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.io.Text;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -28,6 +29,8 @@ import org.apache.hadoop.yarn.api.records.impl.pb.PriorityPBImpl;
 import org.apache.hadoop.yarn.proto.YarnProtos.PriorityProto;
 import org.apache.hadoop.yarn.proto.YarnProtos.ReservationAllocationStateProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationStateDataProto;
+import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore.RMState;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.StoreLimitException;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationAttemptStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
@@ -188,6 +191,27 @@ public class LimitsTest {
         }
         assertEquals(List.of(), bobbin.ids("apps"));
         assertEquals(16, store.loadState().getReservationState().get("plan").size());
+    }
+
+    @Test
+    public void anOversizedReservationIsCutAndAnOversizedTokenIsLeftOut() throws Exception {
+        connect();
+        String huge = "x".repeat(Write.MAX_RECORD_BYTES);
+        ReservationAllocationStateProto.Builder reservation = ReservationAllocationStateProto.newBuilder();
+        reservation.setEndTime(9).getReservationDefinitionBuilder().setReservationName(huge);
+        store.storeNewReservation(reservation.build(), "plan", RESERVATION);
+        RMDelegationTokenIdentifier token = token(5);
+        token.setRealUser(new Text(huge));
+        store.storeRMDelegationToken(token, 0L);
+        store.queueNew(app(1));
+        store.expect(APP_NEW_SAVED, 1);
+
+        RMState state = store.loadState();
+        ReservationAllocationStateProto stored = state.getReservationState().get("plan").values().iterator().next();
+        assertTrue(stored.getReservationDefinition().getReservationName().endsWith("x" + Oversized.MARK));
+        assertEquals(9, stored.getEndTime());
+        assertEquals(List.of(), bobbin.ids("tokens"));
+        assertEquals(5, state.getRMDTSecretManagerState().getDTSequenceNumber());
     }
 
     @Test
