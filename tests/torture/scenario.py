@@ -110,7 +110,8 @@ class Scenario:
         self.events += events
         named = any(cause in message for cause in ("Input/output error", "No space left"))
         assert status == -9 if killed else status == 0 or (spoiled and status == 1 and named), message
-        self.promise("stopped", status == 0 and not spoiled)
+        used_journal = any(event[:2] == ("write", "journal") and event.number for event in events)
+        self.promise("stopped", status == 0 and used_journal and not spoiled)
         return status == 0
 
     def command(self, *arguments, kill_at=None):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 from random import Random
 
@@ -138,6 +139,10 @@ def test_a_restored_copy_never_repeats_a_generation(store):
     assert again.write(epoch(1)).code == rpc.FENCED
 
 
+def count_descriptors(store):
+    return len(os.listdir(f"/proc/{store.server.pid}/fd"))
+
+
 def kill_in_mid_request(stream, data):
     """A real process sends the data, and is killed while it holds the only descriptor of the connection."""
     sent, tell = os.pipe()
@@ -156,20 +161,40 @@ def kill_in_mid_request(stream, data):
     os.close(sent)
 
 
+def test_connections_that_close_in_mid_reply_are_all_freed(store):
+    """nng 1.5 can lose track of a message whose connection closes between two of its parts."""
+    random = Random(1)
+    assert store.serve().connect().write(model.put_app(1, 1, random.randbytes(900_000))).code == rpc.OK
+    watcher = store.connect()
+    descriptors = count_descriptors(store)
+    for _ in range(effort(100, 2000)):
+        leavers = [store.connect() for _ in range(8)]
+        for leaver in leavers:
+            leaver.send(leaver.request(load={}))
+        for leaver in leavers:
+            leaver.read(random.randrange(1, 800_000))
+            leaver.stream.shutdown(socket.SHUT_WR)  # The server closes while it can still write.
+            while leaver.stream.recv(1 << 18):
+                pass
+            leaver.close()
+    wait_for(lambda: count_descriptors(store) <= descriptors, "the connections to close")
+    assert watcher.call(status={}).code == rpc.OK
+
+
 def test_clients_killed_in_mid_request_leave_nothing_behind(store, report):
     random, clients = Random(1), effort(200, 10_000)
     store.credentials("writer")
     store.serve()
     senders = {transport: store.connect(transport, "writer") for transport in ("ipc", "tcp")}
     assert senders["ipc"].write(model.put_app(2, 1, random.randbytes(400_000))).code == rpc.OK
-    descriptors = len(os.listdir(f"/proc/{store.server.pid}/fd"))
+    descriptors = count_descriptors(store)
     for number in range(clients):
         transport = random.choice(list(senders))
         sender = senders[transport]
         batch = write(model.put_app(1, number, random.randbytes(2000)), model.put_attempt(1, number, 1))
         data = GREETING + sender.frame(random.choice([sender.numbered(**batch), sender.request(load={})]))
         kill_in_mid_request(store.dial(transport), data[: random.choice([len(data), random.randrange(len(data))])])
-    wait_for(lambda: len(os.listdir(f"/proc/{store.server.pid}/fd")) == descriptors, "the connections to close")
+    wait_for(lambda: count_descriptors(store) <= descriptors, "the connections to close")
     records = store.status()["records"]
     assert records["attempts"] == records["apps"] - 1 > 0, "each batch is whole or absent"
     assert store.connect("tcp", "writer").write(epoch(1)).code == rpc.OK
