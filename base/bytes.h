@@ -26,6 +26,14 @@ static inline bool bytes_start_with(bytes whole, bytes prefix)
     return whole.len >= prefix.len && (prefix.len == 0 || memcmp(whole.data, prefix.data, prefix.len) == 0);
 }
 
+/* Byte by byte, as LMDB orders keys. */
+static inline int bytes_compare(bytes a, bytes b)
+{
+    size_t shared = a.len < b.len ? a.len : b.len;
+    int order = shared == 0 ? 0 : memcmp(a.data, b.data, shared);
+    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
 static inline bool bytes_equal(bytes a, bytes b)
 {
     return a.len == b.len && bytes_start_with(a, b);

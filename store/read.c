@@ -3,18 +3,20 @@
 
 enum { RECORD_OVERHEAD = 64 }; /* So that a page of tiny records has an end too. */
 
-/* Only a reservation can be named by less than its whole key. */
+/* It goes through the run as its check did, since damage to a neighbour could mislead a search. Only a reservation can
+ * be named by less than its whole key. */
 static size_t find_records(struct tables *tables, enum table table, const struct record_id *id, bytes wanted,
                            bytes *key, bytes *sealed)
 {
-    *key = wanted;
-    if (id->kind != BOBBIN_RESERVATION || id->plan.len > 0)
-        return tables_get(tables, table, wanted, sealed);
+    bool any_plan = id->kind == BOBBIN_RESERVATION && id->plan.len == 0;
     size_t count = 0;
-    struct scan scan = scan_begin(tables, table, wanted, wanted);
-    for (; scan_next(&scan); count++) {
-        *key = scan.key;
-        *sealed = scan.value;
+    struct scan scan = scan_begin(tables, table, key_run(wanted), key_run(wanted));
+    while (scan_next(&scan)) {
+        if (any_plan ? bytes_start_with(scan.key, wanted) : bytes_equal(scan.key, wanted)) {
+            *key = scan.key;
+            *sealed = scan.value;
+            count++;
+        }
     }
     scan_end(&scan);
     return count;
@@ -49,19 +51,13 @@ struct page {
     struct store_visitor visitor;
     size_t size;
     struct key next; /* Where reading goes on. */
-    bytes app;       /* The latest that this scan has met or looked up... */
-    bool app_loads;  /* ...and whether it is there and not held back. */
+    bytes app;       /* The latest that this scan has met. */
     bool met_damage;
 };
 
 static bool app_loads(struct page *page, bytes key)
 {
-    if (!bytes_equal(key_app(key), page->app)) {
-        page->app = key_app(key);
-        bool present = key.len == page->app.len || tables_get(&page->store->tables, TABLE_RECORDS, page->app, NULL);
-        page->app_loads = present && !damage_holds_back(page->store, page->app);
-    }
-    return page->app_loads;
+    return bytes_equal(key_app(key), page->app) && !damage_holds_back(page->store, page->app);
 }
 
 static bool is_wanted(struct page *page, enum bobbin_kind kind, bytes key)
@@ -93,16 +89,23 @@ static enum bobbin_code visit_record(struct page *page, bytes key, bytes sealed,
 }
 
 /* Reads from `from` until the prefix ends, the page is full or a record is damaged. Only the first sets *ended;
- * the others leave the unread record's key in page->next. */
+ * the others leave the unread record's key in page->next. As in find_records, the scan starts with the prefix. */
 static enum bobbin_code read_prefix(struct page *page, bytes prefix, bytes from, size_t limit, bool *ended,
                                     struct bobbin_error *error)
 {
     enum bobbin_code code = BOBBIN_OK;
-    struct scan scan = scan_begin(&page->store->tables, TABLE_RECORDS, prefix, from);
+    struct scan scan = scan_begin(&page->store->tables, TABLE_RECORDS, prefix, prefix);
+    bool reached = false;
     page->app = (bytes){0};
     page->met_damage = false;
-    while (code == BOBBIN_OK && !page->met_damage && !(*ended = !scan_next(&scan)) && page->size < limit)
-        code = visit_record(page, scan.key, scan.value, error);
+    while (code == BOBBIN_OK && !page->met_damage && !(*ended = !scan_next(&scan))) {
+        page->app = key_kind(scan.key) == BOBBIN_APP ? scan.key : page->app;
+        reached = reached || bytes_compare(scan.key, from) >= 0;
+        if (reached && page->size >= limit)
+            break;
+        if (reached)
+            code = visit_record(page, scan.key, scan.value, error);
+    }
     if (!*ended)
         key_copy(scan.key, &page->next);
     scan_end(&scan);

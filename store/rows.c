@@ -16,13 +16,14 @@ static void adjust_tally(struct store *store, enum table table, bytes prefix, st
     tally_replace(&store->tables, table, prefix, before, after, &store->totals);
 }
 
-/* An empty `sealed` removes the record, which must be there. */
-static void replace(struct store *store, bytes key, bytes sealed)
+/* An empty `sealed` removes the record, which must be there. Returns whether it was. */
+static bool replace(struct store *store, bytes key, bytes sealed)
 {
     struct tally difference = sealed.len > 0 ? tally_of_record(key, sealed) : (struct tally){0};
     bool was_damaged = false;
     bytes old;
-    if (tables_get(&store->tables, TABLE_RECORDS, key, &old)) {
+    bool existed = tables_get(&store->tables, TABLE_RECORDS, key, &old);
+    if (existed) {
         difference = tally_subtract(difference, tally_of_record(key, old));
         was_damaged = !seal_is_intact(key, old);
     }
@@ -33,15 +34,18 @@ static void replace(struct store *store, bytes key, bytes sealed)
     adjust_tally(store, TABLE_RUNS, key_run(key), difference, was_damaged);
     if (key.data[0] == BOBBIN_APP)
         adjust_tally(store, TABLE_LIVE, key_app(key), difference, was_damaged);
+    return existed;
 }
 
-static void set_live(struct store *store, bytes app, bool live)
+/* An app that comes back to life may have lost attempts to damage, which counting them would hide. */
+static void set_live(struct store *store, bytes app, bool live, bool is_new)
 {
     struct tally before = tally_get(&store->tables, TABLE_LIVE, app);
-    if (live != (before.records != 0)) {
-        struct tally after = live ? tally_count(&store->tables, app) : (struct tally){0};
-        tally_replace(&store->tables, TABLE_LIVE, app, before, after, &store->totals);
-    }
+    if (live == (before.records != 0))
+        return;
+    struct tally after = live ? tally_count(&store->tables, app) : (struct tally){0};
+    after.key_sum += live && !is_new && !damage_is_known(&store->tables, key_run(app));
+    tally_replace(&store->tables, TABLE_LIVE, app, before, after, &store->totals);
 }
 
 static void discard_aside(struct store *store, bytes key)
@@ -52,9 +56,9 @@ static void discard_aside(struct store *store, bytes key)
 
 void rows_put(struct store *store, bytes key, bytes value, bool live)
 {
-    replace(store, key, seal(&store->sealer, key, value));
+    bool existed = replace(store, key, seal(&store->sealer, key, value));
     if (key_kind(key) == BOBBIN_APP)
-        set_live(store, key, live);
+        set_live(store, key, live, !existed);
     if (store->state->set_aside > 0 && tables_get(&store->tables, TABLE_ASIDE, key, NULL))
         discard_aside(store, key);
 }
@@ -97,6 +101,6 @@ bool rows_set_aside(struct store *store, bytes key)
     store->state->set_aside++;
     replace(store, key, (bytes){0});
     if (key_kind(key) == BOBBIN_APP)
-        set_live(store, key, false);
+        set_live(store, key, false, false);
     return true;
 }

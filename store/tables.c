@@ -13,7 +13,7 @@
 /* Address space only, far above the largest quota. */
 #define MAP_SIZE (256ULL << 30)
 
-enum { LONG_STRETCH = 1 << 20 };
+enum { SMALLEST_PAGE = 4096, LONG_STRETCH = 1 << 20 };
 
 enum { FREE_LIST = 0, CATALOGUE = 1 }; /* LMDB's own two tables. */
 
@@ -227,7 +227,7 @@ void tables_limit(struct tables *tables, uint64_t end_bytes)
 
 static struct scan scan_in(struct tables *tables, MDB_txn *txn, MDB_dbi handle, bytes prefix, bytes from)
 {
-    struct scan scan = {tables, NULL, from.len == 0 ? MDB_FIRST : MDB_SET_RANGE, prefix, from, {0}};
+    struct scan scan = {tables, NULL, from.len == 0 ? MDB_FIRST : MDB_SET_RANGE, prefix, from, {0}, false};
     if (tables->fault.code == BOBBIN_OK)
         succeeded(tables, mdb_cursor_open(txn, handle, &scan.cursor), "read");
     return scan;
@@ -249,6 +249,24 @@ bool scan_next(struct scan *scan)
     scan->key = bytes_of_val(key);
     scan->value = bytes_of_val(value);
     return bytes_start_with(scan->key, scan->prefix);
+}
+
+static bool can_find(struct scan *scan, bytes key)
+{
+    MDB_val key_val = val_of(key), value;
+    return key.len > 0 && mdb_get(mdb_cursor_txn(scan->cursor), mdb_cursor_dbi(scan->cursor), &key_val, &value) == 0;
+}
+
+bool scan_next_checked(struct scan *scan)
+{
+    bytes before = scan->key;
+    bool first = scan->step != MDB_NEXT, more = scan_next(scan);
+    if (first || scan->key.data == before.data)
+        return more;
+    bool same_page = (uintptr_t)before.data / SMALLEST_PAGE == (uintptr_t)scan->key.data / SMALLEST_PAGE;
+    scan->misordered |=
+        bytes_compare(before, scan->key) >= 0 || !(same_page || (can_find(scan, before) && can_find(scan, scan->key)));
+    return more;
 }
 
 void scan_end(struct scan *scan)

@@ -62,11 +62,15 @@ struct scan {
     MDB_cursor *cursor;
     MDB_cursor_op step;
     bytes prefix, key, value;
+    bool misordered; /* Found by scan_next_checked. */
 };
 
 /* Starts at the first key that is not below `from`, which must itself start with `prefix`. */
 struct scan scan_begin(struct tables *tables, enum table table, bytes prefix, bytes from);
 bool scan_next(struct scan *scan);
+/* Also checks that the keys ascend, and that a search finds its way to each page. Where they do not, LMDB could miss a
+ * row that is there. */
+bool scan_next_checked(struct scan *scan);
 void scan_end(struct scan *scan);
 
 /* The file as the last commit left it. */

@@ -23,9 +23,10 @@ struct tally tally_count(struct tables *tables, bytes prefix)
 {
     struct tally tally = {0};
     struct scan scan = scan_begin(tables, TABLE_RECORDS, prefix, prefix);
-    while (scan_next(&scan))
+    while (scan_next_checked(&scan))
         tally = tally_add(tally, tally_of_record(scan.key, scan.value));
     scan_end(&scan);
+    tally.key_sum += scan.misordered; /* So that it matches no stored tally. */
     return tally;
 }
 
@@ -94,14 +95,17 @@ void tally_replace(struct tables *tables, enum table table, bytes prefix, struct
 enum bobbin_code tally_all(struct tables *tables, uint64_t digest, struct totals *out, struct bobbin_error *error)
 {
     *out = (struct totals){0};
+    bool sound = true;
     for (enum table table = TABLE_RUNS; table <= TABLE_LIVE; table++) {
         struct scan scan = scan_begin(tables, table, (bytes){0}, (bytes){0});
-        while (scan_next(&scan))
+        while (scan_next_checked(&scan)) {
             count_in(out, table, scan.key, decode(scan.value), 1);
+            sound = sound && decode(scan.value).records != 0 && !scan.misordered;
+        }
         scan_end(&scan);
     }
     enum bobbin_code code = tables_fault(tables, error);
-    if (code != BOBBIN_OK || out->digest == digest)
+    if (code != BOBBIN_OK || (sound && out->digest == digest))
         return code;
     return error_set(error, BOBBIN_DAMAGED, "%s is damaged: its index of records fails its check. " ADVICE_ON_DAMAGE,
                      tables->path);

@@ -17,6 +17,7 @@ PAGE = 4096
 NAMES_DAMAGE = re.compile(r"damaged|cut short|is empty")
 NAMES_NEXT_STEP = re.compile(r"(?i)restore|`bobbin \w+")
 CRASHES = []  # Of the case in hand.
+STATUS = ("status", "--json")
 ADDED = {"id": "application_1_0101", "user": "ann"}
 
 
@@ -120,6 +121,10 @@ def rows(output):
     return {tuple(line.split()) for line in output.splitlines()}
 
 
+def recovered(status):
+    return status.split(b'"recovered"')[1]
+
+
 def run_offline(store, command, sound_output=b""):
     """Its output; or None if it named damage."""
     result = store.run(*command, status=None, stdin=json.dumps(ADDED).encode())
@@ -139,7 +144,7 @@ class Subject:
         victim = max(record for record in self.records if record.startswith("application"))
         added = model.put_app(1, 101).value[:-2] + b"\x1a\x03ann"
         self.commands = {
-            ("status", "--json"): None,
+            STATUS: None,
             ("list", "apps", "--json"): None,
             ("list", "recovered"): None,
             ("get", victim, "--raw"): None,
@@ -163,10 +168,13 @@ class Subject:
         for command, records_after in self.commands.items():
             write_image(store.data, image)
             outputs[command] = run_offline(store, command, self.outputs[command])
-            assert outputs[command] in (None, self.outputs[command]), f"{command} gave wrong data"
+            assert outputs[command] in (None, self.outputs[command]) or command == STATUS, f"{command} gave wrong data"
             if outputs[command] is not None and records_after:
                 check_server(store, records_after)
-        assert (whole and not CRASHES) or outputs["verify",] is None, "verify missed it"
+        if outputs[STATUS] not in (None, self.outputs[STATUS]):  # A lost record that is written anew counts twice.
+            assert not whole and recovered(outputs[STATUS]) == recovered(self.outputs[STATUS]), "status is wrong"
+        assert whole or outputs["verify",] is None, "verify missed it"
+        assert not CRASHES or outputs["verify",] is None or outputs["compact",], "the advice on a crash is no use"
         assert not CRASHES or damage[0] == "data.mdb", "only LMDB's pages may lead to a signal"
         return "reported after a signal" if CRASHES else "harmless" if whole else "reported"
 
