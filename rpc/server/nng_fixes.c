@@ -8,14 +8,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* nng turns EPIPE into the code that means "this listener was closed", so a peer that leaves during the greeting stops
- * its listener for good. It writes through sendmsg alone, and knows a reset for the peer's doing. */
+/* If a write fails during the greeting, nng can report the code that means "this listener was closed", and then stops
+ * listening for good. So what is sent to a peer that has left just vanishes, and nng learns the truth from its read. */
 ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
     ssize_t sent = syscall(SYS_sendmsg, fd, message, flags);
-    if (sent < 0 && errno == EPIPE)
-        errno = ECONNRESET;
-    return sent;
+    if (sent >= 0 || (errno != EPIPE && errno != ECONNRESET))
+        return sent;
+    size_t size = 0;
+    for (size_t i = 0; i < message->msg_iovlen; i++)
+        size += message->msg_iov[i].iov_len;
+    return (ssize_t)size;
 }
 
 typedef void transfer(nng_stream *stream, nng_aio *aio);
@@ -35,7 +38,7 @@ static void transfer_with_callback(transfer *own, nng_stream *stream, nng_aio *a
 {
     own(stream, aio);
     if (nng_aio_result(aio) == NNG_ECANCELED)
-        nng_aio_finish(aio, NNG_ECLOSED);
+        nng_aio_finish(aio, NNG_ECONNRESET); /* Not NNG_ECLOSED, for the reason above. */
 }
 
 void nng_stream_send(nng_stream *stream, nng_aio *aio)

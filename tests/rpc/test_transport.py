@@ -105,6 +105,17 @@ def test_a_client_that_connects_and_leaves_harms_no_other(store, leave):
     assert bystander.call(status=rpc.Empty()).code == rpc.OK
 
 
+def test_a_client_that_leaves_after_the_tls_handshake_harms_no_other(store):
+    context = tls_context(store.credentials("reader"), store.credentials("reader"))
+    store.serve()
+    for number in range(150):
+        stream = store.dial("tls+tcp")
+        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        stream.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", number % 2, 0))
+        context.wrap_socket(stream, server_hostname="bobbin-server").close()
+    assert_serves_within_2_s(store)
+
+
 def test_clients_that_stop_reading_harm_no_other(store):
     store.credentials("reader")
     store.serve().put("app", app(1, diagnostics="x" * 500_000))
