@@ -9,8 +9,8 @@
 enum {
     BLOCK_SIZE = 64 << 10,
     ALIGNMENT = 8,
-    /* Real records unpack to about five times their size; a run of empty submessages to eighty. */
-    UNPACK_FACTOR = 32,
+    /* Above what any message takes, a run of empty ones included, unless it repeats a part to have it merged. */
+    UNPACK_FACTOR = 256,
     UNPACK_MAX = 512 << 20,
 };
 

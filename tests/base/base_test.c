@@ -33,12 +33,13 @@ Test(base, an_array_in_an_arena_keeps_its_items_as_it_grows)
 
 Test(base, a_message_that_would_swell_is_not_unpacked)
 {
-    bytes empty_changes = bytes_of(arena_alloc(&scratch_arena, 1 << 20), 1 << 20);
-    for (size_t i = 0; i < empty_changes.len; i++)
-        empty_changes.data[i] = i % 2 == 0 ? 0x0a : 0;
-    cr_assert_not_null(arena_unpack(&scratch_arena, &rpc__write__descriptor, bytes_of(empty_changes.data, 20)));
-    cr_assert_null(arena_unpack(&scratch_arena, &rpc__write__descriptor, empty_changes));
-    cr_assert_lt(scratch_arena.allocated, 48 << 20);
+    static const uint8_t status_with_one_alarm[] = {0x4a, 2, 0x22, 0};
+    bytes merging = bytes_of(arena_alloc(&scratch_arena, 1 << 16), 1 << 16);
+    for (size_t i = 0; i < merging.len; i++)
+        merging.data[i] = status_with_one_alarm[i % 4];
+    cr_assert_not_null(arena_unpack(&scratch_arena, &rpc__reply__descriptor, bytes_of(merging.data, 20)));
+    cr_assert_null(arena_unpack(&scratch_arena, &rpc__reply__descriptor, merging));
+    cr_assert_lt(scratch_arena.allocated, 20 << 20);
 }
 
 Test(base, a_file_is_read_up_to_its_limit)

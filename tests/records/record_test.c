@@ -127,7 +127,7 @@ Test(record, a_token_is_refused_if_hadoop_would_throw_on_its_renewer)
 
 Test(record, one_that_is_too_dense_to_unpack_is_refused)
 {
-    bytes empty_intervals = bytes_of(arena_alloc(&arena, 1 << 20), 1 << 20);
+    bytes empty_intervals = bytes_of(arena_alloc(&arena, 16 << 20), 16 << 20);
     for (size_t i = 0; i < empty_intervals.len; i++)
         empty_intervals.data[i] = i % 2 == 0 ? 0x12 : 0;
     cr_expect_eq(record_inspect(BOBBIN_RESERVATION, empty_intervals, &arena, &facts, &error), BOBBIN_MALFORMED);

@@ -28,5 +28,6 @@ def on_all_cores(function, cases):
     with multiprocessing.get_context("fork").Pool() as pool:
         results, failures = zip(*pool.starmap(run_in_folder, [(function, case) for case in cases], 1), strict=True)
     if failures := list(filter(None, failures)):
+        print(*filter(None, results[:10]), sep="\n")
         pytest.fail(f"{len(failures)} of {len(results)} cases failed.\n" + "\n".join(failures[:100]), pytrace=False)
     return results
