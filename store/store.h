@@ -45,8 +45,8 @@ enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool
 Store__Change *store_prepare_remove(const struct record_id *id, struct arena *arena); /* NULL removes all. */
 
 struct store_answer {
-    struct bobbin_error result;
     uint64_t generation; /* Of a claim. */
+    struct bobbin_error result;
     bool ended_claim;
 };
 
