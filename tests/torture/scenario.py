@@ -55,6 +55,7 @@ class Writer:
 
     def __init__(self, cluster, alone):
         self.cluster, self.alone, self.number, self.unanswered, self.refusals = cluster, alone, 0, None, 0
+        self.next_size = 0
         self.history = [{}]  # Its records after each batch.
 
     def send(self, connection, random):
@@ -62,6 +63,7 @@ class Writer:
             self.number = connection.call(enrol=rpc.Empty()).client
         if not self.unanswered:
             size = JOURNAL_BYTES + 9000 if len(self.history) % 12 == 0 else 0
+            size, self.next_size = self.next_size or size, 0
             changes, records = model.random_batch(random, self.cluster, self.history[-1], size)
             if self.alone and len(self.history) % 29 == 0:
                 changes, records = [rpc.Change(action=rpc.Change.REMOVE_ALL)], {}
@@ -169,10 +171,11 @@ class Scenario:
             raise
         return self.collect(self.store.wait(), self.store.log())
 
-    def serve_on_full_disk(self, rounds, kill_at=None):
-        """With a reserve far above what the file has, many puts are undone and refused."""
+    def serve_on_full_disk(self, rounds, kill_at=None, first_size=0):
+        """With a reserve far above what the file has, puts have only the free pages, and some are undone and refused."""
         while not (self.serve(1) and all(writer.number for writer in self.writers)):
             pass
+        self.writers[0].next_size = first_size
         self.serve(rounds, kill_at, reserve="16M", FULL=1)
 
     def replace_disk(self, image, synced):
@@ -197,7 +200,7 @@ def whole_life(scenario):
     scenario.init()
     scenario.serve(14)
     scenario.serve(9, kill_at=20)
-    scenario.serve_on_full_disk(9)
+    scenario.serve_on_full_disk(9, first_size=500_000)  # Which cannot fit.
     scenario.credentials()
     scenario.compact()
     scenario.serve(3)
