@@ -172,7 +172,7 @@ class Scenario:
         return self.collect(self.store.wait(), self.store.log())
 
     def serve_on_full_disk(self, rounds, kill_at=None, first_size=0):
-        """With a reserve far above what the file has, puts have only the free pages, and some are undone and refused."""
+        """With a reserve far above the file size, puts have only the free pages, and some are undone and refused."""
         while not (self.serve(1) and all(writer.number for writer in self.writers)):
             pass
         self.writers[0].next_size = first_size
