@@ -12,19 +12,20 @@ FLAGS.release := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 FLAGS.asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS.tsan := -O1 -fsanitize=thread
 FLAGS.fuzz := $(FLAGS.asan) -fsanitize=fuzzer-no-link
-LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -Iinclude -isystem $(GENERATED)
+LANGUAGE := -std=c17 -ffp-contract=off -D_GNU_SOURCE -I. -Iinclude -isystem $(GENERATED)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS.$(FLAVOUR)) -fPIC -pthread
 LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(LDFLAGS) -pthread
-LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lcrypto -luriparser -lunistring
+LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lcrypto -luriparser -lunistring -lexpat -lm
 
 FOLDERS := base records scheduler store rpc tools
-PROTOS := $(wildcard $(FOLDERS:=/*.proto) rpc/*/*.proto)
+SOURCES := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
+PROTOS := $(wildcard $(FOLDERS:=/*.proto) $(FOLDERS:=/*/*.proto))
 PROTO_HEADERS := $(PROTOS:%.proto=$(GENERATED)/%.pb-c.h)
 objects = $(patsubst %.c,$(OUT)/objects/%.o,$(patsubst %.proto,%.pb-c.c,$(1)))
-CORE := $(call objects,$(filter-out tools/%,$(wildcard $(FOLDERS:=/*.c) rpc/*/*.c)) $(PROTOS))
+CORE := $(call objects,$(filter-out tools/%,$(SOURCES)) $(PROTOS))
 
-COMMAND := $(call objects,$(wildcard tools/*.c))
+COMMAND := $(call objects,$(filter tools/%,$(SOURCES)))
 CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) rpc/protocol.proto)
 CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
 

@@ -1,7 +1,7 @@
 #include "scheduler/scheduler.h"
 
-#include "scheduler/apps.h"
-#include "scheduler/plans.h"
+#include "scheduler/cluster/apps.h"
+#include "scheduler/plans/plans.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -12,8 +12,9 @@ struct scheduler {
     struct arena scratch; /* Empty between calls. */
 };
 
-struct scheduler *scheduler_create(void)
+struct scheduler *scheduler_create(const struct scheduler_options *options)
 {
+    (void)options;
     return must(calloc(1, sizeof(struct scheduler)));
 }
 

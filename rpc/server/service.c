@@ -36,7 +36,7 @@ enum bobbin_code service_open(const struct server_options *options, struct servi
 {
     struct service *service = must(calloc(1, sizeof *service));
     service->directory = options->data;
-    service->scheduler = scheduler_create();
+    service->scheduler = scheduler_create(&(struct scheduler_options){.survey = true});
     enum bobbin_code code = store_open(options->data, &service->store, error);
     if (code == BOBBIN_OK)
         code = grants_load(&service->grants, options->data, error);

@@ -21,7 +21,7 @@ static void show(const struct record_id *id, bytes value, bool with_secrets)
 static void recover(const struct record_id *id, bytes value, struct arena *arena)
 {
     struct bobbin_error error;
-    struct scheduler *scheduler = scheduler_create();
+    struct scheduler *scheduler = scheduler_create(&(struct scheduler_options){.survey = true});
     struct record_id app = {BOBBIN_APP, id->cluster_timestamp, id->number, 0, {0}};
     if (id->kind == BOBBIN_ATTEMPT)
         REQUIRE(scheduler_recover(scheduler, &app, sample_record(arena, &app), &error) == BOBBIN_OK);

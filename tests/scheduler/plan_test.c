@@ -1,4 +1,4 @@
-#include "scheduler/plan.h"
+#include "scheduler/plans/plan.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "scheduler/apps.h"
+#include "scheduler/cluster/apps.h"
 #include "scheduler/scheduler.h"
 #include "tests/records/fixtures.h"
 
@@ -6,7 +6,7 @@ static struct scheduler *scheduler;
 
 static void set_up(void)
 {
-    scheduler = scheduler_create();
+    scheduler = scheduler_create(&(struct scheduler_options){.survey = true});
 }
 
 static void tear_down(void)

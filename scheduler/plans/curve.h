@@ -4,7 +4,7 @@
 #ifndef SCHEDULER_CURVE_H
 #define SCHEDULER_CURVE_H
 
-#include "scheduler/amount.h"
+#include "scheduler/plans/amount.h"
 
 #include <stddef.h>
 

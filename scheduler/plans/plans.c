@@ -1,4 +1,4 @@
-#include "scheduler/plans.h"
+#include "scheduler/plans/plans.h"
 
 #include "base/text.h"
 #include "records/order.h"

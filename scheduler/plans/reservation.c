@@ -1,4 +1,4 @@
-#include "scheduler/reservation.h"
+#include "scheduler/plans/reservation.h"
 
 #include "base/text.h"
 #include "records/codec.h"

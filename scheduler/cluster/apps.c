@@ -1,4 +1,4 @@
-#include "scheduler/apps.h"
+#include "scheduler/cluster/apps.h"
 
 #include "records/app.h"
 #include "records/codec.h"

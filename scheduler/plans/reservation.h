@@ -3,7 +3,7 @@
 #define SCHEDULER_RESERVATION_H
 
 #include "records/record.h"
-#include "scheduler/curve.h"
+#include "scheduler/plans/curve.h"
 
 struct reservation {
     struct record_id id; /* Without the plan. */

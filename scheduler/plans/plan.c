@@ -1,8 +1,8 @@
-#include "scheduler/plan.h"
+#include "scheduler/plans/plan.h"
 
 #include "records/order.h"
 #include "scheduler/array.h"
-#include "scheduler/cycle.h"
+#include "scheduler/plans/cycle.h"
 
 #include <search.h>
 

@@ -3,7 +3,7 @@
 #define SCHEDULER_PLAN_H
 
 #include "scheduler/name.h"
-#include "scheduler/reservation.h"
+#include "scheduler/plans/reservation.h"
 
 struct plan {
     struct name name;

@@ -2,7 +2,7 @@
 #ifndef SCHEDULER_CYCLE_H
 #define SCHEDULER_CYCLE_H
 
-#include "scheduler/curve.h"
+#include "scheduler/plans/curve.h"
 
 struct cycle {
     int64_t period;     /* Positive. */

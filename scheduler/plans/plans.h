@@ -2,7 +2,7 @@
 #ifndef SCHEDULER_PLANS_H
 #define SCHEDULER_PLANS_H
 
-#include "scheduler/plan.h"
+#include "scheduler/plans/plan.h"
 
 struct plans {
     void *by_name; /* A search tree. */

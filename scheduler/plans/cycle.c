@@ -1,4 +1,4 @@
-#include "scheduler/cycle.h"
+#include "scheduler/plans/cycle.h"
 
 /* Where a stretch of time falls: from `start` to `end` in one period, and up to `wrapped_end` in the next. */
 struct phase {

@@ -1,4 +1,4 @@
-#include "scheduler/curve.h"
+#include "scheduler/plans/curve.h"
 
 #include "records/order.h"
 #include "scheduler/array.h"

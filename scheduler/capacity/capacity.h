@@ -1,0 +1,90 @@
+/* Who gets which room: the rules of Hadoop's CapacityScheduler, without the life cycles around them.
+ *
+ * A machine is a node's room, a tenant is an app's place in a queue, and an allocation is a container's charge to both.
+ * Callers may read these structures; only this folder changes them. Each queue, user and tenant has a share for each
+ * partition. */
+#ifndef SCHEDULER_CAPACITY_CAPACITY_H
+#define SCHEDULER_CAPACITY_CAPACITY_H
+
+#include "records/record.h"
+#include "scheduler/capacity/model.h"
+
+/* Borrows `config` until it is replaced. `as_hadoop` keeps a limit of zero apps for an absolute queue in an empty
+ * cluster. */
+struct capacity *capacity_create(const struct config *config, bool as_hadoop);
+void capacity_destroy(struct capacity *capacity); /* Its tenants, machines and allocations must be gone. */
+/* Refuses, changing nothing, if a queue that has apps would go or become a parent. */
+enum bobbin_code capacity_configure(struct capacity *capacity, const struct config *config, struct bobbin_error *error);
+
+/* Queues. That of a queue_config is capacity->queues[its index]. */
+
+/* Whether the leaf takes one more app of this user; BOBBIN_FULL says why not. A move needs no room in the cluster. */
+enum bobbin_code queue_admits(const struct queue *leaf, bytes user, bool moving, struct bobbin_error *error);
+struct resource queue_am_limit(const struct queue *leaf, int partition);
+struct resource queue_user_am_limit(const struct queue *leaf, int partition, float weight);
+
+/* Machines */
+
+/* Copies the names. `owner` is for the caller. */
+struct machine *machine_add(struct capacity *capacity, bytes host, bytes rack, int partition, struct resource total,
+                            void *owner);
+void machine_remove(struct machine *machine); /* Its allocations must have been vacated. Drops its reservation. */
+void machine_resize(struct machine *machine, struct resource total);
+void machine_relabel(struct machine *machine, int partition);      /* Its allocations are charged there from now on. */
+void machine_set_draining(struct machine *machine, bool draining); /* It then takes no more. */
+/* One heartbeat's worth of placements. Returns how many allocations it made, which are listed until the next offer.
+ * Reservations are not listed: they belong to this folder until they are met. */
+size_t machine_offer(struct machine *machine, struct allocation ***granted);
+
+/* Tenants */
+
+/* Checks no limit. Copies `user`; `owner` is for the caller. */
+struct tenant *tenant_add(struct queue *leaf, const struct record_id *app, bytes user, int32_t priority, void *owner);
+void tenant_remove(struct tenant *tenant); /* It must have no attempt, and its allocations must be released. */
+void tenant_move(struct tenant *tenant, struct queue *leaf); /* Checks no limit. */
+void tenant_set_priority(struct tenant *tenant, int32_t priority);
+
+struct attempt_terms {
+    struct resource master; /* Charged to the AM limit once it is activated; the minimum allocation if unmanaged. */
+    int master_partition;
+    bool unmanaged, recovering;
+    bool keeps_blacklist; /* That of the attempt before. */
+};
+
+/* The attempt waits to be activated, and gets nothing until then. Unless it is unmanaged or recovering, its first
+ * allocation is its master's. */
+void tenant_begin_attempt(struct tenant *tenant, const struct attempt_terms *terms);
+/* Drops its asks and reservations. First release the allocations that are not to be kept. */
+void tenant_end_attempt(struct tenant *tenant);
+
+/* A count for one place within the group of asks that has this priority and id. */
+struct ask_update {
+    int32_t priority;
+    int64_t request_id;
+    bytes place; /* A host, a rack, or "*". */
+    int32_t count;
+    bool relax_locality;
+    struct resource size; /* Normalised. This and the partition count only for "*". */
+    int partition;
+};
+
+/* Applies one request's updates together. The last one for a place counts. */
+void tenant_ask(struct tenant *tenant, const struct ask_update *updates, size_t count);
+/* Until the attempt's master has its allocation, this is the list for masters; from then on it is the master's own. */
+void tenant_blacklist(struct tenant *tenant, bytes place, bool listed);
+/* Call it whenever a master asks. */
+struct resource tenant_headroom(struct tenant *tenant);
+
+/* Allocations */
+
+/* For a container that is already running; checks no limit. `partition` is the one that was asked for. */
+struct allocation *allocation_recover(struct tenant *tenant, struct machine *machine, struct resource size,
+                                      int partition, int32_t priority, int64_t request_id);
+/* Puts back the ask that it met, for one that is lost before its master was told. Call it before the release. */
+void allocation_ask_again(const struct allocation *allocation);
+/* Ends the charge to the tenant, its user and its queues. The machine's room stays taken. */
+void allocation_release(struct allocation *allocation);
+/* Releases it if need be, gives the room back to the machine, and frees it. */
+void allocation_vacate(struct allocation *allocation);
+
+#endif

@@ -1,0 +1,150 @@
+/* The state behind capacity.h. */
+#ifndef SCHEDULER_CAPACITY_MODEL_H
+#define SCHEDULER_CAPACITY_MODEL_H
+
+#include "scheduler/capacity/lineup.h"
+#include "scheduler/config/config.h"
+
+/* A machine is offered for asks that name its partition, and then, unless that is exclusive, for unlabelled guests. */
+enum pass { PASS_OWN, PASS_GUEST, PASSES };
+enum locality { LOCALITY_HOST, LOCALITY_RACK, LOCALITY_ANY, LOCALITIES };
+
+struct capacity {
+    const struct config *config;
+    const struct calculator *calculator;
+    bool as_hadoop;
+    struct queue **queues; /* As in the configuration, so root is first. */
+    struct resource total, partition_totals[CONFIG_PARTITIONS_MAX];
+    int64_t machine_count;
+
+    int64_t serial;           /* Orders machines and attempts by age. */
+    struct account *accounts; /* By name. */
+    struct ranking held;      /* A lineup of the attempts that max-parallel-apps holds back. */
+    struct allocation **granted;
+    size_t granted_count;
+};
+
+/* Apart from `used`, the figures of a share leave reservations out. */
+struct usage_figures {
+    struct resource used, reserved, pending;
+    int64_t containers, pending_containers;
+};
+
+struct queue_share {
+    struct queue *queue;
+    struct usage_figures usage;
+    float absolute_capacity, absolute_maximum_capacity, used_capacity;
+    struct resource guaranteed, maximum;
+
+    int64_t seniority;              /* Its place among siblings that are served equally. */
+    struct rank ranks[PASSES];      /* Among the parent's `wanting`. */
+    struct ranking wanting[PASSES]; /* The children that have asks for this pass, in the order of service. */
+
+    /* Leaves. */
+    struct resource am_used;
+    struct ranking waiting;        /* A lineup of attempts to activate, by user and size of master. */
+    struct resource smallest_am;   /* None of those is smaller in any type. */
+    struct ranking asking;         /* A lineup of active attempts with asks, by user. */
+    struct resource demanding_use; /* By the users that count as active. */
+    float use_ratio;               /* The sum of its users'. */
+    struct user_limit {
+        int64_t version;
+        struct resource unweighted;
+    } user_limits[PASSES];
+};
+
+struct queue {
+    struct capacity *capacity;
+    const struct queue_config *config;
+    struct queue *parent;
+    struct queue_share *shares[CONFIG_PARTITIONS_MAX];
+    int64_t apps;          /* A stopped queue that has any is draining. */
+    int64_t parallel_apps; /* Attempts that are pending or active. */
+
+    /* Leaves. */
+    int64_t max_apps, max_apps_per_user;
+    int64_t attempts, pending_attempts, active_attempts;
+    struct resource current_limit; /* What its parent could last spare for it. */
+    struct ranking active;         /* In the order of service. */
+    struct tenant *unsorted;       /* Those whose place in a fair order is out of date. */
+    struct user *users;            /* By name. */
+    int64_t users_version;         /* Rises whenever a user limit may have changed. */
+    int64_t demanding_users;
+    double demanding_weight;
+    int64_t waiting_users;      /* They have pending attempts and no active one. */
+    int64_t waiting_users_seen; /* The same, when a user limit was last worked out. */
+};
+
+struct place_name {
+    bytes text;
+    unsigned hash;
+};
+
+struct machine {
+    struct capacity *capacity;
+    void *owner;
+    struct place_name places[LOCALITY_ANY]; /* Its host and its rack. */
+    int partition;
+    int64_t serial;
+    bool draining;
+    struct resource total, used;
+    struct allocation *allocations; /* Linked by next_on_machine. Released ones stay until they are vacated. */
+    struct allocation *reservation;
+};
+
+struct tenant_share {
+    struct tenant *tenant;
+    struct resource reserved;
+    int64_t pending_containers;
+    struct rank rank; /* In its user's line. */
+};
+
+enum standing { STANDING_NONE, STANDING_HELD, STANDING_PENDING, STANDING_ACTIVE };
+
+struct tenant {
+    struct queue *queue;
+    struct user *user;
+    void *owner;
+    int64_t cluster_timestamp, number;
+    int32_t priority;
+    bool demanding;                          /* It makes its user count as active. */
+    struct resource used, reserved, pending; /* Over all partitions. Here `used` leaves reservations out. */
+    int64_t containers, reservations;
+    struct allocation *allocations;                     /* Linked by next_of_tenant, reservations included. */
+    struct tenant_share *shares[CONFIG_PARTITIONS_MAX]; /* Made when first needed. */
+
+    /* The attempt. */
+    enum standing standing;
+    int64_t serial;
+    struct resource master;
+    int master_partition;
+    bool recovering, awaits_master;
+    int64_t last_sequence; /* Each allocation and reservation draws the next, from 1. */
+    uint64_t asked_partitions;
+    struct rank rank; /* Among the held, the waiting or the active. */
+    double fair_size;
+    struct tenant *previous_unsorted, *next_unsorted;
+    struct ranking asks, open_asks; /* All its groups, and those that want containers. */
+    struct ask *idle_asks;
+    int idle_ask_count;
+    struct place *blacklist, *master_blacklist;
+};
+
+struct allocation {
+    struct tenant *tenant; /* NULL once it is released. */
+    struct machine *machine;
+    void *owner;
+    struct resource size;
+    int64_t sequence; /* Of its container's id; 0 if it was recovered. */
+    int32_t priority;
+    int64_t request_id;
+    int asked_partition;
+    enum locality locality;
+    bool relaxed[LOCALITIES]; /* As the entries of its ask were. */
+
+    struct ask *reserved_for; /* NULL unless it is a reservation. */
+    struct rank rank;         /* Among that ask's reservations. */
+    struct allocation *previous_of_tenant, *next_of_tenant, *previous_on_machine, *next_on_machine;
+};
+
+#endif
