@@ -24,6 +24,7 @@ static const struct option_row {
     {FIELD(server), TEXT, "URL", "A running server, instead of --data", 0, 0},
     {FIELD(credentials), TEXT, "FILE", "What to show the server; from `bobbin credentials`", 0, 0},
     {FIELD(timeout), SECONDS, "SECONDS", "How long a request may take (30)", 1, 86400},
+    {FIELD(conf), TEXT, "DIR", "Hadoop's configuration: capacity-scheduler.xml and yarn-site.xml", 0, 0},
     {FIELD(listen), URLS, "URL", "Also serve ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT; repeatable", 0,
      0},
     {FIELD(quota), SIZE, "SIZE", "Refuse new apps and reservations beyond this (16G); is kept", 1, STORE_QUOTA_MAX},

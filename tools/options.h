@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct options {
-    const char *data, *server, *credentials;
+    const char *data, *server, *credentials, *conf;
     const char *plan, *id;
     const char *role, *name, *output, *revoke;
     const char *listen[SERVER_LISTENERS_MAX];
