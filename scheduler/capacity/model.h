@@ -24,7 +24,7 @@ struct capacity {
     size_t granted_count;
 };
 
-/* Apart from `used`, the figures of a share leave reservations out. */
+/* `used` includes `reserved`; `containers` leaves reservations out. */
 struct usage_figures {
     struct resource used, reserved, pending;
     int64_t containers, pending_containers;
@@ -32,9 +32,11 @@ struct usage_figures {
 
 struct queue_share {
     struct queue *queue;
+    int partition;
     struct usage_figures usage;
     float absolute_capacity, absolute_maximum_capacity, used_capacity;
     struct resource guaranteed, maximum;
+    struct resource children_minimum; /* What they are configured to get, in absolute mode. */
 
     int64_t seniority;              /* Its place among siblings that are served equally. */
     struct rank ranks[PASSES];      /* Among the parent's `wanting`. */
@@ -68,7 +70,8 @@ struct queue {
     struct ranking active;         /* In the order of service. */
     struct tenant *unsorted;       /* Those whose place in a fair order is out of date. */
     struct user *users;            /* By name. */
-    int64_t users_version;         /* Rises whenever a user limit may have changed. */
+    bool users_sorted;
+    int64_t users_version; /* Rises whenever a user limit may have changed. */
     int64_t demanding_users;
     double demanding_weight;
     int64_t waiting_users;      /* They have pending attempts and no active one. */
@@ -93,7 +96,9 @@ struct machine {
 };
 
 struct tenant_share {
+    struct tenant_share *next;
     struct tenant *tenant;
+    int partition;
     struct resource reserved;
     int64_t pending_containers;
     struct rank rank; /* In its user's line. */
@@ -110,8 +115,8 @@ struct tenant {
     bool demanding;                          /* It makes its user count as active. */
     struct resource used, reserved, pending; /* Over all partitions. Here `used` leaves reservations out. */
     int64_t containers, reservations;
-    struct allocation *allocations;                     /* Linked by next_of_tenant, reservations included. */
-    struct tenant_share *shares[CONFIG_PARTITIONS_MAX]; /* Made when first needed. */
+    struct allocation *allocations; /* Linked by next_of_tenant, reservations included. */
+    struct tenant_share *shares;    /* Made when first needed. */
 
     /* The attempt. */
     enum standing standing;

@@ -1,0 +1,187 @@
+/* An attempt's way to being served: held by max-parallel-apps, then pending under the AM limits, then active. */
+#include "scheduler/capacity/internal.h"
+
+#include <math.h>
+
+struct resource queue_am_limit(const struct queue *leaf, int partition)
+{
+    const struct calculator *calculator = leaf->capacity->calculator;
+    const struct queue_share *share = leaf->shares[partition];
+    bool borrows =
+        partition == PARTITION_DEFAULT && calculator_fits(calculator, share->guaranteed, leaf->current_limit);
+    return calculator_scale_up(calculator, borrows ? leaf->current_limit : share->guaranteed,
+                               share_config(share)->am_fraction);
+}
+
+struct resource queue_user_am_limit(const struct queue *leaf, int partition, float weight)
+{
+    const struct queue_share *share = leaf->shares[partition];
+    float users = fmaxf(1, (float)(leaf->demanding_users + leaf->waiting_users_seen));
+    float part = fminf(1, fmaxf(leaf->config->minimum_user_percent / 100, 1 / users) * weight);
+    float fraction = share_config(share)->am_fraction, factor = leaf->config->user_limit_factor;
+    struct resource limit = calculator_scale_up(leaf->capacity->calculator, share->guaranteed,
+                                                factor == -1 ? fraction : fraction * part * factor);
+    return cluster_lesser(leaf->capacity, limit, queue_am_limit(leaf, partition));
+}
+
+static struct waiting_line *waiting_line_of(struct tenant *tenant)
+{
+    struct user_share *user = user_share(tenant->user, tenant->master_partition);
+    struct waiting_line *line = user->waiting;
+    while (line != NULL && !resource_equal(line->master, tenant->master))
+        line = line->next;
+    if (line == NULL) {
+        line = must(calloc(1, sizeof *line));
+        line->master = tenant->master;
+        LL_PREPEND(user->waiting, line);
+    }
+    return line;
+}
+
+static void start_waiting(struct tenant *tenant)
+{
+    struct queue_share *leaf = tenant->queue->shares[tenant->master_partition];
+    leaf->smallest_am = RB_EMPTY(&leaf->waiting) ? tenant->master : resource_least(leaf->smallest_am, tenant->master);
+    lineup_put(&leaf->waiting, &waiting_line_of(tenant)->line, &tenant->rank,
+               RANK_KEY(!tenant->recovering, -(int64_t)tenant->priority, tenant->cluster_timestamp, tenant->number));
+}
+
+static void stop_waiting(struct tenant *tenant)
+{
+    struct user_share *user = user_share(tenant->user, tenant->master_partition);
+    struct waiting_line *line = waiting_line_of(tenant);
+    lineup_remove(&tenant->rank);
+    if (line->line.turn == NULL) {
+        LL_DELETE(user->waiting, line);
+        free(line);
+    }
+}
+
+static void charge_master(struct tenant *tenant, int sign)
+{
+    struct queue_share *leaf = tenant->queue->shares[tenant->master_partition];
+    struct user_share *user = user_share(tenant->user, tenant->master_partition);
+    leaf->am_used = resource_add_times(leaf->am_used, tenant->master, sign);
+    user->am_used = resource_add_times(user->am_used, tenant->master, sign);
+}
+
+static void activate(struct tenant *tenant)
+{
+    stop_waiting(tenant);
+    tenant->standing = STANDING_ACTIVE;
+    user_count_attempts(tenant->user, -1, 1);
+    charge_master(tenant, 1);
+    order_put(tenant);
+}
+
+/* The first master is let in whatever its size, or a small queue could never run anything. */
+static bool master_fits(const struct queue_share *leaf, struct resource used, struct resource master,
+                        struct resource limit)
+{
+    const struct calculator *calculator = leaf->queue->capacity->calculator;
+    return !calculator_any_positive(calculator, leaf->am_used) ||
+           calculator_fits(calculator, resource_add(used, master), limit);
+}
+
+/* The limits stay as they are meanwhile, so where one attempt does not fit, the rest of its line does not either. */
+static void activate_in(struct queue_share *leaf)
+{
+    struct resource limit = queue_am_limit(leaf->queue, leaf->partition);
+    struct walk walk = {.lineup = &leaf->waiting};
+    for (struct tenant *tenant; master_fits(leaf, leaf->am_used, leaf->smallest_am, limit) &&
+                                (tenant = RANKED(walk_turn(&walk), struct tenant, rank)) != NULL;) {
+        if (master_fits(leaf, leaf->am_used, tenant->master, limit) &&
+            master_fits(leaf, user_share(tenant->user, leaf->partition)->am_used, tenant->master,
+                        queue_user_am_limit(leaf->queue, leaf->partition, tenant->user->weight)))
+            activate(tenant);
+        else
+            walk_pass_line(&walk);
+    }
+}
+
+void activation_run(struct queue *leaf)
+{
+    for (int i = 0; leaf->pending_attempts > 0 && i < leaf->capacity->config->partition_count; i++)
+        if (!RB_EMPTY(&leaf->shares[i]->waiting))
+            activate_in(leaf->shares[i]);
+}
+
+static bool must_be_held(const struct tenant *tenant)
+{
+    for (const struct queue *queue = tenant->queue; queue != NULL; queue = queue->parent)
+        if (queue->parallel_apps >= queue->config->max_parallel_apps)
+            return true;
+    const struct account *account = tenant->user->account;
+    return account->parallel_apps >= config_user_max_parallel_apps(tenant->queue->capacity->config, account->name);
+}
+
+static void count_parallel(struct tenant *tenant, int sign)
+{
+    for (struct queue *queue = tenant->queue; queue != NULL; queue = queue->parent)
+        queue->parallel_apps += sign;
+    tenant->user->account->parallel_apps += sign;
+}
+
+static void make_pending(struct tenant *tenant)
+{
+    const struct capacity *capacity = tenant->queue->capacity;
+    tenant->standing = STANDING_PENDING;
+    count_parallel(tenant, 1);
+    user_count_attempts(tenant->user, 1, 0);
+    start_waiting(tenant);
+    if (calculator_any_positive(capacity->calculator, capacity->total))
+        activation_run(tenant->queue);
+}
+
+void activation_enter(struct tenant *tenant, bool may_be_held)
+{
+    tenant->queue->attempts++;
+    if (may_be_held && must_be_held(tenant)) {
+        tenant->standing = STANDING_HELD;
+        lineup_put(&tenant->queue->capacity->held, &tenant->user->held, &tenant->rank, RANK_KEY(tenant->serial));
+    } else {
+        make_pending(tenant);
+    }
+}
+
+void activation_leave(struct tenant *tenant)
+{
+    if (tenant->standing == STANDING_HELD) {
+        lineup_remove(&tenant->rank);
+    } else if (tenant->standing == STANDING_PENDING) {
+        stop_waiting(tenant);
+        user_count_attempts(tenant->user, -1, 0);
+    } else {
+        order_remove(tenant);
+        charge_master(tenant, -1);
+        user_count_attempts(tenant->user, 0, -1);
+    }
+    if (tenant->standing != STANDING_HELD)
+        count_parallel(tenant, -1);
+    tenant->standing = STANDING_NONE;
+    tenant->queue->attempts--;
+    activation_run(tenant->queue);
+}
+
+void activation_release_held(struct capacity *capacity)
+{
+    struct walk walk = {.lineup = &capacity->held};
+    for (struct tenant *tenant; (tenant = RANKED(walk_turn(&walk), struct tenant, rank)) != NULL;) {
+        if (must_be_held(tenant)) {
+            walk_pass_line(&walk);
+        } else {
+            lineup_remove(&tenant->rank);
+            make_pending(tenant);
+        }
+    }
+}
+
+void activation_rank(struct tenant *tenant)
+{
+    if (tenant->standing == STANDING_PENDING) {
+        start_waiting(tenant);
+    } else if (tenant->standing == STANDING_ACTIVE) {
+        order_remove(tenant);
+        order_put(tenant);
+    }
+}

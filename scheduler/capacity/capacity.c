@@ -1,0 +1,153 @@
+/* The tree of queues: made from a configuration, and changed by the next one. */
+#include "scheduler/capacity/internal.h"
+
+#include "records/order.h"
+
+static struct queue_share *new_share(struct queue *queue, int partition)
+{
+    struct queue_share *share = must(calloc(1, sizeof *share));
+    share->queue = queue;
+    share->partition = partition;
+    return share;
+}
+
+static void free_queue(struct queue *queue)
+{
+    for (int i = 0; i < CONFIG_PARTITIONS_MAX; i++)
+        free(queue->shares[i]);
+    free(queue);
+}
+
+/* In absolute mode these are worked out again whenever the cluster changes. */
+static void configure_share(struct queue_share *share)
+{
+    const struct share_config *config = share_config(share);
+    struct queue_share *parent = share_parent(share);
+    share->absolute_capacity = config->capacity * (parent == NULL ? 1 : parent->absolute_capacity);
+    share->absolute_maximum_capacity =
+        config->maximum_capacity * (parent == NULL ? 1 : parent->absolute_maximum_capacity);
+    share->children_minimum = RESOURCE_NONE;
+    if (parent != NULL)
+        parent->children_minimum = resource_add(parent->children_minimum, config->minimum);
+}
+
+static void configure_queue(struct capacity *capacity, const struct queue_config *config)
+{
+    struct queue *queue = capacity->queues[config->index];
+    if (queue == NULL)
+        queue = capacity->queues[config->index] = must(calloc(1, sizeof *queue));
+    enum app_order order_before = queue->config == NULL ? config->order : queue->config->order;
+    queue->capacity = capacity;
+    queue->config = config;
+    queue->parent = config->parent == NULL ? NULL : capacity->queues[config->parent->index];
+    for (int i = 0; i < capacity->config->partition_count; i++) {
+        if (queue->shares[i] == NULL)
+            queue->shares[i] = new_share(queue, i);
+        configure_share(queue->shares[i]);
+    }
+    order_reconfigure(queue, order_before);
+    users_reweigh(queue);
+}
+
+/* The larger guarantee first, then the order of the file. */
+static int compare_seniority(const void *left, const void *right)
+{
+    const struct queue_share *a = *(struct queue_share *const *)left, *b = *(struct queue_share *const *)right;
+    for (int i = 0; i < RESOURCE_TYPES_MAX; i++) {
+        int order = ORDER(share_config(b)->minimum.of[i], share_config(a)->minimum.of[i]);
+        if (order != 0)
+            return order;
+    }
+    int order = ORDER(b->absolute_capacity, a->absolute_capacity);
+    return order != 0 ? order : ORDER(a->queue->config->index, b->queue->config->index);
+}
+
+static void assign_seniority(struct capacity *capacity, int partition)
+{
+    size_t count = capacity->config->queue_count;
+    struct queue_share **shares = must(calloc(count, sizeof *shares));
+    for (size_t i = 0; i < count; i++)
+        shares[i] = capacity->queues[i]->shares[partition];
+    qsort(shares, count, sizeof *shares, compare_seniority);
+    for (size_t i = 0; i < count; i++) {
+        shares[i]->seniority = (int64_t)i;
+        for (enum pass pass = 0; pass < PASSES; pass++)
+            rank_remove(&shares[i]->ranks[pass]);
+    }
+    free(shares);
+}
+
+/* Takes `queues` over. It holds those that stay, at their new indexes. */
+static void adopt(struct capacity *capacity, const struct config *config, struct queue **queues)
+{
+    capacity->config = config;
+    capacity->calculator = &config->calculator;
+    capacity->queues = queues;
+    for (size_t i = 0; i < config->queue_count; i++)
+        configure_queue(capacity, config->queues[i]);
+    for (int i = 0; i < config->partition_count; i++)
+        assign_seniority(capacity, i);
+    limits_refresh(capacity);
+    activation_release_held(capacity);
+}
+
+struct capacity *capacity_create(const struct config *config, bool as_hadoop)
+{
+    struct capacity *capacity = must(calloc(1, sizeof *capacity));
+    capacity->as_hadoop = as_hadoop;
+    adopt(capacity, config, must(calloc(config->queue_count, sizeof *capacity->queues)));
+    return capacity;
+}
+
+void capacity_destroy(struct capacity *capacity)
+{
+    for (size_t i = 0; i < capacity->config->queue_count; i++)
+        free_queue(capacity->queues[i]);
+    free(capacity->queues);
+    free(capacity->granted);
+    free(capacity);
+}
+
+/* NULL if `config` lacks the queue. */
+static const struct queue_config *successor_of(const struct queue *queue, const struct config *config)
+{
+    const struct queue_config *found;
+    struct bobbin_error error;
+    return config_find_queue(config, bytes_of_text(queue->config->path), &found, &error) == BOBBIN_OK ? found : NULL;
+}
+
+static enum bobbin_code check_successor(const struct queue *queue, const struct config *config,
+                                        struct bobbin_error *error)
+{
+    const struct queue_config *successor = successor_of(queue, config);
+    if (queue->apps == 0 || (successor != NULL && (successor->child_count == 0) == queue_is_leaf(queue)))
+        return BOBBIN_OK;
+    /* Parents are checked first, so this one's stays. */
+    const char *origin = (successor != NULL ? successor : successor_of(queue->parent, config))->origin;
+    return error_set(error, BOBBIN_MALFORMED,
+                     "%s: the queue %s still has %lld app(s), so it cannot %s. Let them finish, or move or kill them",
+                     origin, queue->config->path, (long long)queue->apps,
+                     successor == NULL      ? "be removed"
+                     : queue_is_leaf(queue) ? "become a parent"
+                                            : "become a leaf");
+}
+
+enum bobbin_code capacity_configure(struct capacity *capacity, const struct config *config, struct bobbin_error *error)
+{
+    size_t count = capacity->config->queue_count;
+    for (size_t i = 0; i < count; i++)
+        if (check_successor(capacity->queues[i], config, error) != BOBBIN_OK)
+            return error_code(error);
+
+    struct queue **queues = must(calloc(config->queue_count, sizeof *queues));
+    for (size_t i = 0; i < count; i++) {
+        const struct queue_config *successor = successor_of(capacity->queues[i], config);
+        if (successor == NULL)
+            free_queue(capacity->queues[i]);
+        else
+            queues[successor->index] = capacity->queues[i];
+    }
+    free(capacity->queues);
+    adopt(capacity, config, queues);
+    return BOBBIN_OK;
+}

@@ -1,0 +1,215 @@
+/* What the files of this folder share. */
+#ifndef SCHEDULER_CAPACITY_INTERNAL_H
+#define SCHEDULER_CAPACITY_INTERNAL_H
+
+#include "scheduler/capacity/capacity.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+#include <utlist.h>
+
+/* Orders as the number does, which must not be negative. */
+static inline int64_t key_of_real(double number)
+{
+    int64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+/* Most comparisons go by shares of the whole cluster, whichever partition they are about. */
+static inline int cluster_compare(const struct capacity *capacity, struct resource a, struct resource b)
+{
+    return calculator_compare(capacity->calculator, capacity->total, a, b);
+}
+
+static inline struct resource cluster_lesser(const struct capacity *capacity, struct resource a, struct resource b)
+{
+    return cluster_compare(capacity, a, b) <= 0 ? a : b;
+}
+
+static inline struct resource cluster_greater(const struct capacity *capacity, struct resource a, struct resource b)
+{
+    return cluster_compare(capacity, a, b) >= 0 ? a : b;
+}
+
+static inline bool queue_is_leaf(const struct queue *queue)
+{
+    return queue->config->child_count == 0;
+}
+
+static inline const struct share_config *share_config(const struct queue_share *share)
+{
+    return &share->queue->config->shares[share->partition];
+}
+
+/* NULL for root's. */
+static inline struct queue_share *share_parent(const struct queue_share *share)
+{
+    return share->queue->parent == NULL ? NULL : share->queue->parent->shares[share->partition];
+}
+
+/* limits.c */
+
+/* Works out every queue's limits anew, after the cluster or the configuration has changed. */
+void limits_refresh(struct capacity *capacity);
+/* `spare` is what the parent has left of its own limit. */
+struct resource limit_of_child(const struct queue_share *child, struct resource spare);
+void limit_remember(struct queue *leaf, struct resource limit);
+
+/* queues.c: the sums over each queue and those above it, and the order of siblings. */
+
+void share_rank(struct queue_share *share);
+/* `sign` is 1 or -1 in these. */
+void share_charge(struct queue_share *leaf, struct resource size, int sign);
+void share_count_as_reserved(struct queue_share *leaf, struct resource size, int sign);
+void share_add_pending(struct queue_share *leaf, struct resource size, int64_t count);
+
+/* users.c */
+
+/* A user across all queues. */
+struct account {
+    UT_hash_handle hh;
+    bytes name;
+    int64_t users, parallel_apps;
+};
+
+/* The pending attempts of one user whose masters have one size. */
+struct waiting_line {
+    struct waiting_line *next;
+    struct resource master;
+    struct line line;
+};
+
+struct user_share {
+    struct user_share *next;
+    int partition;
+    struct resource used, reserved, am_used;
+    float use_ratio;
+    struct line asking;
+    struct waiting_line *waiting;
+};
+
+/* A user within one leaf. */
+struct user {
+    UT_hash_handle hh;
+    struct queue *queue;
+    struct account *account;
+    float weight;
+    int64_t tenants, demanding_tenants, pending_attempts, active_attempts;
+    bool weighed; /* Its weight and use are in the leaf's sums over active users. */
+    struct user_share *shares;
+    struct line held;
+};
+
+struct user *user_find(const struct queue *leaf, bytes name);
+struct user *user_join(struct queue *leaf, bytes name); /* Counts one more tenant. */
+void user_leave(struct user *user);
+struct user_share *user_share(struct user *user, int partition);
+void user_count_attempts(struct user *user, int pending, int active);
+void user_charge(struct user *user, int partition, struct resource size, int sign);
+void user_set_demanding(struct tenant *tenant, bool demanding);
+struct resource user_limit_unweighted(struct queue_share *leaf, enum pass pass);
+struct resource user_limit(const struct user *user, int partition, enum pass pass);
+void users_reweigh(struct queue *leaf);
+void users_sum_ratios(struct queue *leaf);
+
+/* activation.c: an attempt's way from held through pending to active. */
+
+void activation_enter(struct tenant *tenant, bool may_be_held);
+void activation_leave(struct tenant *tenant);
+void activation_run(struct queue *leaf);
+void activation_release_held(struct capacity *capacity);
+void activation_rank(struct tenant *tenant); /* After its priority has changed. */
+
+/* order.c: the order in which a leaf serves its active attempts. */
+
+void order_put(struct tenant *tenant);
+void order_remove(struct tenant *tenant);
+void order_update_asking(struct tenant_share *share);
+void order_note_change(struct tenant *tenant); /* Its use has changed. That tells once the leaf is next sorted. */
+void order_sort(struct queue *leaf);
+void order_reconfigure(struct queue *leaf, enum app_order before);
+
+/* tenants.c */
+
+struct tenant_share *tenant_share(struct tenant *tenant, int partition);
+
+/* places.c: sets of hosts and racks. NULL is the empty set. */
+
+struct place {
+    UT_hash_handle hh;
+    int32_t count;
+    bool relax_locality;
+    char name[];
+};
+
+struct place_name place_named(bytes text);
+struct place *place_find(struct place *places, struct place_name name);
+struct place *place_put(struct place **places, struct place_name name); /* Finds or adds it. */
+void place_remove(struct place **places, struct place *place);
+void places_clear(struct place **places);
+
+/* asks.c */
+
+/* An attempt's asks with one priority and id. */
+struct ask {
+    struct tenant *tenant;
+    struct rank rank, open_rank;
+    int32_t priority;
+    int64_t request_id;
+    struct resource size; /* This and the next three are those of "*". */
+    int partition;
+    int32_t count;
+    bool relax_locality;
+    struct place *places;
+    int64_t last_update;
+
+    int64_t missed_offers;        /* Since it was last met near its places. */
+    int64_t missed_as_unlabelled; /* Since it was last met in the default partition. */
+    struct ranking reservations;  /* Those on the oldest machines first. */
+    int64_t reservation_count, failed_retries;
+    struct ask *previous_idle, *next_idle;
+};
+
+void ask_meet(struct ask *ask, struct allocation *allocation);
+void ask_settle(struct ask *ask); /* Notes it as idle, if it now is. */
+void asks_add_pending(struct tenant *tenant, int sign);
+void asks_clear(struct tenant *tenant);
+
+/* allocations.c */
+
+struct allocation *allocation_grant(struct ask *ask, struct machine *machine, enum locality locality);
+void allocation_reserve(struct ask *ask, struct machine *machine);
+void allocation_unreserve(struct allocation *reservation);
+/* To or from the tenant's present queue and user, in the machine's present partition. */
+void allocation_charge(const struct allocation *allocation, int sign);
+
+/* proposal.c: what one attempt would do with a machine. */
+
+enum verdict {
+    VERDICT_ALLOCATE,
+    VERDICT_RESERVE,
+    VERDICT_NEXT_ASK,
+    VERDICT_NOTHING,
+    VERDICT_BLOCKED, /* By the limit of a queue, whose room later queues must then leave alone. */
+};
+
+struct offer {
+    struct machine *machine;
+    enum pass pass;
+    struct resource headroom;    /* Of the leaf. */
+    struct resource user_excess; /* Beyond the user's limit, which giving up a reservation would undo. */
+
+    /* With a verdict to allocate or reserve. */
+    struct ask *ask;
+    enum locality locality;
+    struct allocation *given_up;
+};
+
+enum verdict propose(struct tenant *tenant, struct offer *offer);
+enum verdict propose_for_reservation(struct offer *offer);
+
+/* search.c: goes down the queues to the first attempt that has a proposal. */
+enum verdict search(struct offer *offer);
+
+#endif

@@ -1,0 +1,86 @@
+/* The order in which a leaf serves its active attempts. Those with asks also stand in their users' lines. */
+#include "scheduler/capacity/internal.h"
+
+#include <math.h>
+
+static struct rank_key service_key(const struct tenant *tenant)
+{
+    if (tenant->queue->config->order == APP_ORDER_FIFO)
+        return RANK_KEY(-(int64_t)tenant->priority, tenant->cluster_timestamp, tenant->number);
+    return RANK_KEY(key_of_real(tenant->fair_size), tenant->serial);
+}
+
+void order_update_asking(struct tenant_share *share)
+{
+    struct tenant *tenant = share->tenant;
+    if (tenant->standing == STANDING_ACTIVE && share->pending_containers > 0)
+        lineup_put(&tenant->queue->shares[share->partition]->asking,
+                   &user_share(tenant->user, share->partition)->asking, &share->rank, tenant->rank.key);
+    else
+        lineup_remove(&share->rank);
+}
+
+void order_put(struct tenant *tenant)
+{
+    ranking_put(&tenant->queue->active, &tenant->rank, service_key(tenant));
+    for (struct tenant_share *share = tenant->shares; share != NULL; share = share->next)
+        order_update_asking(share);
+}
+
+static void forget_change(struct tenant *tenant)
+{
+    if (tenant->previous_unsorted != NULL)
+        DL_DELETE2(tenant->queue->unsorted, tenant, previous_unsorted, next_unsorted);
+    tenant->previous_unsorted = NULL;
+}
+
+void order_remove(struct tenant *tenant)
+{
+    forget_change(tenant);
+    rank_remove(&tenant->rank);
+    for (struct tenant_share *share = tenant->shares; share != NULL; share = share->next)
+        lineup_remove(&share->rank);
+}
+
+/* Weighing by size favours an app that asks for much over one that uses as much and asks for less. */
+static double fair_size_of(const struct tenant *tenant)
+{
+    double used = (double)tenant->used.of[RESOURCE_MEMORY];
+    if (tenant->queue->config->order != APP_ORDER_FAIR_BY_SIZE || used == 0)
+        return used;
+    return used / (log1p(used + fabs((double)tenant->pending.of[RESOURCE_MEMORY])) / M_LN2);
+}
+
+void order_note_change(struct tenant *tenant)
+{
+    if (tenant->queue->config->order == APP_ORDER_FIFO || tenant->previous_unsorted != NULL)
+        return;
+    if (tenant->standing == STANDING_ACTIVE)
+        DL_APPEND2(tenant->queue->unsorted, tenant, previous_unsorted, next_unsorted);
+    else
+        tenant->fair_size = fair_size_of(tenant);
+}
+
+void order_sort(struct queue *leaf)
+{
+    while (leaf->unsorted != NULL) {
+        struct tenant *tenant = leaf->unsorted;
+        forget_change(tenant);
+        tenant->fair_size = fair_size_of(tenant);
+        order_put(tenant);
+    }
+}
+
+/* As in Hadoop, a reload drops the changes that have not told yet. */
+void order_reconfigure(struct queue *leaf, enum app_order before)
+{
+    while (leaf->unsorted != NULL)
+        forget_change(leaf->unsorted);
+    if (leaf->config->order == before)
+        return;
+    for (struct tenant *tenant; (tenant = RANKED(ranking_first(&leaf->active), struct tenant, rank)) != NULL;) {
+        order_remove(tenant);
+        DL_APPEND2(leaf->unsorted, tenant, previous_unsorted, next_unsorted);
+    }
+    order_sort(leaf);
+}
