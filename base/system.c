@@ -1,7 +1,9 @@
 #include "base/system.h"
 
-#include "base/arena.h"
-
+#include <errno.h>
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -37,4 +39,36 @@ uint64_t system_random(void)
     uint64_t number;
     arc4random_buf(&number, sizeof number);
     return number >> 1 | 1;
+}
+
+/* A group's entry lists its members, so it can be of any size. One without a name goes by its number, as in `id`. */
+static bytes group_name(gid_t id, struct arena *arena)
+{
+    struct group entry, *found = NULL;
+    char *buffer = NULL;
+    size_t size = 1024;
+    do
+        buffer = must(realloc(buffer, size *= 4));
+    while (getgrgid_r(id, &entry, buffer, size, &found) == ERANGE);
+    char *name = found == NULL ? arena_printf(arena, "%u", id) : arena_text(arena, bytes_of_text(found->gr_name));
+    free(buffer);
+    return bytes_of_text(name);
+}
+
+size_t system_groups(bytes user, struct arena *arena, bytes **groups)
+{
+    struct passwd entry, *found = NULL;
+    char buffer[16 << 10];
+    if (user.len == 0 || user.len >= LOGIN_NAME_MAX || memchr(user.data, '\0', user.len) != NULL ||
+        getpwnam_r(arena_text(arena, user), &entry, buffer, sizeof buffer, &found) != 0 || found == NULL)
+        return 0;
+    gid_t *ids = must(malloc(NGROUPS_MAX * sizeof *ids));
+    int count = NGROUPS_MAX;
+    if (getgrouplist(found->pw_name, found->pw_gid, ids, &count) < 0)
+        count = NGROUPS_MAX;
+    *groups = arena_alloc(arena, count * sizeof **groups);
+    for (int i = 0; i < count; i++)
+        (*groups)[i] = group_name(ids[i], arena);
+    free(ids);
+    return (size_t)count;
 }

@@ -1,6 +1,8 @@
-/* The clock, threads and randomness, for the folders that are allowed them. */
+/* The clock, threads, randomness and users, for the folders that are allowed them. */
 #ifndef BASE_SYSTEM_H
 #define BASE_SYSTEM_H
+
+#include "base/arena.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -18,5 +20,9 @@ pthread_t system_start_thread(void *(*run)(void *), void *context);
 
 /* Unguessable, positive as a signed number, and never 0. */
 uint64_t system_random(void);
+
+/* Gives a user's groups on this machine in `arena`, the primary one first, and returns how many. An unknown user has
+ * none. It may wait for a directory service. */
+size_t system_groups(bytes user, struct arena *arena, bytes **groups);
 
 #endif
