@@ -65,6 +65,11 @@ void *arena_copy(struct arena *arena, const void *data, size_t size)
     return size == 0 ? copy : memcpy(copy, data, size);
 }
 
+bytes arena_bytes(struct arena *arena, bytes original)
+{
+    return bytes_of(arena_copy(arena, original.data, original.len), original.len);
+}
+
 char *arena_text(struct arena *arena, bytes text)
 {
     char *copy = arena_alloc(arena, text.len + 1);

@@ -15,6 +15,7 @@ __attribute__((returns_nonnull)) void *must(void *allocated);
 
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t size); /* Not zeroed. */
 __attribute__((returns_nonnull)) void *arena_copy(struct arena *arena, const void *data, size_t size);
+bytes arena_bytes(struct arena *arena, bytes original);
 __attribute__((returns_nonnull)) char *arena_text(struct arena *arena, bytes text); /* Adds a terminator. */
 __attribute__((returns_nonnull, format(printf, 2, 3))) char *arena_printf(struct arena *arena, const char *format, ...);
 /* Returns `array`, or a copy of it, with room for one more after `count`. Start from NULL and 0. */

@@ -41,6 +41,15 @@ char *text_escape(bytes text, char *out, size_t size)
     return out;
 }
 
+bytes text_trimmed(bytes text)
+{
+    while (text.len > 0 && text.data[0] <= ' ')
+        text = bytes_of(text.data + 1, text.len - 1);
+    while (text.len > 0 && text.data[text.len - 1] <= ' ')
+        text.len--;
+    return text;
+}
+
 bytes text_without_bom(bytes text)
 {
     bytes mark = bytes_of_text("\xef\xbb\xbf");

@@ -13,6 +13,9 @@ char *text_escape(bytes text, char *out, size_t size);
 /* For quoting in a message; lasts until the end of the enclosing block. */
 #define TEXT_SHOWN(text) text_escape(text, (char[128]){0}, 128)
 
+/* Without the spaces and control characters at either end, as Java trims. */
+bytes text_trimmed(bytes text);
+
 /* Some editors start a UTF-8 file with a byte-order mark. */
 bytes text_without_bom(bytes text);
 

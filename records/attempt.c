@@ -10,7 +10,7 @@ static int64_t seconds_of(struct usage usage, const char *resource)
     return 0;
 }
 
-static Yarn__StringLongMap **usage_map_new(struct arena *arena, struct usage usage)
+Yarn__StringLongMap **usage_map_new(struct arena *arena, struct usage usage)
 {
     Yarn__StringLongMap **map = NULL;
     for (size_t count = 0; count < usage.count;) {

@@ -16,6 +16,8 @@ struct usage {
     size_t count;
 };
 
+Yarn__StringLongMap **usage_map_new(struct arena *arena, struct usage usage); /* It has `count` entries. */
+
 /* What is known of every attempt. Pointers other than `id` may be NULL. */
 struct attempt_progress {
     Yarn__ApplicationAttemptId *id;

@@ -20,7 +20,7 @@ static bytes unwrap(struct arena *arena, const ProtobufCMessage *message)
 {
     const ProtobufCFieldDescriptor *field = message->descriptor->fields;
     bytes content = field_count(message, field) == 0 ? (bytes){0} : *(bytes *)field_value(message, field, 0);
-    return bytes_of(arena_copy(arena, content.data, content.len), content.len);
+    return arena_bytes(arena, content);
 }
 
 static ProtobufCMessage *wrap_certificate(struct arena *arena, bytes packed)

@@ -1,5 +1,6 @@
 #include "records/ids.h"
 
+#include "base/text.h"
 #include "records/decimal.h"
 #include "records/message.h"
 #include "records/order.h"
@@ -24,12 +25,17 @@ Yarn__ApplicationAttemptId *attempt_id_new(struct arena *arena, Yarn__Applicatio
     return id;
 }
 
+int64_t container_number(int64_t epoch, int64_t sequence)
+{
+    return (int64_t)((uint64_t)epoch << SEQUENCE_BITS) | sequence;
+}
+
 Yarn__ContainerId *container_id_new(struct arena *arena, Yarn__ApplicationAttemptId *attempt, int64_t epoch,
                                     int64_t sequence)
 {
     Yarn__ContainerId *id = message_new(arena, &yarn__container_id__descriptor);
     id->app_attempt_id = attempt;
-    MESSAGE_SET(id, id, (int64_t)((uint64_t)epoch << SEQUENCE_BITS) | sequence);
+    MESSAGE_SET(id, id, container_number(epoch, sequence));
     return id;
 }
 
@@ -118,15 +124,6 @@ static Yarn__ContainerId *parse_container(struct arena *arena, bytes text)
                             sequence);
 }
 
-static bytes trimmed(bytes text)
-{
-    while (text.len > 0 && text.data[0] <= ' ')
-        text = bytes_of(text.data + 1, text.len - 1);
-    while (text.len > 0 && text.data[text.len - 1] <= ' ')
-        text.len--;
-    return text;
-}
-
 static Yarn__NodeId *parse_node(struct arena *arena, bytes text)
 {
     while (text.len > 0 && text.data[text.len - 1] == ':')
@@ -138,7 +135,7 @@ static Yarn__NodeId *parse_node(struct arena *arena, bytes text)
     int64_t port;
     if (!decimal_parse(bytes_of(colon + 1, text.len - host.len - 1), INT32_MAX, &port))
         return NULL;
-    return node_id_new(arena, trimmed(host), port);
+    return node_id_new(arena, text_trimmed(host), port);
 }
 
 void *id_parse(struct arena *arena, const ProtobufCMessageDescriptor *type, bytes text)

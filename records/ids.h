@@ -12,6 +12,7 @@ Yarn__ContainerId *container_id_new(struct arena *arena, Yarn__ApplicationAttemp
 Yarn__ReservationId *reservation_id_new(struct arena *arena, int64_t cluster_timestamp, int64_t number);
 Yarn__NodeId *node_id_new(struct arena *arena, bytes host, int32_t port); /* Borrows `host`. */
 
+int64_t container_number(int64_t epoch, int64_t sequence); /* The last part of a container's id. */
 int64_t container_id_epoch(const Yarn__ContainerId *id);
 int64_t container_id_sequence(const Yarn__ContainerId *id);
 

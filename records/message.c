@@ -73,7 +73,7 @@ static void copy_value(struct arena *arena, const ProtobufCFieldDescriptor *fiel
         *(ProtobufCMessage **)to = message_copy(arena, *(ProtobufCMessage *const *)from);
     } else if (field->type == PROTOBUF_C_TYPE_BYTES) {
         const bytes *content = from;
-        *(bytes *)to = bytes_of(arena_copy(arena, content->data, content->len), content->len);
+        *(bytes *)to = arena_bytes(arena, *content);
     } else {
         memcpy(to, from, value_size(field));
     }

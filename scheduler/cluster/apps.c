@@ -1,79 +1,170 @@
 #include "scheduler/cluster/apps.h"
 
-#include "records/app.h"
-#include "records/codec.h"
-#include "scheduler/array.h"
+#include "scheduler/cluster/changes.h"
+#include "scheduler/cluster/containers.h"
+#include "scheduler/cluster/kept.h"
+#include "scheduler/cluster/requests.h"
+#include "scheduler/cluster/visits.h"
 
-static struct app *latest_app(const struct apps *apps)
+#include <assert.h>
+
+struct app *app_find(const struct cluster *cluster, struct rank_key key)
 {
-    return apps->count == 0 ? NULL : apps->list[apps->count - 1];
+    return RANKED(ranking_find(&cluster->apps, app_key_of(key)), struct app, rank);
 }
 
-enum bobbin_code apps_recover(struct apps *apps, const struct record_id *id, bytes value, struct arena *scratch,
-                              struct bobbin_error *error)
+struct app *app_add(struct cluster *cluster, struct rank_key key, bytes user, bytes queue)
 {
-    const Yarn__ApplicationStateData *record = app_unpack_outline(scratch, value);
-    if (record == NULL || record->application_submission_context == NULL)
-        return error_set(error, BOBBIN_MALFORMED, "not a valid app record");
-    if (!app_is_live(record))
-        return BOBBIN_OK;
-    const struct app *latest = latest_app(apps);
-    if (latest != NULL && record_id_compare(&latest->id, id) >= 0)
-        return error_set(error, BOBBIN_MALFORMED, "it is out of order, after %s", RECORD_ID_SHOWN(&latest->id));
-
     struct app *app = must(malloc(sizeof *app));
-    *app = (struct app){
-        .id = *id,
-        .user = name_copy(record->user),
-        .queue = name_copy(record->application_submission_context->queue),
-    };
-    ARRAY_APPEND(apps->list, apps->count, app);
-    return BOBBIN_OK;
+    *app = (struct app){.state = APP_STATE(SUBMITTED), .user = name_copy(user), .queue = name_copy(queue)};
+    ranking_put(&cluster->apps, &app->rank, key);
+    return app;
 }
 
-static struct attempt resumed_attempt(int32_t number, const Yarn__ApplicationAttemptStateData *record)
+void app_drop(struct app *app)
 {
-    bool ended =
-        record->has_app_attempt_state && protobuf_c_enum_descriptor_get_value(&yarn__rmapp_attempt_state__descriptor,
-                                                                              (int)record->app_attempt_state) != NULL;
-    return (struct attempt){number, ended,
-                            ended ? record->app_attempt_state : YARN__RMAPP_ATTEMPT_STATE__RMATTEMPT_LAUNCHED};
+    rank_remove(&app->rank);
+    name_free(&app->user);
+    name_free(&app->queue);
+    for (size_t i = 0; i < app->attempt_count; i++)
+        free(app->attempts[i].record.data);
+    free(app->attempts);
+    free(app->record.data);
+    free(app);
 }
 
-static enum bobbin_code add_attempt(struct app *app, struct attempt attempt, struct bobbin_error *error)
+void app_set_queue(struct app *app, const struct queue_config *queue)
 {
-    struct attempt *previous = app->attempt_count == 0 ? NULL : &app->attempts[app->attempt_count - 1];
-    if (previous != NULL && previous->number >= attempt.number)
-        return error_set(error, BOBBIN_MALFORMED, "it is out of order, after attempt %d", previous->number);
-    /* An attempt with a successor has failed, even if its end was never stored. */
-    if (previous != NULL && !previous->ended)
-        *previous = (struct attempt){previous->number, true, YARN__RMAPP_ATTEMPT_STATE__RMATTEMPT_FAILED};
-    ARRAY_APPEND(app->attempts, app->attempt_count, attempt);
-    return BOBBIN_OK;
+    name_free(&app->queue);
+    app->queue = name_copy(bytes_of_text(queue->path));
 }
 
-enum bobbin_code apps_recover_attempt(struct apps *apps, const struct record_id *id, bytes value, struct arena *scratch,
-                                      struct bobbin_error *error)
+bool app_has_ended(const struct app *app)
 {
-    struct app *app = latest_app(apps);
-    if (app == NULL || app->id.cluster_timestamp != id->cluster_timestamp || app->id.number != id->number)
-        return BOBBIN_OK;
-    ProtobufCMessage *record;
-    if (record_unpack(BOBBIN_ATTEMPT, value, scratch, &record, error) != BOBBIN_OK ||
-        add_attempt(app, resumed_attempt(id->attempt, (Yarn__ApplicationAttemptStateData *)record), error) != BOBBIN_OK)
+    return app->state == APP_STATE(FINISHED) || app->state == APP_STATE(FAILED) || app->state == APP_STATE(KILLED);
+}
+
+struct record_id app_record_id(const struct app *app)
+{
+    const int64_t *part = app->rank.key.part;
+    return (struct record_id){.kind = BOBBIN_APP, .cluster_timestamp = part[KEY_TIMESTAMP], .number = part[KEY_APP]};
+}
+
+struct record_id attempt_record_id(const struct app *app, const struct attempt *attempt)
+{
+    struct record_id id = app_record_id(app);
+    id.kind = BOBBIN_ATTEMPT;
+    id.attempt = attempt->number;
+    return id;
+}
+
+struct attempt *app_attempt(const struct app *app)
+{
+    return app->attempt_count == 0 ? NULL : &app->attempts[app->attempt_count - 1];
+}
+
+struct rank_key app_attempt_key(const struct app *app)
+{
+    struct rank_key key = app->rank.key;
+    key.part[KEY_ATTEMPT] = app->attempt_count == 0 ? 0 : app_attempt(app)->number;
+    return key;
+}
+
+enum bobbin_code find_leaf(const struct config *config, bytes name, const struct queue_config **out,
+                           struct bobbin_error *error)
+{
+    if (config_find_queue(config, name, out, error) != BOBBIN_OK)
         return error_code(error);
-    apps->attempt_count++;
+    if ((*out)->child_count > 0)
+        return error_set(error, BOBBIN_MALFORMED, "queue %s is a parent, and only a leaf holds apps", (*out)->path);
     return BOBBIN_OK;
 }
 
-void apps_free(struct apps *apps)
+int32_t admitted_priority(const struct config *config, int32_t asked)
 {
-    for (size_t i = 0; i < apps->count; i++) {
-        struct app *app = apps->list[i];
-        name_free(&app->user);
-        name_free(&app->queue);
-        free(app->attempts);
-        free(app);
+    return asked < config->max_priority ? asked : config->max_priority;
+}
+
+static int32_t max_attempts(const struct config *config, int32_t asked)
+{
+    if (asked <= 0)
+        return config->default_max_attempts;
+    return asked < config->max_attempts ? asked : config->max_attempts;
+}
+
+void app_enter_queue(struct cluster *cluster, struct app *app, const struct queue_config *leaf,
+                     const Yarn__ApplicationStateData *record, timer_action *on_lifetime_end)
+{
+    const Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
+    struct record_id id = app_record_id(app);
+    struct run *run = app->run = must(malloc(sizeof *run));
+    *run = (struct run){
+        .app = app,
+        .tenant = tenant_add(cluster->capacity->queues[leaf->index], &id, app->user.exact,
+                             context->priority == NULL ? 0 : context->priority->priority, run),
+        .unmanaged = context->unmanaged_am,
+        .keeps_containers = context->keep_containers_across_application_attempts,
+        .launched = record->launch_time != 0,
+        .max_attempts = max_attempts(cluster->config, context->maxappattempts),
+        .validity_ms = context->attempt_failures_validity_interval,
+        .has_label = context->has_node_label_expression,
+    };
+    keep_bytes(&run->label, context->node_label_expression);
+    struct bobbin_error flaw;
+    if (master_request_adopt(cluster, run, context, &flaw) != BOBBIN_OK)
+        keep_bytes(&run->master_flaw, bytes_of_text(flaw.message));
+    for (size_t i = 0; i < record->n_application_timeouts; i++)
+        timer_set(cluster, &run->lifetime, record->application_timeouts[i]->timeout, on_lifetime_end);
+    app_set_queue(app, leaf);
+    app->state = APP_STATE(ACCEPTED);
+}
+
+static void leave_queue(struct cluster *cluster, struct run *run)
+{
+    tenant_remove(run->tenant);
+    timer_cancel(&run->lifetime);
+    visits_end(cluster, run);
+    completions_clear(run);
+    for (size_t i = 0; i < run->shunned_host_count; i++)
+        free(run->shunned_hosts[i].data);
+    free(run->shunned_hosts);
+    free(run->label.data);
+    free(run->master_flaw.data);
+    run->app->run = NULL;
+    free(run);
+}
+
+static void append(struct app_list *list, struct app *app)
+{
+    DL_APPEND(list->first, app);
+    list->count++;
+}
+
+static struct app *take_first(struct app_list *list)
+{
+    struct app *app = list->first;
+    assert(app != NULL);
+    DL_DELETE(list->first, app);
+    list->count--;
+    return app;
+}
+
+void app_retire(struct cluster *cluster, struct app *app)
+{
+    if (app->run != NULL)
+        leave_queue(cluster, app->run);
+    append(&cluster->stored_history, app);
+}
+
+void apps_trim_history(struct cluster *cluster)
+{
+    struct app_list *stored = &cluster->stored_history, *unstored = &cluster->unstored_history;
+    int64_t kept = cluster->config->max_finished_apps, kept_in_store = cluster->config->max_stored_finished_apps;
+    while (stored->count > 0 && (stored->count > kept_in_store || stored->count > kept)) {
+        struct app *app = take_first(stored);
+        changes_remove(&cluster->changes, app_record_id(app));
+        append(unstored, app);
     }
-    free(apps->list);
+    while (unstored->count > 0 && stored->count + unstored->count > kept)
+        app_drop(take_first(unstored));
 }

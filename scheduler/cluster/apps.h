@@ -1,35 +1,30 @@
-/* The live apps, in id order, and their attempts. A zeroed table is empty. */
-#ifndef SCHEDULER_APPS_H
-#define SCHEDULER_APPS_H
+/* The table of apps, from submission or recovery until history drops them. */
+#ifndef SCHEDULER_CLUSTER_APPS_H
+#define SCHEDULER_CLUSTER_APPS_H
 
-#include "records/attempts.pb-c.h"
-#include "records/record.h"
-#include "scheduler/name.h"
+#include "scheduler/cluster/model.h"
 
-struct attempt {
-    int32_t number;
-    bool ended;
-    Yarn__RMAppAttemptState state; /* As Hadoop resumes it. */
-};
+struct app *app_find(const struct cluster *cluster, struct rank_key key); /* Also by an attempt's or container's key. */
+struct app *app_add(struct cluster *cluster, struct rank_key key, bytes user, bytes queue);
+void app_drop(struct app *app); /* It must have no run. */
+void app_set_queue(struct app *app, const struct queue_config *queue);
 
-struct app {
-    struct record_id id;
-    struct name user, queue;
-    struct attempt *attempts; /* In order of their numbers, which may have gaps. */
-    size_t attempt_count;
-};
+bool app_has_ended(const struct app *app); /* Its final state is stored, though its master may still be running. */
+struct record_id app_record_id(const struct app *app);
+struct record_id attempt_record_id(const struct app *app, const struct attempt *attempt);
+struct attempt *app_attempt(const struct app *app); /* The latest, or NULL. */
+struct rank_key app_attempt_key(const struct app *app);
 
-struct apps {
-    struct app **list;
-    size_t count, attempt_count;
-};
-
-/* Passes over a finished app. */
-enum bobbin_code apps_recover(struct apps *apps, const struct record_id *id, bytes value, struct arena *scratch,
-                              struct bobbin_error *error);
-/* Passes over an attempt that is not the latest app's. */
-enum bobbin_code apps_recover_attempt(struct apps *apps, const struct record_id *id, bytes value, struct arena *scratch,
-                                      struct bobbin_error *error);
-void apps_free(struct apps *apps);
+/* The leaf that an app may name. */
+enum bobbin_code find_leaf(const struct config *config, bytes name, const struct queue_config **out,
+                           struct bobbin_error *error);
+int32_t admitted_priority(const struct config *config, int32_t asked);
+/* Puts the app in a leaf, with no attempt under way. */
+void app_enter_queue(struct cluster *cluster, struct app *app, const struct queue_config *leaf,
+                     const Yarn__ApplicationStateData *record, timer_action *on_lifetime_end);
+/* For an app that has ended and has no attempt under way. It leaves its queue, if it is in one, for history. */
+void app_retire(struct cluster *cluster, struct app *app);
+/* Drops the earliest finished apps beyond the configured numbers, from the store and from memory. */
+void apps_trim_history(struct cluster *cluster);
 
 #endif

@@ -111,6 +111,8 @@ void config_free(struct config *config); /* Accepts NULL. */
 enum bobbin_code config_find_queue(const struct config *config, bytes name, const struct queue_config **out,
                                    struct bobbin_error *error);
 int config_find_partition(const struct config *config, bytes label); /* -1 if there is none. */
+/* Into the type's own units. Negative if the unit is unknown or the amount out of range. */
+int64_t config_convert_amount(const struct config *config, int type, int64_t number, bytes unit);
 float config_user_weight(const struct config *config, const struct queue_config *leaf, bytes user);
 int32_t config_user_max_parallel_apps(const struct config *config, bytes user);
 /* Whether the include and exclude files let this host serve. */

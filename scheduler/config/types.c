@@ -51,6 +51,23 @@ static int type_called(const struct config *config, struct arena *arena, const c
     return type >= 0 ? type : type_named(config, arena_printf(arena, "yarn.io/%s", name));
 }
 
+static int64_t convert(int64_t number, const struct unit *unit, const struct unit *own)
+{
+    __int128 amount;
+    if (unit == NULL || number < 0 || __builtin_mul_overflow((__int128)unit->times * own->over, number, &amount))
+        return -1;
+    amount /= (__int128)unit->over * own->times;
+    return amount > RESOURCE_MAX ? -1 : (int64_t)amount;
+}
+
+int64_t config_convert_amount(const struct config *config, int type, int64_t number, bytes unit)
+{
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (bytes_equal(unit, bytes_of_text(units[i].name)))
+            return convert(number, &units[i], unit_named(config->types[type].units));
+    return -1;
+}
+
 /* A number without a unit is in the type's own. Negative if it is no amount. */
 static int64_t parse_amount(const char *text, const struct unit *own, bool binary)
 {
@@ -61,12 +78,7 @@ static int64_t parse_amount(const char *text, const struct unit *own, bool binar
     const char *suffix = (const char *)rest.data + strspn((const char *)rest.data, " ");
     if (binary && (strcasecmp(suffix, "M") == 0 || strcasecmp(suffix, "G") == 0))
         suffix = toupper(suffix[0]) == 'M' ? "Mi" : "Gi";
-    const struct unit *unit = suffix[0] == '\0' ? own : unit_named(suffix);
-    __int128 amount;
-    if (unit == NULL || __builtin_mul_overflow((__int128)unit->times * own->over, number, &amount))
-        return -1;
-    amount /= (__int128)unit->over * own->times;
-    return amount > RESOURCE_MAX ? -1 : (int64_t)amount;
+    return convert(number, suffix[0] == '\0' ? own : unit_named(suffix), own);
 }
 
 struct resource parse_amounts(const struct loader *loader, const struct setting *setting, const char *list, bool binary)

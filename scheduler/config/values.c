@@ -13,11 +13,7 @@
 
 char *value_trimmed(struct arena *arena, bytes text)
 {
-    while (text.len > 0 && text.data[0] <= ' ')
-        text = bytes_of(text.data + 1, text.len - 1);
-    while (text.len > 0 && text.data[text.len - 1] <= ' ')
-        text.len--;
-    return arena_text(arena, text);
+    return arena_text(arena, text_trimmed(text));
 }
 
 char *value_take_item(struct arena *arena, const char **list, const char *separators)

@@ -1,4 +1,3 @@
-#include "scheduler/cluster/apps.h"
 #include "scheduler/scheduler.h"
 #include "tests/records/fixtures.h"
 
@@ -86,25 +85,6 @@ Test(recovery, an_absent_queue_is_the_default_and_odd_names_are_escaped_whole)
 {
     EXPECT_TEXT(recover_json(BOBBIN_APP, "{'id':'application_1_1','user':{'base64':'YQBi/w=='}}"), "done");
     EXPECT_TEXT(app_text(0), "application_1_0001 a\\x00b\\xff default SUBMITTED 0");
-}
-
-Test(recovery, only_the_last_attempt_can_still_be_running)
-{
-    struct apps apps = {0};
-    struct record_id id = id_of(APP_ID);
-    cr_assert_eq(apps_recover(&apps, &id, from_hex(HADOOP_APP), &arena, &error), BOBBIN_OK);
-    /* No state, KILLED, and one that Java does not know. */
-    static const char *const records[] = {HADOOP_NEW_ATTEMPT, HADOOP_NEW_ATTEMPT "200a", HADOOP_NEW_ATTEMPT "2063"};
-    id.kind = BOBBIN_ATTEMPT;
-    for (size_t i = 0; i < COUNT_OF(records); i++) {
-        id.attempt += 2;
-        cr_assert_eq(apps_recover_attempt(&apps, &id, from_hex(records[i]), &arena, &error), BOBBIN_OK);
-    }
-    const struct attempt *attempts = apps.list[0]->attempts;
-    cr_expect_eq(attempts[0].state, YARN__RMAPP_ATTEMPT_STATE__RMATTEMPT_FAILED);
-    cr_expect_eq(attempts[1].state, YARN__RMAPP_ATTEMPT_STATE__RMATTEMPT_KILLED);
-    cr_expect_eq(attempts[2].state, YARN__RMAPP_ATTEMPT_STATE__RMATTEMPT_LAUNCHED);
-    apps_free(&apps);
 }
 
 Test(recovery, a_record_that_fails_changes_nothing)

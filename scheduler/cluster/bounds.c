@@ -1,0 +1,35 @@
+#include "scheduler/cluster/bounds.h"
+
+enum bobbin_code bound_text(const char *what, bytes text, size_t most, struct bobbin_error *error)
+{
+    if (text.len > most)
+        return error_set(error, BOBBIN_TOO_LARGE, "%s has %zu bytes, and the limit is %zu", what, text.len, most);
+    return BOBBIN_OK;
+}
+
+enum bobbin_code bound_list(const char *what, size_t count, size_t most, struct bobbin_error *error)
+{
+    if (count > most)
+        return error_set(error, BOBBIN_TOO_LARGE, "it has %zu %s, and the limit is %zu", count, what, most);
+    return BOBBIN_OK;
+}
+
+enum bobbin_code bound_names(const char *what, const bytes *names, size_t count, size_t most,
+                             struct bobbin_error *error)
+{
+    if (bound_list(what, count, most, error) != BOBBIN_OK)
+        return error_code(error);
+    for (size_t i = 0; i < count; i++)
+        if (bound_text("one", names[i], NAME_BYTES_MAX, error) != BOBBIN_OK)
+            return error_prefix(error, "its %s", what);
+    return BOBBIN_OK;
+}
+
+bytes text_cut(bytes text, size_t most)
+{
+    if (text.len <= most)
+        return text;
+    while (most > 0 && (text.data[most] & 0xc0) == 0x80)
+        most--;
+    return bytes_of(text.data, most);
+}

@@ -1,0 +1,31 @@
+/* The handlers of the calls in calls.proto. Each checks all that it was given before it changes anything. */
+#ifndef SCHEDULER_CLUSTER_CALLS_H
+#define SCHEDULER_CLUSTER_CALLS_H
+
+#include "scheduler/cluster/model.h"
+
+struct exchange {
+    const Cluster__Call *call;
+    Cluster__Answer *answer;
+    struct arena *arena; /* Holds all of the answer. */
+    struct bobbin_error *error;
+};
+
+typedef enum bobbin_code call_handler(struct cluster *cluster, struct exchange *exchange);
+
+call_handler handle_new_app, handle_submit, handle_kill, handle_move, handle_reprioritise;
+call_handler handle_register_master, handle_allocate, handle_finish_master;
+call_handler handle_register_node, handle_heartbeat, handle_unregister_node;
+call_handler handle_list_apps, handle_list_nodes, handle_list_queues, handle_list_containers;
+
+#define NOT_ADMITTED "the include and exclude files do not admit its host"
+
+/* Adds the app's report to the answer. */
+const Yarn__ApplicationReport *answer_app(struct cluster *cluster, struct exchange *exchange, const struct app *app);
+/* `reason` is a constant, and NULL for CONTINUE. */
+Cluster__ToNode *answer_node(struct exchange *exchange, Cluster__Action action, const char *reason);
+/* The app that a client names, or BOBBIN_NOT_FOUND. */
+enum bobbin_code find_named_app(struct cluster *cluster, const Yarn__ApplicationId *id, struct app **out,
+                                struct bobbin_error *error);
+
+#endif

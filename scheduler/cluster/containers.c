@@ -1,0 +1,183 @@
+#include "scheduler/cluster/containers.h"
+
+#include "records/message.h"
+#include "scheduler/cluster/apps.h"
+#include "scheduler/cluster/sizes.h"
+#include "scheduler/cluster/visits.h"
+
+struct live_container *container_on_node(const struct node *node, struct rank_key key)
+{
+    return RANKED(ranking_find(&node->containers, key), struct live_container, on_node);
+}
+
+struct live_container *container_of_run(const struct run *run, struct rank_key key)
+{
+    return RANKED(ranking_find(&run->containers, key), struct live_container, of_run);
+}
+
+bool container_is_master(const struct live_container *container)
+{
+    return container->run != NULL && rank_key_compare(container->on_node.key, container->run->master.container) == 0;
+}
+
+Yarn__Container *container_message(const struct cluster *cluster, struct rank_key key,
+                                   const struct allocation *allocation, struct arena *arena)
+{
+    const struct node *node = allocation->machine->owner;
+    Yarn__Container *message = ARENA_NEW(arena, Yarn__Container, YARN__CONTAINER__INIT);
+    message->id = container_id_of(arena, key);
+    message->nodeid = node_id_new(arena, arena_bytes(arena, node->host), node->port);
+    MESSAGE_SET(message, node_http_address, arena_bytes(arena, node->http_address));
+    message->resource = size_message(cluster->config, allocation->size, arena);
+    message->priority = priority_new(arena, allocation->priority);
+    MESSAGE_SET(message, execution_type, YARN__EXECUTION_TYPE__GUARANTEED);
+    MESSAGE_SET(message, allocation_request_id, allocation->request_id);
+    return message;
+}
+
+struct rank_key drawn_key(const struct cluster *cluster, const struct allocation *allocation)
+{
+    const struct run *run = allocation->tenant->owner;
+    struct rank_key key = app_attempt_key(run->app);
+    key.part[KEY_CONTAINER] = container_number(cluster->epoch, allocation->sequence);
+    return key;
+}
+
+struct live_container *container_add(struct run *run, struct node *node, struct rank_key key,
+                                     struct allocation *allocation, int64_t creation_ms)
+{
+    struct live_container *container = allocation->owner = must(malloc(sizeof *container));
+    *container = (struct live_container){
+        .run = run,
+        .node = node,
+        .allocation = allocation,
+        .state = CONTAINER_STATE(ALLOCATED),
+        .creation_ms = creation_ms,
+    };
+    ranking_put(&node->containers, &container->on_node, key);
+    ranking_put(&run->containers, &container->of_run, key);
+    return container;
+}
+
+void container_enlist(struct live_container *container, struct live_container **list)
+{
+    if (container->list != NULL)
+        DL_DELETE(*container->list, container);
+    container->list = list;
+    if (list != NULL)
+        DL_APPEND(*list, container);
+}
+
+static void expire(struct cluster *cluster, struct timer *timer)
+{
+    container_abort(cluster, TIMER_HOLDER(timer, struct live_container, unstarted), "It was not started in time.");
+}
+
+void container_acquire(struct cluster *cluster, struct live_container *container)
+{
+    container->state = CONTAINER_STATE(ACQUIRED);
+    timer_set(cluster, &container->unstarted, time_after(cluster->now_ms, cluster->config->container_expiry_ms),
+              expire);
+}
+
+void container_start(struct live_container *container)
+{
+    container->state = CONTAINER_STATE(RUNNING);
+    timer_cancel(&container->unstarted);
+    visit_add(container->run, container->node);
+}
+
+/* An inherited container's earlier time is in the record of the attempt before. */
+static struct resource seconds_so_far(const struct cluster *cluster, const struct live_container *container)
+{
+    const struct app *app = container->run->app;
+    int64_t since_ms = container->creation_ms;
+    if (app->attempt_count > 1 && app->attempts[app->attempt_count - 2].finish_ms > since_ms)
+        since_ms = app->attempts[app->attempt_count - 2].finish_ms;
+    return seconds_of_use(container->allocation->size, since_ms < cluster->now_ms ? cluster->now_ms - since_ms : 0);
+}
+
+struct resource containers_seconds(const struct cluster *cluster, const struct run *run)
+{
+    struct resource seconds = run->master.seconds;
+    RANKING_EACH (struct live_container, container, &run->containers, of_run)
+        seconds = seconds_add(seconds, seconds_so_far(cluster, container));
+    return seconds;
+}
+
+/* Ends all that the container is to its app. */
+static void end(struct cluster *cluster, struct live_container *container, int32_t exit_status, bytes diagnostics)
+{
+    struct master *master = &container->run->master;
+    struct resource seconds = seconds_so_far(cluster, container);
+    master->seconds = seconds_add(master->seconds, seconds);
+    if (exit_status == EXIT_PREEMPTED)
+        master->preempted_seconds = seconds_add(master->preempted_seconds, seconds);
+    completion_deliver(cluster, container->run, completion_new(container->on_node.key, exit_status, diagnostics));
+
+    if (container->state == CONTAINER_STATE(ALLOCATED))
+        allocation_ask_again(container->allocation);
+    allocation_release(container->allocation);
+    timer_cancel(&container->unstarted);
+    container_enlist(container, NULL);
+    rank_remove(&container->of_run);
+    container->run = NULL;
+}
+
+static void vacate(struct live_container *container)
+{
+    allocation_vacate(container->allocation);
+    rank_remove(&container->on_node);
+    free(container->tags.data);
+    free(container);
+}
+
+void container_abort(struct cluster *cluster, struct live_container *container, const char *why)
+{
+    end(cluster, container, EXIT_ABORTED, bytes_of_text(why));
+    if (container->state != CONTAINER_STATE(ALLOCATED))
+        key_set_add(&container->node->kills, container->on_node.key);
+    if (container->state != CONTAINER_STATE(RUNNING))
+        vacate(container);
+}
+
+void container_exit(struct cluster *cluster, struct live_container *container, int32_t exit_status, bytes diagnostics)
+{
+    if (container->run != NULL)
+        end(cluster, container, exit_status, diagnostics);
+    vacate(container);
+}
+
+struct completion *completion_new(struct rank_key container, int32_t exit_status, bytes diagnostics)
+{
+    diagnostics = text_cut(diagnostics, TEXT_BYTES_MAX);
+    struct completion *completion = must(malloc(sizeof *completion + diagnostics.len));
+    *completion = (struct completion){
+        .container = container,
+        .exit_status = exit_status,
+        .diagnostics = bytes_of(completion + 1, diagnostics.len),
+    };
+    if (diagnostics.len > 0)
+        memcpy(completion + 1, diagnostics.data, diagnostics.len);
+    return completion;
+}
+
+void completion_deliver(struct cluster *cluster, struct run *run, struct completion *completion)
+{
+    if (rank_key_compare(completion->container, run->master.container) != 0) {
+        DL_APPEND(run->completions, completion);
+    } else if (run->master.exit == NULL) {
+        run->master.exit = completion;
+        DL_APPEND(cluster->bereaved, run);
+    } else {
+        free(completion);
+    }
+}
+
+void completions_clear(struct run *run)
+{
+    for (struct completion *next; run->completions != NULL; run->completions = next) {
+        next = run->completions->next;
+        free(run->completions);
+    }
+}

@@ -1,0 +1,35 @@
+/* A container from its grant or recovery until its node has the room back. */
+#ifndef SCHEDULER_CLUSTER_CONTAINERS_H
+#define SCHEDULER_CLUSTER_CONTAINERS_H
+
+#include "scheduler/cluster/model.h"
+
+struct live_container *container_on_node(const struct node *node, struct rank_key key);
+struct live_container *container_of_run(const struct run *run, struct rank_key key);
+bool container_is_master(const struct live_container *container);
+Yarn__Container *container_message(const struct cluster *cluster, struct rank_key key,
+                                   const struct allocation *allocation, struct arena *arena);
+/* The id that an allocation or reservation has drawn. */
+struct rank_key drawn_key(const struct cluster *cluster, const struct allocation *allocation);
+
+struct live_container *container_add(struct run *run, struct node *node, struct rank_key key,
+                                     struct allocation *allocation, int64_t creation_ms);
+/* Moves it to the end of a list, or with NULL off any. */
+void container_enlist(struct live_container *container, struct live_container **list);
+void container_acquire(struct cluster *cluster, struct live_container *container); /* It expires unless it starts. */
+void container_start(struct live_container *container);
+
+/* The scheduler ends it. If it is running, its room stays taken until container_exit. */
+void container_abort(struct cluster *cluster, struct live_container *container, const char *why);
+/* It no longer runs, whether or not it was aborted. Frees it. */
+void container_exit(struct cluster *cluster, struct live_container *container, int32_t exit_status, bytes diagnostics);
+
+/* The resource-seconds of the current attempt, up to now. */
+struct resource containers_seconds(const struct cluster *cluster, const struct run *run);
+
+struct completion *completion_new(struct rank_key container, int32_t exit_status, bytes diagnostics);
+/* Leaves it for the master to fetch, or if it is the master's own, for attempts_settle. */
+void completion_deliver(struct cluster *cluster, struct run *run, struct completion *completion);
+void completions_clear(struct run *run);
+
+#endif

@@ -1,0 +1,116 @@
+#include "scheduler/cluster/losses.h"
+
+#include "base/text.h"
+#include "scheduler/cluster/apps.h"
+#include "scheduler/cluster/requests.h"
+
+#include <search.h>
+
+void losses_add_app(struct losses *losses, const struct app *app, bytes reason, bool stops_hadoop)
+{
+    char shown[sizeof(struct bobbin_error)];
+    struct scheduler_loss loss = {
+        .id = app_record_id(app),
+        .outcome = app->state == APP_STATE(KILLED) ? "KILLED" : "FAILED",
+        .reason = arena_printf(losses->arena, "%s", text_escape(reason, shown, sizeof shown)),
+        .stops_hadoop = stops_hadoop,
+    };
+    ARENA_APPEND(losses->arena, losses->list, losses->count, loss);
+}
+
+/* NULL if the plan is still there. Hadoop knows a plan only by its queue's full path. */
+static const char *why_plan_is_gone(const struct cluster *cluster, const struct plan *plan)
+{
+    const struct queue_config *queue;
+    if (!cluster->config->reservations_enabled)
+        return "the reservation system is off";
+    if (config_find_queue(cluster->config, plan->name.exact, &queue, &(struct bobbin_error){0}) != BOBBIN_OK)
+        return "its plan is no longer a queue";
+    if (!queue->reservable || queue->child_count > 0)
+        return "its plan's queue is no longer a reservable leaf";
+    if (cluster->options.as_hadoop && !bytes_equal(plan->name.exact, bytes_of_text(queue->path)))
+        return "its plan is not named by the queue's full path";
+    return NULL;
+}
+
+struct dropped_plan {
+    struct losses *losses;
+    bytes name;
+    const char *reason;
+};
+
+static void add_reservation(const void *tree_node, VISIT visit, void *context)
+{
+    const struct dropped_plan *plan = context;
+    if (visit != postorder && visit != leaf)
+        return;
+    struct scheduler_loss loss = {(*(struct reservation *const *)tree_node)->id, "DROPPED", plan->reason, false};
+    loss.id.plan = plan->name;
+    ARENA_APPEND(plan->losses->arena, plan->losses->list, plan->losses->count, loss);
+}
+
+void losses_add_reservations(struct losses *losses, const struct cluster *cluster, struct plans *plans)
+{
+    for (size_t i = 0; i < plans->count; i++) {
+        const struct plan *plan = plans_at(plans, i);
+        const char *reason = why_plan_is_gone(cluster, plan);
+        if (reason != NULL)
+            twalk_r(plan->by_id, add_reservation,
+                    &(struct dropped_plan){losses, arena_bytes(losses->arena, plan->name.exact), reason});
+    }
+}
+
+enum bobbin_code hadoop_loads(struct arena *scratch, const Yarn__ApplicationStateData *record, bool live,
+                              struct bobbin_error *error)
+{
+    const Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
+    if (record->user.len == 0)
+        return error_set(error, BOBBIN_MALFORMED, "its record names no user");
+    if (live && (!context->has_queue || context->queue.len == 0))
+        return error_set(error, BOBBIN_MALFORMED, "its record names no queue");
+    if (context->am_container_spec == NULL)
+        return error_set(error, BOBBIN_MALFORMED, "its record has no launch context");
+    Yarn__ResourceRequest *request;
+    return context->unmanaged_am ? BOBBIN_OK : master_request_find(scratch, context, &request, error);
+}
+
+static int by_id(const void *id, const void *reservation)
+{
+    return record_id_compare(id, &((const struct reservation *)reservation)->id);
+}
+
+static bool is_active(const struct reservation *reservation, int64_t now_ms)
+{
+    bool begun = false, unfinished = false;
+    int64_t moment = reservation->period > 0 ? now_ms % reservation->period : now_ms;
+    for (size_t i = 0; i < reservation->interval_count; i++) {
+        begun |= reservation->intervals[i].start <= moment;
+        unfinished |= moment < reservation->intervals[i].end;
+    }
+    return begun && unfinished;
+}
+
+static const struct reservation *find_reservation(struct plans *plans, bytes plan_name, const struct record_id *id)
+{
+    for (size_t i = 0; i < plans->count; i++) {
+        const struct plan *plan = plans_at(plans, i);
+        struct reservation **found = bytes_equal(plan->name.exact, plan_name) ? tfind(id, &plan->by_id, by_id) : NULL;
+        if (found != NULL)
+            return *found;
+    }
+    return NULL;
+}
+
+enum bobbin_code hadoop_finds_reservation(const struct cluster *cluster, struct plans *plans,
+                                          const Yarn__ReservationId *id, bytes queue, const struct queue_config *leaf,
+                                          struct bobbin_error *error)
+{
+    if (id == NULL || !leaf->reservable)
+        return BOBBIN_OK;
+    struct record_id wanted = id_to_record_id(&id->base);
+    const struct reservation *reservation = find_reservation(plans, queue, &wanted);
+    if (!cluster->config->reservations_enabled || !bytes_equal(queue, bytes_of_text(leaf->path)) ||
+        reservation == NULL || !is_active(reservation, cluster->now_ms))
+        return error_set(error, BOBBIN_NOT_FOUND, "%s is not active in %s", RECORD_ID_SHOWN(&wanted), leaf->path);
+    return BOBBIN_OK;
+}

@@ -1,0 +1,187 @@
+/* The state behind scheduler.h, other than that of the capacity rules and the plans. */
+#ifndef SCHEDULER_CLUSTER_MODEL_H
+#define SCHEDULER_CLUSTER_MODEL_H
+
+#include "records/apps.pb-c.h"
+#include "scheduler/capacity/capacity.h"
+#include "scheduler/cluster/bounds.h"
+#include "scheduler/cluster/keys.h"
+#include "scheduler/cluster/replies.h"
+#include "scheduler/cluster/timers.h"
+#include "scheduler/name.h"
+#include "scheduler/scheduler.h"
+
+#include <uthash.h>
+#include <utlist.h>
+
+#define APP_STATE(name) YARN__RMAPP_STATE__RMAPP_##name
+#define ATTEMPT_STATE(name) YARN__RMAPP_ATTEMPT_STATE__RMATTEMPT_##name
+#define NODE_STATE(name) CLUSTER__NODE_STATE__NODE_##name
+#define CONTAINER_STATE(name) CLUSTER__CONTAINER_STATE__CONTAINER_##name
+
+/* Hadoop's ContainerExitStatus. */
+enum {
+    EXIT_ABORTED = -100,
+    EXIT_DISKS_FAILED = -101,
+    EXIT_PREEMPTED = -102,
+    EXIT_OVER_VIRTUAL_MEMORY = -103,
+    EXIT_OVER_PHYSICAL_MEMORY = -104,
+    EXIT_KILLED_BY_MASTER = -105,
+    EXIT_KILLED_BY_SCHEDULER = -106,
+    EXIT_KILLED_AFTER_APP = -107,
+};
+
+struct app_list {
+    struct app *first;
+    int64_t count;
+};
+
+struct cluster {
+    struct scheduler_options options;
+    const struct config *config;
+    struct capacity *capacity; /* NULL for a survey without a configuration. */
+    struct arena scratch;      /* Empty between calls. */
+    int64_t now_ms, serial;
+    struct ranking timers;
+
+    bool started;
+    int64_t start_ms, timestamp, epoch;
+    int64_t wait_ends_ms; /* Until then nodes may still bring containers back, so nothing is placed. */
+    int32_t last_app_number;
+
+    struct ranking apps;
+    struct app_list stored_history, unstored_history; /* Finished apps, the earliest first. */
+    struct ranking awaited_masters;                   /* Those that the store places on a node, by that node. */
+    struct run *bereaved;                             /* Their masters' containers have just ended. */
+
+    struct node *nodes_by_id;
+    struct ranking live_nodes, inactive_nodes; /* By serial. */
+    int64_t live_node_count, inactive_node_count;
+    int64_t partition_nodes[CONFIG_PARTITIONS_MAX]; /* Those that have a machine. */
+    struct ranking node_sizes;                      /* Of the same. */
+    struct resource largest_node;
+
+    struct changes {
+        struct scheduler_change *list;
+        size_t count;
+        bool taken;
+        struct arena arena;
+    } changes;
+};
+
+struct attempt {
+    int32_t number;
+    Yarn__RMAppAttemptState state; /* SCHEDULED, LAUNCHED, or how it ended. */
+    int32_t exit_status;
+    int64_t finish_ms;
+    bytes record; /* Empty until it is first stored, and in a survey. */
+};
+
+struct app {
+    struct rank rank; /* Its key is the app's id. */
+    Yarn__RMAppState state;
+    int64_t finish_ms;
+    struct name user, queue;
+    bytes record; /* Once it has finished, and in a survey, only what reports need. */
+    struct attempt *attempts;
+    size_t attempt_count;
+    struct run *run; /* NULL before the start, and once it has ended. */
+    struct app *prev, *next;
+};
+
+/* The end of a container, until its master has been told. */
+struct completion {
+    struct rank_key container;
+    int32_t exit_status;
+    bytes diagnostics;
+    struct completion *prev, *next;
+};
+
+/* What only the current attempt has. */
+struct master {
+    int64_t start_ms;
+    struct resource seconds, preempted_seconds; /* Of the containers that have ended. */
+    int32_t allocated_containers;
+
+    struct rank_key container; /* All zero while it has none. */
+    struct rank awaited;
+    struct completion *exit; /* While it is among the bereaved. */
+    struct timer silence;
+
+    bool registered;
+    bytes host, tracking_url;
+    int32_t rpc_port;
+    float progress;
+    struct replies replies;
+    struct key_set early_releases; /* Containers that no node has brought back yet. */
+};
+
+/* What an app has while it is in a queue. */
+struct run {
+    struct app *app;
+    struct tenant *tenant;
+    bool unmanaged, keeps_containers, launched;
+    int32_t max_attempts;
+    int64_t validity_ms;
+    struct timer lifetime;
+
+    bool has_label;
+    bytes label; /* For the asks that have none. */
+    struct resource master_size;
+    int master_partition;
+    bytes master_flaw; /* Why no container can be asked for a master, if none can. */
+    bytes *shunned_hosts;
+    size_t shunned_host_count;
+
+    struct master master;
+    size_t first_stored_attempt;
+    struct ranking containers;
+    struct live_container *untold; /* Those that its master has not heard of. */
+    struct completion *completions;
+    struct key_set visited_nodes; /* By serial. */
+    struct run *prev, *next;
+};
+
+struct live_container {
+    struct rank on_node, of_run; /* The key of both is its id. */
+    struct run *run;             /* NULL once it has ended and only waits for its node to say so. */
+    struct node *node;
+    struct allocation *allocation;
+    Cluster__ContainerState state;
+    int64_t creation_ms;
+    struct timer unstarted;
+    bytes tags;                   /* Packed as a yarn.Container that has nothing else. */
+    struct live_container **list; /* Its run's untold or its node's launches, or NULL. */
+    struct live_container *prev, *next;
+};
+
+struct node {
+    struct machine *machine; /* NULL unless it offers room. */
+    Cluster__NodeState state;
+    struct replies replies;
+    struct timer silence;
+    struct ranking containers;
+    struct live_container *launches;
+    struct key_set kills, finished_apps;
+    int64_t live_apps; /* Those that have visited it. */
+    UT_hash_handle hh;
+
+    bool healthy;
+    int64_t health_ms;
+    bytes health_report;
+    Cluster__Utilization utilization, containers_utilization;
+    Cluster__Opportunistic opportunistic;
+
+    struct rank rank; /* Among the live or the inactive. */
+    struct timer grace;
+    struct resource total;
+    int partition;
+    bytes rack, http_address;
+    bytes profile; /* Its version, physical size and attributes, packed as a RegisterNode. */
+
+    bytes host;
+    int32_t port; /* This and the host's text are its key in nodes_by_id. */
+    uint8_t host_text[];
+};
+
+#endif

@@ -1,0 +1,116 @@
+/* What clients are told about nodes: Hadoop's NodeInfo. Live nodes come first, in the order of their registration. */
+#include "scheduler/cluster/pages.h"
+
+#include "records/message.h"
+#include "scheduler/array.h"
+#include "scheduler/cluster/kept.h"
+#include "scheduler/cluster/nodes.h"
+#include "scheduler/cluster/sizes.h"
+
+#include <math.h>
+
+static int by_text(const void *a, const void *b)
+{
+    return bytes_compare(*(const bytes *)a, *(const bytes *)b);
+}
+
+static void add_tags(struct cluster *cluster, const struct node *node, Cluster__NodeReport *report, struct arena *arena)
+{
+    bytes *tags = NULL;
+    size_t count = 0;
+    RANKING_EACH (struct live_container, container, &node->containers, on_node) {
+        const Yarn__Container *kept = kept_message(&cluster->scratch, &yarn__container__descriptor, container->tags);
+        for (size_t i = 0; i < kept->n_allocation_tags; i++)
+            ARENA_APPEND(&cluster->scratch, tags, count, kept->allocation_tags[i]);
+    }
+    ARRAY_SORT(tags, count, by_text);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && bytes_equal(tags[end], tags[first]))
+            end++;
+        Cluster__AllocationTag *tag = ARENA_NEW(arena, Cluster__AllocationTag, CLUSTER__ALLOCATION_TAG__INIT);
+        MESSAGE_SET(tag, tag, arena_bytes(arena, tags[first]));
+        MESSAGE_SET(tag, count, (int64_t)(end - first));
+        ARENA_APPEND(arena, report->allocation_tags, report->n_allocation_tags, tag);
+    }
+}
+
+static void add_room(const struct config *config, const struct node *node, Cluster__NodeReport *report,
+                     struct arena *arena)
+{
+    const struct machine *machine = node->machine;
+    MESSAGE_SET(report, containers, 0);
+    RANKING_EACH (struct live_container, container, &node->containers, on_node)
+        report->containers++;
+    report->total = size_message(config, machine == NULL ? node->total : machine->total, arena);
+    if (machine == NULL)
+        return;
+    report->used = size_message(config, machine->used, arena);
+    report->available = size_message(config, resource_subtract(machine->total, machine->used), arena);
+}
+
+static float percent(float part, float whole)
+{
+    float result = whole > 0 ? part * 100 / whole : 0;
+    return isfinite(result) ? result : 0;
+}
+
+/* Without a physical size, Hadoop divides by the node's total memory and by one core. */
+static void add_utilization(const struct node *node, const Yarn__Resource *physical, Cluster__NodeReport *report,
+                            struct arena *arena)
+{
+    int64_t memory_mb = 0, cores = 0;
+    if (node->machine != NULL) {
+        memory_mb = physical != NULL ? physical->memory : node->machine->total.of[RESOURCE_MEMORY];
+        cores = physical != NULL ? physical->virtual_cores : 1;
+    }
+    MESSAGE_SET(report, memory_utilization, percent((float)node->utilization.physical_memory_mb, (float)memory_mb));
+    MESSAGE_SET(report, cpu_utilization, percent(node->utilization.cpu, (float)cores));
+    report->node_utilization = message_copy(arena, &node->utilization);
+    report->containers_utilization = message_copy(arena, &node->containers_utilization);
+    report->opportunistic = message_copy(arena, &node->opportunistic);
+}
+
+static Cluster__NodeReport *report_of(struct cluster *cluster, const struct node *node, struct arena *arena)
+{
+    const Cluster__RegisterNode *profile = kept_message(arena, &cluster__register_node__descriptor, node->profile);
+    Cluster__NodeReport *report = ARENA_NEW(arena, Cluster__NodeReport, CLUSTER__NODE_REPORT__INIT);
+    report->id = node_id_new(arena, arena_bytes(arena, node->host), node->port);
+    MESSAGE_SET(report, rack, arena_bytes(arena, node->rack));
+    MESSAGE_SET(report, state, node->state);
+    MESSAGE_SET(report, http_address, arena_bytes(arena, node_is_live(node) ? node->http_address : (bytes){0}));
+    MESSAGE_SET(report, version, arena_bytes(arena, profile->version));
+    report->n_attributes = profile->n_attributes;
+    report->attributes = profile->attributes;
+    if (node->partition != PARTITION_DEFAULT)
+        ARENA_APPEND(arena, report->labels, report->n_labels,
+                     arena_bytes(arena, bytes_of_text(cluster->config->partitions[node->partition].name)));
+
+    report->health = ARENA_NEW(arena, Cluster__NodeHealth, CLUSTER__NODE_HEALTH__INIT);
+    MESSAGE_SET(report->health, healthy, node->healthy);
+    MESSAGE_SET(report->health, report, arena_bytes(arena, node->health_report));
+    MESSAGE_SET(report->health, time, node->health_ms);
+    add_room(cluster->config, node, report, arena);
+    add_utilization(node, profile->physical, report, arena);
+    add_tags(cluster, node, report, arena);
+    return report;
+}
+
+enum bobbin_code handle_list_nodes(struct cluster *cluster, struct exchange *exchange)
+{
+    struct page page;
+    if (page_open(&page, exchange, exchange->call->list_nodes) != BOBBIN_OK)
+        return error_code(exchange->error);
+    const struct ranking *tables[] = {&cluster->live_nodes, &cluster->inactive_nodes};
+    for (int64_t table = page.from.part[0] == 1; table < (int64_t)COUNT_OF(tables); table++) {
+        struct rank *rank = ranking_from(tables[table], RANK_KEY(table == page.from.part[0] ? page.from.part[1] : 0));
+        for (; rank != NULL; rank = rank_next(rank)) {
+            if (!page_has_room(&page, RANK_KEY(table, rank->key.part[0])))
+                return BOBBIN_OK;
+            Cluster__NodeReport *report = report_of(cluster, RANKED(rank, struct node, rank), exchange->arena);
+            ARENA_APPEND(exchange->arena, exchange->answer->nodes, exchange->answer->n_nodes, report);
+            page_count(&page, &report->base);
+            arena_reset(&cluster->scratch);
+        }
+    }
+    return BOBBIN_OK;
+}

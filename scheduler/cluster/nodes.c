@@ -1,0 +1,202 @@
+#include "scheduler/cluster/nodes.h"
+
+#include "scheduler/cluster/containers.h"
+#include "scheduler/cluster/kept.h"
+#include "scheduler/cluster/maximum.h"
+
+#include <assert.h>
+#include <isa-l/crc64.h>
+
+static_assert(offsetof(struct node, host_text) == offsetof(struct node, port) + sizeof(int32_t), "they form one key");
+
+enum bobbin_code node_id_check(const Yarn__NodeId *id, struct bobbin_error *error)
+{
+    if (id == NULL || id->host.len == 0)
+        return error_set(error, BOBBIN_MALFORMED, "it needs the node's id, with a host");
+    return bound_text("its host", id->host, NAME_BYTES_MAX, error);
+}
+
+struct node *node_find(const struct cluster *cluster, const Yarn__NodeId *id)
+{
+    uint8_t key[sizeof id->port + NAME_BYTES_MAX];
+    memcpy(mempcpy(key, &id->port, sizeof id->port), id->host.data, id->host.len);
+    struct node *node;
+    HASH_FIND(hh, cluster->nodes_by_id, key, sizeof id->port + id->host.len, node);
+    return node;
+}
+
+int64_t node_digest(bytes host)
+{
+    return (int64_t)crc64_ecma_refl(0, host.data, host.len);
+}
+
+bool node_is_live(const struct node *node)
+{
+    return node != NULL && node->state <= NODE_STATE(DECOMMISSIONING);
+}
+
+struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id)
+{
+    struct node *node = must(malloc(sizeof *node + id->host.len));
+    *node = (struct node){
+        .state = NODE_STATE(RUNNING),
+        .healthy = true,
+        .health_ms = cluster->now_ms,
+        .utilization = CLUSTER__UTILIZATION__INIT,
+        .containers_utilization = CLUSTER__UTILIZATION__INIT,
+        .opportunistic = CLUSTER__OPPORTUNISTIC__INIT,
+        .port = id->port,
+    };
+    node->host = bytes_of(memcpy(node->host_text, id->host.data, id->host.len), id->host.len);
+    HASH_ADD_KEYPTR(hh, cluster->nodes_by_id, (uint8_t *)node + offsetof(struct node, port),
+                    sizeof node->port + id->host.len, node);
+    ranking_put(&cluster->live_nodes, &node->rank, RANK_KEY(++cluster->serial));
+    cluster->live_node_count++;
+    return node;
+}
+
+void node_drop(struct cluster *cluster, struct node *node)
+{
+    assert(cluster->nodes_by_id != NULL);
+    HASH_DELETE(hh, cluster->nodes_by_id, node);
+    rank_remove(&node->rank);
+    cluster->inactive_node_count--;
+    free(node->health_report.data);
+    free(node->rack.data);
+    free(node->http_address.data);
+    free(node->profile.data);
+    free(node);
+}
+
+static void count_in(struct cluster *cluster, const struct node *node)
+{
+    cluster->partition_nodes[node->partition]++;
+    maximum_add_node(cluster, node->total);
+}
+
+static void count_out(struct cluster *cluster, const struct node *node)
+{
+    cluster->partition_nodes[node->partition]--;
+    maximum_remove_node(cluster, node->total);
+}
+
+void node_join(struct cluster *cluster, struct node *node)
+{
+    node->machine = machine_add(cluster->capacity, node->host, node->rack, node->partition, node->total, node);
+    count_in(cluster, node);
+}
+
+void node_leave(struct cluster *cluster, struct node *node, const char *why)
+{
+    if (node->machine == NULL)
+        return;
+    for (struct rank *rank; (rank = ranking_first(&node->containers)) != NULL;) {
+        struct live_container *container = RANKED(rank, struct live_container, on_node);
+        if (container->run != NULL && container->state != CONTAINER_STATE(ALLOCATED))
+            key_set_add(&node->kills, rank->key);
+        container_exit(cluster, container, EXIT_ABORTED, bytes_of_text(why));
+    }
+    count_out(cluster, node);
+    machine_remove(node->machine);
+    node->machine = NULL;
+}
+
+void node_reshape(struct cluster *cluster, struct node *node, struct resource total, int partition)
+{
+    if (node->machine != NULL) {
+        count_out(cluster, node);
+        if (partition != node->partition)
+            machine_relabel(node->machine, partition);
+        if (!resource_equal(total, node->total) && node->state != NODE_STATE(DECOMMISSIONING))
+            machine_resize(node->machine, total);
+    }
+    node->total = total;
+    node->partition = partition;
+    if (node->machine != NULL)
+        count_in(cluster, node);
+}
+
+static void expire(struct cluster *cluster, struct timer *timer)
+{
+    node_deactivate(cluster, TIMER_HOLDER(timer, struct node, silence), NODE_STATE(LOST), "Its node was lost.");
+}
+
+void node_hear(struct cluster *cluster, struct node *node)
+{
+    timer_set(cluster, &node->silence, time_after(cluster->now_ms, cluster->config->node_expiry_ms), expire);
+}
+
+void node_note_health(struct node *node, const Cluster__NodeHealth *health)
+{
+    if (health == NULL)
+        return;
+    node->healthy = health->healthy;
+    if (health->has_time)
+        node->health_ms = health->time;
+    keep_bytes(&node->health_report, text_cut(health->report, TEXT_BYTES_MAX));
+}
+
+bool node_follow_health(struct cluster *cluster, struct node *node)
+{
+    if (node->state == NODE_STATE(DECOMMISSIONING) || node->healthy == (node->machine != NULL))
+        return false;
+    if (node->healthy)
+        node_join(cluster, node);
+    else
+        node_leave(cluster, node, "Its node became unhealthy.");
+    node->state = node->healthy ? NODE_STATE(RUNNING) : NODE_STATE(UNHEALTHY);
+    return true;
+}
+
+void node_deactivate(struct cluster *cluster, struct node *node, Cluster__NodeState state, const char *why)
+{
+    node_leave(cluster, node, why);
+    node->state = state;
+    timer_cancel(&node->silence);
+    timer_cancel(&node->grace);
+    replies_clear(&node->replies);
+    key_set_clear(&node->kills);
+    key_set_clear(&node->finished_apps);
+    ranking_put(&cluster->inactive_nodes, &node->rank, RANK_KEY(++cluster->serial));
+    cluster->live_node_count--;
+    if (++cluster->inactive_node_count > INACTIVE_NODES_MAX)
+        node_drop(cluster, RANKED(ranking_first(&cluster->inactive_nodes), struct node, rank));
+}
+
+static void end_grace(struct cluster *cluster, struct timer *timer)
+{
+    node_deactivate(cluster, TIMER_HOLDER(timer, struct node, grace), NODE_STATE(DECOMMISSIONED),
+                    "Its node was decommissioned.");
+}
+
+static void decommission(struct cluster *cluster, struct node *node)
+{
+    int64_t timeout_ms = cluster->config->decommission_timeout_ms;
+    node->state = NODE_STATE(DECOMMISSIONING);
+    if (node->machine != NULL)
+        machine_set_draining(node->machine, true);
+    if (timeout_ms >= 0)
+        timer_set(cluster, &node->grace, time_after(cluster->now_ms, timeout_ms - 1), end_grace);
+}
+
+static void recommission(struct cluster *cluster, struct node *node)
+{
+    timer_cancel(&node->grace);
+    node->state = node->machine != NULL ? NODE_STATE(RUNNING) : NODE_STATE(UNHEALTHY);
+    if (node->machine != NULL) {
+        machine_set_draining(node->machine, false);
+        machine_resize(node->machine, node->total);
+    }
+    node_follow_health(cluster, node);
+}
+
+void nodes_follow_config(struct cluster *cluster)
+{
+    RANKING_EACH (struct node, node, &cluster->live_nodes, rank) {
+        bool admitted = config_admits_host(cluster->config, node->host);
+        if (!admitted && node->state != NODE_STATE(DECOMMISSIONING))
+            decommission(cluster, node);
+        else if (admitted && node->state == NODE_STATE(DECOMMISSIONING))
+            recommission(cluster, node);
+    }
+}

@@ -1,0 +1,25 @@
+#include "scheduler/cluster/pages.h"
+
+#include "records/message.h"
+
+enum bobbin_code page_open(struct page *page, struct exchange *exchange, const Cluster__List *list)
+{
+    *page = (struct page){.exchange = exchange, .from = RANK_KEY(INT64_MIN, INT64_MIN, INT64_MIN, INT64_MIN)};
+    if (list->cursor.len == sizeof page->from)
+        memcpy(&page->from, list->cursor.data, sizeof page->from);
+    else if (list->cursor.len > 0)
+        return error_set(exchange->error, BOBBIN_MALFORMED, "its cursor is not one from an earlier page");
+    return BOBBIN_OK;
+}
+
+bool page_has_room(struct page *page, struct rank_key key)
+{
+    if (page->size >= PAGE_BYTES)
+        MESSAGE_SET(page->exchange->answer, cursor, arena_bytes(page->exchange->arena, bytes_of(&key, sizeof key)));
+    return page->size < PAGE_BYTES;
+}
+
+void page_count(struct page *page, const ProtobufCMessage *item)
+{
+    page->size += protobuf_c_message_get_packed_size(item);
+}

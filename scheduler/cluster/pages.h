@@ -1,0 +1,18 @@
+/* A page of a report. Its cursor is the key of the first item that did not fit. */
+#ifndef SCHEDULER_CLUSTER_PAGES_H
+#define SCHEDULER_CLUSTER_PAGES_H
+
+#include "scheduler/cluster/calls.h"
+
+struct page {
+    struct exchange *exchange;
+    struct rank_key from;
+    size_t size;
+};
+
+enum bobbin_code page_open(struct page *page, struct exchange *exchange, const Cluster__List *list);
+/* Whether the item with this key belongs on the page. If not, the answer gets it as its cursor. */
+bool page_has_room(struct page *page, struct rank_key key);
+void page_count(struct page *page, const ProtobufCMessage *item);
+
+#endif

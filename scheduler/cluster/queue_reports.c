@@ -1,0 +1,90 @@
+/* What clients are told about queues, in the order of the configuration. */
+#include "scheduler/cluster/pages.h"
+
+#include "records/message.h"
+#include "scheduler/cluster/apps.h"
+#include "scheduler/cluster/sizes.h"
+
+#include <math.h>
+
+static Cluster__QueueShare *share_report(const struct config *config, const struct queue *queue, int partition,
+                                         struct arena *arena)
+{
+    const struct queue_share *share = queue->shares[partition];
+    Cluster__QueueShare *report = ARENA_NEW(arena, Cluster__QueueShare, CLUSTER__QUEUE_SHARE__INIT);
+    report->partition = arena_text(arena, bytes_of_text(config->partitions[partition].name));
+    MESSAGE_SET(report, absolute_capacity, share->absolute_capacity);
+    MESSAGE_SET(report, absolute_maximum_capacity, share->absolute_maximum_capacity);
+    MESSAGE_SET(report, used_capacity, isfinite(share->used_capacity) ? share->used_capacity : 0);
+    report->guaranteed = size_message(config, share->guaranteed, arena);
+    report->maximum = size_message(config, share->maximum, arena);
+    report->used = size_message(config, share->usage.used, arena);
+    report->reserved = size_message(config, share->usage.reserved, arena);
+    report->pending = size_message(config, share->usage.pending, arena);
+    MESSAGE_SET(report, containers, share->usage.containers);
+    MESSAGE_SET(report, pending_containers, share->usage.pending_containers);
+    if (queue->config->child_count == 0) {
+        report->am_used = size_message(config, share->am_used, arena);
+        report->am_limit = size_message(config, queue_am_limit(queue, partition), arena);
+    }
+    return report;
+}
+
+static Cluster__QueueReport *report_of(const struct config *config, const struct queue *queue, int64_t apps,
+                                       struct arena *arena)
+{
+    Cluster__QueueReport *report = ARENA_NEW(arena, Cluster__QueueReport, CLUSTER__QUEUE_REPORT__INIT);
+    Cluster__QueueState stopped = apps > 0 ? CLUSTER__QUEUE_STATE__QUEUE_DRAINING : CLUSTER__QUEUE_STATE__QUEUE_STOPPED;
+    report->path = arena_text(arena, bytes_of_text(queue->config->path));
+    MESSAGE_SET(report, state, queue->config->stopped ? stopped : CLUSTER__QUEUE_STATE__QUEUE_RUNNING);
+    MESSAGE_SET(report, leaf, queue->config->child_count == 0);
+    MESSAGE_SET(report, apps, apps);
+    if (report->leaf) {
+        MESSAGE_SET(report, active_apps, queue->active_attempts);
+        MESSAGE_SET(report, pending_apps, apps - queue->active_attempts);
+        MESSAGE_SET(report, max_apps, queue->max_apps);
+        MESSAGE_SET(report, max_apps_per_user, queue->max_apps_per_user);
+    }
+    for (int partition = 0; partition < config->partition_count; partition++)
+        if (partition == PARTITION_DEFAULT || queue->config->shares[partition].accessible ||
+            !resource_is_none(queue->shares[partition]->usage.used))
+            ARENA_APPEND(arena, report->partitions, report->n_partitions,
+                         share_report(config, queue, partition, arena));
+    return report;
+}
+
+/* Before the start no app is in a queue, so they are counted by the names in their records. */
+static int64_t *count_apps(struct cluster *cluster)
+{
+    const struct config *config = cluster->config;
+    int64_t *counts = arena_alloc(&cluster->scratch, config->queue_count * sizeof *counts);
+    for (size_t i = 0; i < config->queue_count; i++)
+        counts[i] = cluster->capacity->queues[i]->apps;
+    if (cluster->started)
+        return counts;
+    RANKING_EACH (struct app, app, &cluster->apps, rank) {
+        const struct queue_config *queue;
+        if (!app_has_ended(app) && find_leaf(config, app->queue.exact, &queue, &(struct bobbin_error){0}) == BOBBIN_OK)
+            for (; queue != NULL; queue = queue->parent)
+                counts[queue->index]++;
+    }
+    return counts;
+}
+
+enum bobbin_code handle_list_queues(struct cluster *cluster, struct exchange *exchange)
+{
+    struct page page;
+    if (page_open(&page, exchange, exchange->call->list_queues) != BOBBIN_OK)
+        return error_code(exchange->error);
+    if (cluster->capacity == NULL)
+        return BOBBIN_OK;
+    const int64_t *apps = count_apps(cluster);
+    size_t index = page.from.part[0] < 0 ? 0 : (size_t)page.from.part[0];
+    for (; index < cluster->config->queue_count && page_has_room(&page, RANK_KEY((int64_t)index)); index++) {
+        Cluster__QueueReport *report =
+            report_of(cluster->config, cluster->capacity->queues[index], apps[index], exchange->arena);
+        ARENA_APPEND(exchange->arena, exchange->answer->queues, exchange->answer->n_queues, report);
+        page_count(&page, &report->base);
+    }
+    return BOBBIN_OK;
+}
