@@ -10,7 +10,8 @@ HADOOP_TEST_SOURCES := $(shell find hadoop/src/test -name '*.java')
 HADOOP_TESTS ?= $(subst /,.,$(patsubst hadoop/src/test/java/%.java,%,$(filter %Test.java,$(HADOOP_TEST_SOURCES))))
 HADOOP_JAVAC := javac -encoding UTF-8 -proc:none -Xlint:all,-path,-classfile,-options -Werror
 hadoop_libraries = $(HADOOP_OUT)/$(1).classpath
-HADOOP_TEST_PATH = $(abspath $(HADOOP_JAR)):$$(cat $(call hadoop_libraries,$(HADOOP_TESTED)))
+HADOOP_CALLS := $(HADOOP_OUT)/calls.jar
+HADOOP_TEST_PATH = $(abspath $(HADOOP_JAR)):$(abspath $(HADOOP_CALLS)):$$(cat $(call hadoop_libraries,$(HADOOP_TESTED)))
 
 .PHONY: jar test-hadoop lint-java
 
@@ -30,7 +31,15 @@ $(HADOOP_JAR): $(HADOOP_SOURCES) $(call hadoop_libraries,$(HADOOP_OLDEST))
 	$(HADOOP_JAVAC) --release 8 -cp @$(lastword $^) -d $(HADOOP_OUT)/classes $(HADOOP_SOURCES)
 	jar --create --file $@ -C $(HADOOP_OUT)/classes . -C . LICENSE
 
-$(HADOOP_OUT)/tests.jar: $(HADOOP_TEST_SOURCES) $(wildcard hadoop/src/test/resources/*) $(HADOOP_JAR) \
+# The scheduler's calls, for tests. Like Hadoop's own messages they use its renamed copy of protobuf.
+$(HADOOP_CALLS): scheduler/calls.proto $(wildcard records/*.proto) $(call hadoop_libraries,$(HADOOP_TESTED))
+	@rm -rf $(HADOOP_OUT)/calls && mkdir -p $(HADOOP_OUT)/calls/classes
+	protoc --java_out=$(HADOOP_OUT)/calls $(filter %.proto,$^)
+	sed -i 's/com\.google\.protobuf/org.apache.hadoop.thirdparty.protobuf/g' $(HADOOP_OUT)/calls/*/*.java
+	javac -proc:none -nowarn -cp @$(lastword $^) -d $(HADOOP_OUT)/calls/classes $(HADOOP_OUT)/calls/*/*.java
+	jar --create --file $@ -C $(HADOOP_OUT)/calls/classes .
+
+$(HADOOP_OUT)/tests.jar: $(HADOOP_TEST_SOURCES) $(wildcard hadoop/src/test/resources/*) $(HADOOP_JAR) $(HADOOP_CALLS) \
                          $(call hadoop_libraries,$(HADOOP_TESTED))
 	@rm -rf $(HADOOP_OUT)/test-classes
 	$(HADOOP_JAVAC) -cp $(HADOOP_TEST_PATH) -d $(HADOOP_OUT)/test-classes $(HADOOP_TEST_SOURCES)

@@ -16,7 +16,7 @@ test:
 	$(MAKE) test-hadoop
 
 flavours: $(PROTO_HEADERS)
-	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/unit build/asan/holder
+	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/unit build/asan/holder build/asan/driver
 	$(MAKE) FLAVOUR=tsan build/tsan/bobbin build/tsan/stress
 	$(MAKE) FLAVOUR=fuzz CC=clang $(FUZZERS)
 
@@ -36,6 +36,9 @@ $(OUT)/unit: $(call objects,$(UNIT_SOURCES)) $(CORE)
 	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
 
 $(OUT)/stress $(OUT)/holder $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
+	@$(LINK) $^ $(LIBS) -o $@
+
+$(OUT)/driver: $(call objects,tests/differential/driver.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
 $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/samples.c) $(CORE)

@@ -6,8 +6,7 @@ BENCH_JAVA_OPTIONS ?=
 
 BENCH_OUT := build/bench
 BENCH_SOURCES := $(shell find tests/bench/java -name '*.java')
-BENCH_LIBRARIES := $(call hadoop_libraries,$(HADOOP_TESTED))
-BENCH_PATH = $(HADOOP_JAR):$$(cat $(BENCH_LIBRARIES))
+BENCH_PATH = $(HADOOP_OUT)/tests.jar:$(HADOOP_TEST_PATH)
 BENCH_COMMA := ,
 
 .PHONY: bench run-bench
@@ -17,14 +16,14 @@ bench:
 	@$(MAKE) run-bench
 
 # jute.maxbuffer lets ZooKeeper list a million children. With a hosts file Java asks no name server.
-run-bench: build/bobbin $(BENCH_OUT)/write_floor $(BENCH_OUT)/bench.jar
+run-bench: build/bobbin $(addprefix $(BENCH_OUT)/,write_floor allocate recover bench.jar)
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(BENCH_OUT)/hosts
 	@java -Xms4g -Xmx4g -Djute.maxbuffer=268435456 -Djdk.net.hosts.file=$(BENCH_OUT)/hosts \
 	    -Dlog4j.configuration=file:tests/bench/log4j.properties -Dbench.build=$(abspath build) \
 	    -Dbench.scale=$(BENCH_SCALE) -Dbench.peers=$(BENCH_PEERS) -Dbench.keep=$(BENCH_KEEP) $(BENCH_JAVA_OPTIONS) \
 	    -cp $(BENCH_OUT)/bench.jar:$(BENCH_PATH) bobbin.bench.Main $(subst $(BENCH_COMMA), ,$(ONLY))
 
-$(BENCH_OUT)/bench.jar: $(BENCH_SOURCES) $(HADOOP_JAR) $(BENCH_LIBRARIES)
+$(BENCH_OUT)/bench.jar: $(BENCH_SOURCES) $(HADOOP_OUT)/tests.jar
 	@rm -rf $(BENCH_OUT)/classes
 	$(HADOOP_JAVAC) -cp $(BENCH_PATH) -d $(BENCH_OUT)/classes $(BENCH_SOURCES)
 	jar --create --file $@ -C $(BENCH_OUT)/classes .
@@ -32,3 +31,7 @@ $(BENCH_OUT)/bench.jar: $(BENCH_SOURCES) $(HADOOP_JAR) $(BENCH_LIBRARIES)
 $(BENCH_OUT)/write_floor: tests/bench/write_floor.c include/bobbin.h build/libbobbin.a
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) $< build/libbobbin.a $(CLIENT_LIBS) -o $@
+
+$(BENCH_OUT)/allocate $(BENCH_OUT)/recover: $(BENCH_OUT)/%: $(call objects,tests/bench/%.c tests/bench/rig.c) $(CORE)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(LIBS) -o $@

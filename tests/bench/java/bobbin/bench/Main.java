@@ -1,9 +1,11 @@
 package bobbin.bench;
 
 import static bobbin.bench.Unit.APPS_A_SECOND;
+import static bobbin.bench.Unit.CONTAINERS_A_SECOND;
 import static bobbin.bench.Unit.MEGABYTES;
 import static bobbin.bench.Unit.MICROSECONDS;
 import static bobbin.bench.Unit.MILLISECONDS;
+import static bobbin.bench.Unit.NANOSECONDS;
 
 import java.util.List;
 
@@ -25,7 +27,12 @@ public final class Main {
         new Row("history", "bobbin with no finished apps", MILLISECONDS, 0.5, StartUp::withHistory),
         new Row("memory", "ZooKeeper", MEGABYTES, 20, Footprint::memory),
         new Row("disk", LEVELDB_STORE, MEGABYTES, 1, Footprint::disk),
-        new Row("compact", "mdb_copy -c and a sync", MILLISECONDS, 0.6, Compaction::measure));
+        new Row("compact", "mdb_copy -c and a sync", MILLISECONDS, 0.6, Compaction::measure),
+        new Row("allocate", "CapacityScheduler", CONTAINERS_A_SECOND, 20, Placement::againstHadoop),
+        new Row("place-queues", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byQueues),
+        new Row("place-apps", "bobbin with a hundredth of the apps", NANOSECONDS, 0.25, Placement::byApps),
+        new Row("place-limited", "bobbin with a hundredth of the apps", NANOSECONDS, 0.25, Placement::byAppsAtTheLimit),
+        new Row("recover-apps", "bobbin with a tenth of the apps", NANOSECONDS, 10.0 / 12, Placement::recovery));
 
     private Main() {
     }

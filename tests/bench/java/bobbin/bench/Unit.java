@@ -2,10 +2,12 @@ package bobbin.bench;
 
 /** How a row's figures are shown, and which way is better. */
 enum Unit {
+    NANOSECONDS("ns", 1e9),
     MICROSECONDS("us", 1e6),
     MILLISECONDS("ms", 1e3),
     MEGABYTES("MB", 1e-6),
-    APPS_A_SECOND("apps/s", 1);
+    APPS_A_SECOND("apps/s", 1),
+    CONTAINERS_A_SECOND("containers/s", 1);
 
     final String symbol;
     final double factor;

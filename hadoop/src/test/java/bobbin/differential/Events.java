@@ -1,0 +1,43 @@
+package bobbin.differential;
+
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.function.Consumer;
+import org.apache.hadoop.yarn.event.Dispatcher;
+import org.apache.hadoop.yarn.event.Event;
+import org.apache.hadoop.yarn.event.EventHandler;
+
+/** A ResourceManager's queue of events, without its thread. */
+@SuppressWarnings({"rawtypes", "unchecked"}) // Hadoop's interface is raw.
+public final class Events implements Dispatcher {
+    private final Map<Class<?>, EventHandler> handlers = new HashMap<>();
+    private final Queue<Event> waiting = new ArrayDeque<>();
+
+    @Override
+    public EventHandler<Event> getEventHandler() {
+        return waiting::add;
+    }
+
+    @Override
+    public void register(Class<? extends Enum> type, EventHandler handler) {
+        handlers.put(type, handler);
+    }
+
+    /** Handles events in order until none is left, and shows each to `before` first. */
+    public void drain(Consumer<Event<?>> before) {
+        for (Event event = waiting.poll(); event != null; event = waiting.poll()) {
+            before.accept(event);
+            handlers.get(event.getType().getDeclaringClass()).handle(event);
+        }
+    }
+
+    public void drain() {
+        drain(event -> { });
+    }
+
+    public void discard() {
+        waiting.clear();
+    }
+}

@@ -1,0 +1,222 @@
+package bobbin.differential;
+
+import cluster.Calls.Allocate;
+import cluster.Calls.Call;
+import cluster.Calls.Heartbeat;
+import cluster.Calls.RegisterNode;
+import java.io.IOException;
+import java.lang.reflect.UndeclaredThrowableException;
+import java.nio.file.Path;
+import java.security.PrivilegedExceptionAction;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.thirdparty.protobuf.ByteString;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
+import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.MoveApplicationAcrossQueuesRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationPriorityRequest;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.ResourceBlacklistRequest;
+import org.apache.hadoop.yarn.client.util.YarnClientUtils;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.nodelabels.CommonNodeLabelsManager;
+import org.apache.hadoop.yarn.security.AMRMTokenIdentifier;
+import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.UnRegisterNodeManagerRequest;
+import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
+import org.apache.hadoop.yarn.server.api.records.NodeStatus;
+import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
+
+/** Hadoop's CapacityScheduler in its ResourceManager. Each call goes to the service that an RPC would reach. */
+final class Hadoop implements Side {
+    private final Path directory;
+    private final BareManager manager;
+    private final Chance chance;
+    private final Map<ApplicationAttemptId, Integer> responseIds = new HashMap<>();
+    private RMContext context;
+    private Site site;
+    private String complaint = "";
+
+    Hadoop(Path directory, Chance chance) {
+        this.directory = directory;
+        this.chance = chance;
+        manager = new BareManager(directory);
+    }
+
+    BareManager manager() {
+        return manager;
+    }
+
+    String diagnostics(int app) {
+        return context.getRMApps().get(Theirs.app(Id.ofApp(app))).getDiagnostics().toString();
+    }
+
+    @Override
+    public Outcome take(Step step) throws IOException {
+        if (site == null) {
+            start(step.site());
+            return Outcome.DONE;
+        }
+        Outcome outcome = Outcome.REFUSED;
+        try {
+            outcome = step.site() != null ? reload(step.site()) : call(step.call());
+        } catch (YarnException | IOException e) {
+            complaint = e.getMessage();
+        }
+        manager.events.drain(chance::beforeEvent);
+        chance.afterStep(manager.capacityScheduler(), site);
+        return outcome;
+    }
+
+    @Override
+    public State state() {
+        return HadoopState.of(manager);
+    }
+
+    @Override
+    public String complaint() {
+        return complaint;
+    }
+
+    @Override
+    public void close() {
+        manager.stop();
+    }
+
+    private void start(Site first) throws IOException {
+        site = first;
+        site.write(directory);
+        manager.open();
+        context = manager.getRMContext();
+        String labels = site.get("bobbin.node-labels", null);
+        if (labels != null) {
+            context.getNodeLabelManager().addToCluserNodeLabels(YarnClientUtils.buildNodeLabelsFromStr(labels));
+        }
+    }
+
+    private Outcome reload(Site next) throws IOException {
+        next.write(directory);
+        manager.refreshQueues();
+        site = next;
+        return Outcome.DONE;
+    }
+
+    private Outcome call(Call call) throws IOException, YarnException {
+        var clients = manager.getClientRMService();
+        switch (call.getCallCase()) {
+            case SUBMIT -> as(UserGroupInformation.createRemoteUser(call.getSubmit().getUser().toStringUtf8()),
+                () -> clients.submitApplication(
+                    SubmitApplicationRequest.newInstance(Theirs.context(call.getSubmit().getContext()))));
+            case KILL -> clients.forceKillApplication(
+                KillApplicationRequest.newInstance(Theirs.app(call.getKill().getApp())));
+            case MOVE -> clients.moveApplicationAcrossQueues(MoveApplicationAcrossQueuesRequest.newInstance(
+                Theirs.app(call.getMove().getApp()), call.getMove().getQueue().toStringUtf8()));
+            case REPRIORITISE -> clients.updateApplicationPriority(UpdateApplicationPriorityRequest.newInstance(
+                Theirs.app(call.getReprioritise().getApp()), Priority.newInstance(call.getReprioritise().getPriority())));
+            case REGISTER_MASTER -> {
+                return registerMaster(Theirs.attempt(call.getRegisterMaster().getAttempt()));
+            }
+            case ALLOCATE -> {
+                return allocate(call.getAllocate());
+            }
+            case FINISH_MASTER -> finishMaster(Theirs.attempt(call.getFinishMaster().getAttempt()));
+            case REGISTER_NODE -> registerNode(call.getRegisterNode());
+            case HEARTBEAT -> heartbeat(call.getHeartbeat());
+            case UNREGISTER_NODE -> manager.getResourceTrackerService().unRegisterNodeManager(
+                UnRegisterNodeManagerRequest.newInstance(Theirs.node(call.getUnregisterNode())));
+            default -> throw new AssertionError("no step makes the call " + call);
+        }
+        return Outcome.DONE;
+    }
+
+    private Outcome registerMaster(ApplicationAttemptId attempt) throws IOException, YarnException {
+        var response = as(masterOf(attempt), () -> manager.getApplicationMasterService().registerApplicationMaster(
+            RegisterApplicationMasterRequest.newInstance("", 0, "")));
+        return new Outcome(false, idsOf(response.getContainersFromPreviousAttempts()), Map.of(), Size.NONE);
+    }
+
+    private Outcome allocate(Allocate call) throws IOException, YarnException {
+        ApplicationAttemptId attempt = Theirs.attempt(call.getAttempt());
+        AllocateRequest request = AllocateRequest.newInstance(responseIds.getOrDefault(attempt, 0), 0,
+            Theirs.each(call.getAsksList(), Theirs::ask), Theirs.each(call.getReleasesList(), Theirs::container),
+            ResourceBlacklistRequest.newInstance(Theirs.each(call.getBlacklistAdditionsList(), ByteString::toStringUtf8),
+                Theirs.each(call.getBlacklistRemovalsList(), ByteString::toStringUtf8)));
+        AllocateResponse response = as(masterOf(attempt), () -> manager.getApplicationMasterService().allocate(request));
+        responseIds.put(attempt, response.getResponseId());
+        Map<Id, Integer> ended = new TreeMap<>();
+        response.getCompletedContainersStatuses().forEach(
+            status -> ended.put(Id.of(status.getContainerId()), status.getExitStatus()));
+        return new Outcome(false, idsOf(response.getAllocatedContainers()), ended,
+            Size.of(response.getAvailableResources()));
+    }
+
+    private void finishMaster(ApplicationAttemptId attempt) throws IOException, YarnException {
+        as(masterOf(attempt), () -> manager.getApplicationMasterService().finishApplicationMaster(
+            FinishApplicationMasterRequest.newInstance(FinalApplicationStatus.SUCCEEDED, "", "")));
+    }
+
+    /** The label is set as if that had been done before any app came, so that only the node's arrival has an effect. */
+    private void registerNode(RegisterNode call) throws IOException, YarnException {
+        NodeId id = Theirs.node(call.getId());
+        if (call.getLabelsCount() > 0) {
+            context.getNodeLabelManager().replaceLabelsOnNode(Map.of(
+                NodeId.newInstance(id.getHost(), CommonNodeLabelsManager.WILDCARD_PORT),
+                Set.of(call.getLabels(0).toStringUtf8())));
+            manager.events.discard();
+        }
+        RegisterNodeManagerRequest request =
+            RegisterNodeManagerRequest.newInstance(id, 0, Theirs.resource(call.getTotal()), "", List.of(), List.of());
+        request.setNodeStatus(status(id, 0, true, Heartbeat.getDefaultInstance()));
+        manager.getResourceTrackerService().registerNodeManager(request);
+    }
+
+    private void heartbeat(Heartbeat call) throws IOException, YarnException {
+        NodeId id = Theirs.node(call.getId());
+        int responseId = context.getRMNodes().get(id).getLastNodeHeartBeatResponse().getResponseId();
+        manager.getResourceTrackerService().nodeHeartbeat(NodeHeartbeatRequest.newInstance(
+            status(id, responseId, call.getHealth().getHealthy(), call),
+            context.getContainerTokenSecretManager().getCurrentKey(), context.getNMTokenSecretManager().getCurrentKey(),
+            null));
+    }
+
+    private static NodeStatus status(NodeId id, int responseId, boolean healthy, Heartbeat call) {
+        return NodeStatus.newInstance(id, responseId, Theirs.each(call.getContainersList(), Theirs::status),
+            new ArrayList<>(), NodeHealthStatus.newInstance(healthy, "", 0), null, null, null);
+    }
+
+    private static Set<Id> idsOf(List<Container> containers) {
+        return new TreeSet<>(Theirs.each(containers, container -> Id.of(container.getId())));
+    }
+
+    private static UserGroupInformation masterOf(ApplicationAttemptId attempt) {
+        UserGroupInformation master = UserGroupInformation.createRemoteUser("master");
+        master.addTokenIdentifier(new AMRMTokenIdentifier(attempt, 0));
+        return master;
+    }
+
+    private static <T> T as(UserGroupInformation user, PrivilegedExceptionAction<T> action)
+        throws IOException, YarnException {
+        try {
+            return user.doAs(action);
+        } catch (UndeclaredThrowableException e) {
+            throw (YarnException) e.getCause();
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+}
