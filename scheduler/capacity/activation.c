@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-struct resource queue_am_limit(const struct queue *leaf, int partition)
+struct resource queue_am_limit(struct queue *leaf, int partition)
 {
+    queue_wake(leaf);
     const struct calculator *calculator = leaf->capacity->calculator;
     const struct queue_share *share = leaf->shares[partition];
     bool borrows =
@@ -13,7 +14,7 @@ struct resource queue_am_limit(const struct queue *leaf, int partition)
                                share_config(share)->am_fraction);
 }
 
-struct resource queue_user_am_limit(const struct queue *leaf, int partition, float weight)
+struct resource queue_user_am_limit(struct queue *leaf, int partition, float weight)
 {
     const struct queue_share *share = leaf->shares[partition];
     float users = fmaxf(1, (float)(leaf->demanding_users + leaf->waiting_users_seen));
@@ -125,6 +126,7 @@ static void count_parallel(struct tenant *tenant, int sign)
 static void make_pending(struct tenant *tenant)
 {
     const struct capacity *capacity = tenant->queue->capacity;
+    queue_wake(tenant->queue);
     tenant->standing = STANDING_PENDING;
     count_parallel(tenant, 1);
     user_count_attempts(tenant->user, 1, 0);
@@ -146,6 +148,7 @@ void activation_enter(struct tenant *tenant, bool may_be_held)
 
 void activation_leave(struct tenant *tenant)
 {
+    queue_wake(tenant->queue);
     if (tenant->standing == STANDING_HELD) {
         lineup_remove(&tenant->rank);
     } else if (tenant->standing == STANDING_PENDING) {
@@ -178,6 +181,7 @@ void activation_release_held(struct capacity *capacity)
 
 void activation_rank(struct tenant *tenant)
 {
+    queue_wake(tenant->queue);
     if (tenant->standing == STANDING_PENDING) {
         start_waiting(tenant);
     } else if (tenant->standing == STANDING_ACTIVE) {

@@ -23,6 +23,7 @@ void allocation_charge(const struct allocation *allocation, int sign)
 {
     struct tenant *tenant = allocation->tenant;
     int partition = allocation->machine->partition;
+    queue_wake(tenant->queue);
     tenant->used = resource_add_times(tenant->used, allocation->size, sign);
     tenant->containers += sign;
     user_charge(tenant->user, partition, allocation->size, sign);
@@ -91,6 +92,7 @@ void allocation_unreserve(struct allocation *reservation)
 /* The user and the queues have paid already, and as in Hadoop their limits and the fair order take no notice. */
 static struct allocation *meet_reservation(struct allocation *reservation)
 {
+    queue_wake(reservation->tenant->queue);
     leave_ask(reservation);
     count_as_reserved(reservation, -1);
     reservation->reserved_for = NULL;

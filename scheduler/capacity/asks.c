@@ -52,6 +52,7 @@ static void add_pending(struct tenant *tenant, int partition, struct resource si
 {
     if (count == 0)
         return;
+    queue_wake(tenant->queue);
     struct tenant_share *share = tenant_share(tenant, partition);
     bool had_asks = share->pending_containers > 0;
     tenant->pending = resource_add_times(tenant->pending, size, count);

@@ -13,8 +13,11 @@ static struct queue_share *new_share(struct queue *queue, int partition)
 
 static void free_queue(struct queue *queue)
 {
-    for (int i = 0; i < CONFIG_PARTITIONS_MAX; i++)
+    for (int i = 0; i < CONFIG_PARTITIONS_MAX && queue->shares[i] != NULL; i++) {
+        for (enum pass pass = 0; pass < PASSES; pass++)
+            free(queue->shares[i]->orders[pass].passages);
         free(queue->shares[i]);
+    }
     free(queue);
 }
 
@@ -45,6 +48,10 @@ static void configure_queue(struct capacity *capacity, const struct queue_config
             queue->shares[i] = new_share(queue, i);
         configure_share(queue->shares[i]);
     }
+    queue->height = 0;
+    for (struct queue *below = queue; below->parent != NULL && below->parent->height <= below->height;
+         below = below->parent)
+        below->parent->height = below->height + 1;
     order_reconfigure(queue, order_before);
     users_reweigh(queue);
 }
@@ -72,7 +79,7 @@ static void assign_seniority(struct capacity *capacity, int partition)
     for (size_t i = 0; i < count; i++) {
         shares[i]->seniority = (int64_t)i;
         for (enum pass pass = 0; pass < PASSES; pass++)
-            rank_remove(&shares[i]->ranks[pass]);
+            rank_remove(&shares[i]->orders[pass].rank);
     }
     free(shares);
 }

@@ -20,8 +20,8 @@ enum bobbin_code capacity_configure(struct capacity *capacity, const struct conf
 
 /* Whether the leaf takes one more app of this user; BOBBIN_FULL says why not. A move needs no room in the cluster. */
 enum bobbin_code queue_admits(const struct queue *leaf, bytes user, bool moving, struct bobbin_error *error);
-struct resource queue_am_limit(const struct queue *leaf, int partition);
-struct resource queue_user_am_limit(const struct queue *leaf, int partition, float weight);
+struct resource queue_am_limit(struct queue *leaf, int partition);
+struct resource queue_user_am_limit(struct queue *leaf, int partition, float weight);
 
 /* Machines */
 

@@ -54,7 +54,8 @@ static inline struct queue_share *share_parent(const struct queue_share *share)
 void limits_refresh(struct capacity *capacity);
 /* `spare` is what the parent has left of its own limit. */
 struct resource limit_of_child(const struct queue_share *child, struct resource spare);
-void limit_remember(struct queue *leaf, struct resource limit);
+struct resource limit_spare(const struct queue_share *parent, struct resource limit);
+void limit_remember(struct queue *leaf, struct resource limit, int64_t serial);
 
 /* queues.c: the sums over each queue and those above it, and the order of siblings. */
 
@@ -186,18 +187,25 @@ void allocation_charge(const struct allocation *allocation, int sign);
 
 /* proposal.c: what one attempt would do with a machine. */
 
+/* From the weakest to the strongest. */
 enum verdict {
-    VERDICT_ALLOCATE,
-    VERDICT_RESERVE,
     VERDICT_NEXT_ASK,
+    VERDICT_STUCK, /* Nothing, for any machine, until something changes within the queue. */
     VERDICT_NOTHING,
     VERDICT_BLOCKED, /* By the limit of a queue, whose room later queues must then leave alone. */
+    VERDICT_RESERVE,
+    VERDICT_ALLOCATE,
 };
+
+static inline enum verdict verdict_stronger(enum verdict a, enum verdict b)
+{
+    return a > b ? a : b;
+}
 
 struct offer {
     struct machine *machine;
     enum pass pass;
-    struct resource headroom;    /* Of the leaf. */
+    struct resource headroom;    /* Of the leaf. After VERDICT_BLOCKED, the room that the queue is waiting to fill. */
     struct resource user_excess; /* Beyond the user's limit, which giving up a reservation would undo. */
 
     /* With a verdict to allocate or reserve. */
@@ -210,6 +218,22 @@ enum verdict propose(struct tenant *tenant, struct offer *offer);
 enum verdict propose_for_reservation(struct offer *offer);
 
 /* search.c: goes down the queues to the first attempt that has a proposal. */
+
+/* Keys before and after all those of queues and attempts. */
+#define SERVICE_START RANK_KEY(INT64_MIN)
+#define SERVICE_END RANK_KEY(INT64_MAX)
+
 enum verdict search(struct offer *offer);
+bool search_would_enter(const struct queue_share *leaf, enum pass pass, struct resource spared);
+
+/* sleep.c */
+
+/* Call it before changing anything within the queue, or reading its current limit. */
+void queue_wake(struct queue *queue);
+/* Whether the parent's children may sleep through a pass in which it has this to spare. */
+bool sleep_has_room(const struct queue *parent, struct resource spare);
+void sleep_begin(struct queue_share *share, enum pass pass);
+void sleep_note_passage(struct queue_share *parent, enum pass pass, struct resource spare, struct rank_key end);
+void sleep_wake_from(struct queue_share *parent, enum pass pass, struct rank_key start);
 
 #endif

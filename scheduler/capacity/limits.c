@@ -87,8 +87,14 @@ struct resource limit_of_child(const struct queue_share *child, struct resource 
     return calculator_round_down(child->queue->capacity->calculator, resource_add(spare, child->usage.used));
 }
 
-void limit_remember(struct queue *leaf, struct resource limit)
+struct resource limit_spare(const struct queue_share *parent, struct resource limit)
 {
+    return resource_subtract(cluster_lesser(parent->queue->capacity, limit, parent->maximum), parent->usage.used);
+}
+
+void limit_remember(struct queue *leaf, struct resource limit, int64_t serial)
+{
+    leaf->limit_serial = serial;
     struct resource maximum =
         calculator_round_down(leaf->capacity->calculator, leaf->shares[PARTITION_DEFAULT]->maximum);
     leaf->current_limit = cluster_lesser(leaf->capacity, maximum, limit);
@@ -98,7 +104,7 @@ static void refresh_leaf(struct queue *leaf, struct resource limit)
 {
     leaf->max_apps = max_apps_of(leaf);
     leaf->max_apps_per_user = max_apps_per_user_of(leaf);
-    limit_remember(leaf, limit);
+    limit_remember(leaf, limit, leaf->capacity->serial);
     users_sum_ratios(leaf);
     activation_run(leaf);
     leaf->users_version++;
@@ -109,16 +115,17 @@ static void refresh_leaf(struct queue *leaf, struct resource limit)
 static void refresh_queue(struct queue *queue)
 {
     const struct capacity *capacity = queue->capacity;
+    queue->sleeping_shares = 0; /* Ranking them wakes them, and the limit that they missed is about to be replaced. */
     for (int i = 0; i < capacity->config->partition_count; i++)
         refresh_share(queue->shares[i]);
     const struct queue_share *share = queue->shares[PARTITION_DEFAULT], *parent = share_parent(share);
     struct resource limit = capacity->total;
     if (parent != NULL)
-        limit = limit_of_child(share, resource_subtract(queue->parent->current_limit, parent->usage.used));
+        limit = limit_of_child(share, limit_spare(parent, queue->parent->current_limit));
     if (queue_is_leaf(queue))
         refresh_leaf(queue, limit);
     else
-        queue->current_limit = cluster_lesser(capacity, limit, share->maximum);
+        queue->current_limit = limit;
 }
 
 void limits_refresh(struct capacity *capacity)

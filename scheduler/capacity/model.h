@@ -17,7 +17,7 @@ struct capacity {
     struct resource total, partition_totals[CONFIG_PARTITIONS_MAX];
     int64_t machine_count;
 
-    int64_t serial;           /* Orders machines and attempts by age. */
+    int64_t serial;           /* Orders machines, attempts and passes by age. */
     struct account *accounts; /* By name. */
     struct ranking held;      /* A lineup of the attempts that max-parallel-apps holds back. */
     struct allocation **granted;
@@ -30,6 +30,16 @@ struct usage_figures {
     int64_t containers, pending_containers;
 };
 
+/* For one pass over one partition: a queue's place among its siblings, and the order of its children. Only those with
+ * asks have one. */
+struct service_order {
+    struct rank rank;
+    struct ranking awake, asleep;
+    int64_t asleep_since;
+    struct passage *passages;
+    size_t passage_count, passage_room;
+};
+
 struct queue_share {
     struct queue *queue;
     int partition;
@@ -38,9 +48,8 @@ struct queue_share {
     struct resource guaranteed, maximum;
     struct resource children_minimum; /* What they are configured to get, in absolute mode. */
 
-    int64_t seniority;              /* Its place among siblings that are served equally. */
-    struct rank ranks[PASSES];      /* Among the parent's `wanting`. */
-    struct ranking wanting[PASSES]; /* The children that have asks for this pass, in the order of service. */
+    int64_t seniority; /* Its place among siblings that are served equally. */
+    struct service_order orders[PASSES];
 
     /* Leaves. */
     struct resource am_used;
@@ -62,14 +71,17 @@ struct queue {
     struct queue_share *shares[CONFIG_PARTITIONS_MAX];
     int64_t apps;          /* A stopped queue that has any is draining. */
     int64_t parallel_apps; /* Attempts that are pending or active. */
+    int height;            /* The levels below it. */
+    int sleeping_shares;
 
     /* Leaves. */
     int64_t max_apps, max_apps_per_user;
     int64_t attempts, pending_attempts, active_attempts;
-    struct resource current_limit; /* What its parent could last spare for it. */
-    struct ranking active;         /* In the order of service. */
-    struct tenant *unsorted;       /* Those whose place in a fair order is out of date. */
-    struct user *users;            /* By name. */
+    struct resource current_limit; /* What its parent could last spare for it; out of date while it sleeps. */
+    int64_t limit_serial;
+    struct ranking active;   /* In the order of service. */
+    struct tenant *unsorted; /* Those whose place in a fair order is out of date. */
+    struct user *users;      /* By name. */
     bool users_sorted;
     int64_t users_version; /* Rises whenever a user limit may have changed. */
     int64_t demanding_users;

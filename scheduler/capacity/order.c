@@ -55,6 +55,7 @@ void order_note_change(struct tenant *tenant)
 {
     if (tenant->queue->config->order == APP_ORDER_FIFO || tenant->previous_unsorted != NULL)
         return;
+    queue_wake(tenant->queue);
     if (tenant->standing == STANDING_ACTIVE)
         DL_APPEND2(tenant->queue->unsorted, tenant, previous_unsorted, next_unsorted);
     else

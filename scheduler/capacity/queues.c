@@ -36,9 +36,9 @@ static bool is_wanting(const struct queue_share *share, enum pass pass)
 static void rank_for(struct queue_share *share, enum pass pass)
 {
     if (share->queue->parent != NULL && is_wanting(share, pass))
-        ranking_put(&share_parent(share)->wanting[pass], &share->ranks[pass], service_key(share));
+        ranking_put(&share_parent(share)->orders[pass].awake, &share->orders[pass].rank, service_key(share));
     else
-        rank_remove(&share->ranks[pass]);
+        rank_remove(&share->orders[pass].rank);
 }
 
 void share_rank(struct queue_share *share)

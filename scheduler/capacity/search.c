@@ -3,14 +3,19 @@
 #include "scheduler/capacity/internal.h"
 
 /* The most that the queue may hold in this pass, given what its parent can spare. */
-static struct resource limit_in_pass(const struct queue_share *share, const struct offer *offer, struct resource limit)
+static struct resource limit_in_pass(const struct queue_share *share, enum pass pass, struct resource spared)
 {
     const struct capacity *capacity = share->queue->capacity;
-    return offer->pass == PASS_GUEST ? capacity->partition_totals[share->partition]
-                                     : cluster_lesser(capacity, share->maximum, limit);
+    return pass == PASS_GUEST ? capacity->partition_totals[share->partition]
+                              : cluster_lesser(capacity, share->maximum, spared);
 }
 
-/* Whether a queue that has reached its limit would be below it without these reservations. */
+static bool is_full(const struct queue_share *share, struct resource limit)
+{
+    return cluster_compare(share->queue->capacity, share->usage.used, limit) >= 0;
+}
+
+/* Whether a full queue would be below its limit without these reservations. */
 static bool is_excused(const struct queue_share *share, struct resource limit, struct resource reserved)
 {
     const struct capacity *capacity = share->queue->capacity;
@@ -31,7 +36,7 @@ static bool user_is_excused(struct user *user, struct resource limit, struct res
     return capacity->config->look_at_all_nodes && cluster_compare(capacity, used, limit) <= 0;
 }
 
-/* Gives the turn to the next attempt unless this one has a verdict. */
+/* Gives the turn to the next attempt unless this one wants the machine. */
 static enum verdict take_turn(struct walk *walk, struct tenant *tenant, struct offer *offer)
 {
     struct user *user = tenant->user;
@@ -40,7 +45,7 @@ static enum verdict take_turn(struct walk *walk, struct tenant *tenant, struct o
     bool over = cluster_compare(user->queue->capacity, used, limit) > 0;
     if (over && !user_is_excused(user, limit, user_share(user, PARTITION_DEFAULT)->reserved)) {
         walk_pass_line(walk);
-        return VERDICT_NOTHING;
+        return VERDICT_STUCK;
     }
     offer->user_excess = over ? resource_subtract(used, limit) : RESOURCE_NONE;
     enum verdict verdict =
@@ -50,85 +55,123 @@ static enum verdict take_turn(struct walk *walk, struct tenant *tenant, struct o
     return verdict;
 }
 
-/* A full leaf serves only the attempts at its front whose reservations excuse it. Returns the first that it does not
- * serve, or NULL. */
-static const struct rank *find_barrier(const struct queue_share *leaf, struct resource limit)
+/* A full leaf serves only the attempts at its front whose reservations excuse it. */
+static struct rank_key end_of_service(const struct queue_share *leaf, struct resource limit)
 {
-    if (cluster_compare(leaf->queue->capacity, leaf->usage.used, limit) < 0)
-        return NULL;
-    RANKING_EACH (struct tenant, tenant, &leaf->queue->active, rank)
-        if (!is_excused(leaf, limit, discount_of(tenant)))
-            return &tenant->rank;
-    return NULL;
+    if (is_full(leaf, limit))
+        RANKING_EACH (struct tenant, tenant, &leaf->queue->active, rank)
+            if (!is_excused(leaf, limit, discount_of(tenant)))
+                return tenant->rank.key;
+    return SERVICE_END;
 }
 
-static enum verdict search_leaf(struct queue_share *leaf, struct offer *offer, struct resource spared,
-                                struct resource *blocked)
+bool search_would_enter(const struct queue_share *leaf, enum pass pass, struct resource spared)
+{
+    struct resource limit = limit_in_pass(leaf, pass, spared);
+    return leaf->queue->active_attempts > 0 &&
+           (!is_full(leaf, limit) ||
+            is_excused(leaf, limit, discount_of(RANKED(ranking_first(&leaf->queue->active), struct tenant, rank))));
+}
+
+static enum verdict search_leaf(struct queue_share *leaf, struct offer *offer, struct resource spared)
 {
     struct queue *queue = leaf->queue;
     order_sort(queue);
-    struct resource limit = limit_in_pass(leaf, offer, spared);
-    const struct rank *barrier = find_barrier(leaf, limit);
-    if (queue->active_attempts == 0 || (barrier != NULL && barrier == ranking_first(&queue->active)))
-        return VERDICT_NOTHING;
-    limit_remember(queue, spared);
+    if (!search_would_enter(leaf, offer->pass, spared))
+        return VERDICT_STUCK;
+    limit_remember(queue, spared, queue->capacity->serial);
     user_limit_unweighted(leaf, offer->pass);
-    *blocked = offer->headroom = resource_subtract(limit, leaf->usage.used);
+    struct resource limit = limit_in_pass(leaf, offer->pass, spared);
+    struct rank_key end = end_of_service(leaf, limit);
+    offer->headroom = resource_subtract(limit, leaf->usage.used);
 
-    enum verdict verdict = VERDICT_NOTHING;
+    enum verdict verdict = VERDICT_STUCK;
     struct walk walk = {.lineup =
                             &queue->shares[offer->pass == PASS_GUEST ? PARTITION_DEFAULT : leaf->partition]->asking};
-    for (const struct rank *turn; verdict == VERDICT_NOTHING && (turn = walk_turn(&walk)) != NULL;) {
-        if (barrier != NULL && rank_key_compare(turn->key, barrier->key) >= 0)
-            break;
-        verdict = take_turn(&walk, RANKED(turn, struct tenant_share, rank)->tenant, offer);
-    }
+    for (const struct rank *turn;
+         verdict <= VERDICT_NOTHING && (turn = walk_turn(&walk)) != NULL && rank_key_compare(turn->key, end) < 0;)
+        verdict = verdict_stronger(verdict, take_turn(&walk, RANKED(turn, struct tenant_share, rank)->tenant, offer));
     walk_end(&walk);
     return verdict;
 }
 
-static bool parent_is_full(const struct queue_share *parent, const struct offer *offer, struct resource spared)
+static bool parent_is_closed(const struct queue_share *parent, enum pass pass, struct resource spared)
 {
-    struct resource limit = limit_in_pass(parent, offer, spared);
-    if (cluster_compare(parent->queue->capacity, parent->usage.used, limit) < 0)
-        return false;
+    struct resource limit = limit_in_pass(parent, pass, spared);
     const int64_t *reserved =
         parent->queue->shares[PARTITION_DEFAULT]->usage.reserved.of; /* Custom types do not count. */
-    return !is_excused(parent, limit, (struct resource){{reserved[RESOURCE_MEMORY], reserved[RESOURCE_VCORES]}});
+    return is_full(parent, limit) &&
+           !is_excused(parent, limit, (struct resource){{reserved[RESOURCE_MEMORY], reserved[RESOURCE_VCORES]}});
 }
 
-/* With VERDICT_BLOCKED, *blocked is the room that the queues below are waiting to fill. */
-static enum verdict search_queue(struct queue_share *share, struct offer *offer, struct resource spared,
-                                 struct resource *blocked)
-{
-    const struct capacity *capacity = share->queue->capacity;
-    if (queue_is_leaf(share->queue))
-        return search_leaf(share, offer, spared, blocked);
-    if (RB_EMPTY(&share->wanting[offer->pass]) || parent_is_full(share, offer, spared))
-        return VERDICT_NOTHING;
+static enum verdict search_queue(struct queue_share *share, struct offer *offer, struct resource spared);
 
-    struct resource spare = resource_subtract(cluster_lesser(capacity, spared, share->maximum), share->usage.used);
+/* Offers the machine to the children from `child` on. The room that one is blocked from using is kept from the rest,
+ * and ends up in offer->headroom. */
+static enum verdict search_children(struct rank *child, struct offer *offer, struct resource spare,
+                                    struct resource blocked)
+{
     enum verdict verdict = VERDICT_NOTHING;
-    *blocked = RESOURCE_NONE;
-    RANKING_EACH (struct queue_share, child, &share->wanting[offer->pass], ranks[offer->pass]) {
-        struct resource awaited;
-        enum verdict answer =
-            search_queue(child, offer, limit_of_child(child, resource_subtract(spare, *blocked)), &awaited);
+    for (; child != NULL && verdict <= VERDICT_BLOCKED; child = rank_next(child)) {
+        struct queue_share *share = RANKED(child, struct queue_share, orders[offer->pass].rank);
+        enum verdict answer = search_queue(share, offer, limit_of_child(share, resource_subtract(spare, blocked)));
         if (answer == VERDICT_BLOCKED)
-            *blocked = resource_add(*blocked, cluster_greater(capacity, awaited, RESOURCE_NONE));
-        else if (answer != VERDICT_NOTHING)
-            return answer;
-        verdict = answer == VERDICT_BLOCKED ? answer : verdict;
+            blocked = resource_add(blocked, cluster_greater(share->queue->capacity, offer->headroom, RESOURCE_NONE));
+        verdict = verdict_stronger(verdict, answer);
     }
+    offer->headroom = blocked;
     return verdict;
+}
+
+/* The same until a child is blocked, but with room to spare, so that those that are stuck can sleep. */
+static enum verdict search_awake_children(struct queue_share *parent, struct offer *offer, struct resource spare)
+{
+    enum pass pass = offer->pass;
+    enum verdict verdict = VERDICT_STUCK;
+    struct rank *child = ranking_first(&parent->orders[pass].awake);
+    while (child != NULL) {
+        struct queue_share *share = RANKED(child, struct queue_share, orders[pass].rank);
+        enum verdict answer = search_queue(share, offer, limit_of_child(share, spare));
+        verdict = verdict_stronger(verdict, answer);
+        if (answer > VERDICT_NOTHING)
+            break;
+        child = rank_next(child);
+        if (answer == VERDICT_STUCK)
+            sleep_begin(share, pass);
+    }
+    sleep_note_passage(parent, pass, spare, child == NULL ? SERVICE_END : child->key);
+    if (verdict != VERDICT_BLOCKED)
+        return verdict;
+    sleep_wake_from(parent, pass, child->key);
+    struct resource blocked = cluster_greater(parent->queue->capacity, offer->headroom, RESOURCE_NONE);
+    return verdict_stronger(verdict, search_children(rank_next(child), offer, spare, blocked));
+}
+
+static enum verdict search_queue(struct queue_share *share, struct offer *offer, struct resource spared)
+{
+    if (queue_is_leaf(share->queue))
+        return search_leaf(share, offer, spared);
+    if (parent_is_closed(share, offer->pass, spared))
+        return VERDICT_NOTHING;
+    struct resource spare = limit_spare(share, spared);
+    if (!sleep_has_room(share->queue, spare)) {
+        sleep_wake_from(share, offer->pass, SERVICE_START);
+        return search_children(ranking_first(&share->orders[offer->pass].awake), offer, spare, RESOURCE_NONE);
+    }
+    enum verdict verdict = search_awake_children(share, offer, spare);
+    bool always_has_room =
+        verdict == VERDICT_STUCK && sleep_has_room(share->queue, resource_subtract(share->maximum, share->usage.used));
+    return always_has_room ? verdict : verdict_stronger(verdict, VERDICT_NOTHING);
 }
 
 enum verdict search(struct offer *offer)
 {
-    const struct capacity *capacity = offer->machine->capacity;
-    int partition = offer->machine->partition;
-    struct resource total = capacity->partition_totals[offer->pass == PASS_GUEST ? PARTITION_DEFAULT : partition],
-                    blocked;
-    enum verdict verdict = search_queue(capacity->queues[0]->shares[partition], offer, total, &blocked);
-    return verdict == VERDICT_BLOCKED ? VERDICT_NOTHING : verdict;
+    struct capacity *capacity = offer->machine->capacity;
+    struct queue_share *root = capacity->queues[0]->shares[offer->machine->partition];
+    if (RB_EMPTY(&root->orders[offer->pass].awake) && RB_EMPTY(&root->orders[offer->pass].asleep))
+        return VERDICT_NOTHING;
+    capacity->serial++;
+    enum verdict verdict = search_queue(
+        root, offer, capacity->partition_totals[offer->pass == PASS_GUEST ? PARTITION_DEFAULT : root->partition]);
+    return verdict > VERDICT_BLOCKED ? verdict : VERDICT_NOTHING;
 }

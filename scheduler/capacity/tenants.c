@@ -143,6 +143,7 @@ static struct resource headroom_in(struct tenant *tenant, int partition)
 
 struct resource tenant_headroom(struct tenant *tenant)
 {
+    queue_wake(tenant->queue);
     struct resource headroom = RESOURCE_NONE;
     uint64_t partitions = tenant->asked_partitions == 0 ? 1 << PARTITION_DEFAULT : tenant->asked_partitions;
     for (; partitions != 0; partitions &= partitions - 1)

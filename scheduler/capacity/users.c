@@ -106,6 +106,7 @@ void user_set_demanding(struct tenant *tenant, bool demanding)
     struct user *user = tenant->user;
     if (demanding == tenant->demanding || (demanding && user->active_attempts == 0))
         return;
+    queue_wake(user->queue);
     tenant->demanding = demanding;
     user->demanding_tenants += demanding ? 1 : -1;
     if (user->demanding_tenants != demanding)

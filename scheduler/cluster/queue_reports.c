@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static Cluster__QueueShare *share_report(const struct config *config, const struct queue *queue, int partition,
+static Cluster__QueueShare *share_report(const struct config *config, struct queue *queue, int partition,
                                          struct arena *arena)
 {
     const struct queue_share *share = queue->shares[partition];
@@ -30,7 +30,7 @@ static Cluster__QueueShare *share_report(const struct config *config, const stru
     return report;
 }
 
-static Cluster__QueueReport *report_of(const struct config *config, const struct queue *queue, int64_t apps,
+static Cluster__QueueReport *report_of(const struct config *config, struct queue *queue, int64_t apps,
                                        struct arena *arena)
 {
     Cluster__QueueReport *report = ARENA_NEW(arena, Cluster__QueueReport, CLUSTER__QUEUE_REPORT__INIT);
