@@ -6,12 +6,12 @@ FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(filter-out %/fuzz.c,$(w
 C_FILES = $(shell find include $(FOLDERS) tests examples -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci tools tests)
 
-.PHONY: test test-unit test-programs torture flavours lint lint-c lint-scripts
+.PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts
 
 test:
 	@$(INSTALL_PACKAGES) build test java
 	$(MAKE) all flavours $(VENV)/ready $(HADOOP_OUT)/tests.jar
-	$(MAKE) test-unit
+	$(MAKE) test-unit cases
 	$(MAKE) test-programs
 	$(MAKE) test-hadoop
 
@@ -23,6 +23,12 @@ flavours: $(PROTO_HEADERS)
 # A leak fails the run only if it aborts.
 test-unit: flavours
 	ASAN_OPTIONS=abort_on_error=1 build/asan/unit
+
+CASES ?= $(wildcard tests/cases/*.json)
+cases:
+	@$(INSTALL_PACKAGES) build
+	@$(MAKE) --silent build/cases
+	@build/cases $(CASES)
 
 test-programs: all flavours build/shim.so build/churn $(VENV)/ready $(PYTHON_PROTOCOL)
 	$(VENV)/bin/pytest -q $(PYTEST)
@@ -39,6 +45,9 @@ $(OUT)/stress $(OUT)/holder $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture
 	@$(LINK) $^ $(LIBS) -o $@
 
 $(OUT)/driver: $(call objects,tests/differential/driver.c) $(CORE)
+	@$(LINK) $^ $(LIBS) -o $@
+
+$(OUT)/cases: $(call objects,$(wildcard tests/cases/*.c) tests/support/conf.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
 $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/samples.c) $(CORE)

@@ -1,0 +1,15 @@
+/* Runs files of cases against the product. A schema is a row in main.c and a function that runs one case. */
+#ifndef TESTS_CASES_CASES_H
+#define TESTS_CASES_CASES_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* Fails both for a wrong result and for a case that it cannot run. */
+typedef enum bobbin_code case_runner(json_t *description, struct arena *arena, struct bobbin_error *error);
+
+case_runner run_limits_case;
+
+#endif
