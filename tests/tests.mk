@@ -50,7 +50,7 @@ $(OUT)/driver: $(call objects,tests/differential/driver.c) $(CORE)
 $(OUT)/cases: $(call objects,$(wildcard tests/cases/*.c) tests/support/conf.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
-$(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/samples.c) $(CORE)
+$(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/samples.c tests/support/conf.c) $(CORE)
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 $(VENV)/ready: tests/requirements.txt

@@ -30,6 +30,8 @@ static bool include(struct file *file, const struct element *element, const char
     bytes rest = bytes_of_text(href);
     if (!prefix_take(&rest, "file://") && !prefix_take(&rest, "file:") && strstr(href, "://") != NULL)
         settings_refuse(settings, element->place, "only local files can be included, not a URL");
+    if (!text_is_plain(rest))
+        settings_refuse(settings, element->place, "the name of the included file has a control character");
     const char *name = arena_text(&settings->arena, rest), *first = settings_path(settings, name);
     if (add_file(settings, first, file->depth + 1))
         return true;

@@ -143,6 +143,8 @@ void load_queue_labels(struct loader *loader)
         load_accessible(loader, loader->drafts[i]);
         load_default_label(loader, loader->drafts[i]);
     }
-    for (size_t i = 0; i < loader->config->queue_count; i++)
+    if (loader->config->queue_count * loader->config->partition_count > SHARES_MAX)
+        setting_refuse(loader->drafts[0]->origin, "queues times partitions may be at most %d", SHARES_MAX);
+    for (size_t i = 0; i < loader->config->queue_count && !settings_failed(&loader->settings); i++)
         add_shares(loader->config, loader->drafts[i]);
 }

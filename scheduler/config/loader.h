@@ -4,7 +4,7 @@
 
 #include "scheduler/config/values.h"
 
-enum { QUEUES_MAX = 100000, QUEUE_PATH_MAX = 1000 };
+enum { QUEUES_MAX = 100000, QUEUE_PATH_MAX = 1000, SHARES_MAX = 1000000 };
 
 struct config_tables {
     struct table *queues;   /* By path, and by last name. */

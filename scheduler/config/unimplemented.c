@@ -58,6 +58,7 @@ static const struct feature {
     {"yarn.scheduler.app-placement-allocator.class", "", "bobbin places requests by locality"},
     {"yarn.acl.enable", "false", "bobbin checks no ACLs: a writer may use any queue, app and priority"},
     {"yarn.federation.enabled", "false", "bobbin schedules one cluster by itself"},
+    {"hadoop.security.group.mapping", "*UnixGroupsMapping*", "bobbin asks its own machine for a user's groups"},
     {"net.topology.script.file.name", "", "each node says which rack it is in"},
     {"net.topology.table.file.name", "", "each node says which rack it is in"},
     {"net.topology.node.switch.mapping.impl", "*.ScriptBasedMapping", "each node says which rack it is in"},
