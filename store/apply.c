@@ -3,6 +3,7 @@
 #include "store/internal.h"
 
 #include "base/text.h"
+#include "records/message.h"
 
 enum bobbin_code apply_explain(const struct store *store, enum bobbin_code code, struct bobbin_error *error)
 {
@@ -32,7 +33,10 @@ enum bobbin_code apply_explain(const struct store *store, enum bobbin_code code,
 
 struct store_claim store_claim(const struct store *store)
 {
-    return (struct store_claim){store->state->generation, store->state->holder};
+    const Store__State *state = store->state;
+    enum claimant claimant = state->generation == state->scheduler_generation ? CLAIMANT_SCHEDULER : CLAIMANT_CLIENT;
+    return (struct store_claim){state->generation, state->holder,
+                                state->generation >> 32 == 0 ? CLAIMANT_NONE : claimant};
 }
 
 static bool holds(const Store__State *state, uint64_t generation)
@@ -57,6 +61,8 @@ static enum bobbin_code apply_claim(Store__State *state, const Store__Entry *ent
     /* The nonce keeps a restored copy of the store from handing out a generation a second time. */
     state->generation = ((state->generation >> 32) + 1) << 32 | entry->nonce;
     state_set_holder(state, entry->holder, entry->client);
+    if (entry->by_scheduler)
+        MESSAGE_SET(state, scheduler_generation, state->generation);
     return BOBBIN_OK;
 }
 

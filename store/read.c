@@ -130,12 +130,12 @@ static enum bobbin_code read_run(struct page *page, bytes run, bool *ended, stru
 }
 
 /* The tallies lead the way, so that a run which has vanished whole is missed. */
-enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *cursor, struct arena *arena,
-                            struct store_visitor visitor, struct bobbin_error *error)
+static enum bobbin_code read_page(struct page page, enum bobbin_kind within, bytes *cursor, struct arena *arena,
+                                  struct bobbin_error *error)
 {
-    struct page page = {.store = store, .kind = kind, .visitor = visitor};
+    struct store *store = page.store;
     struct key kind_buffer, run_buffer;
-    bytes prefix = key_of_kind(kind, &kind_buffer);
+    bytes prefix = key_of_kind(within, &kind_buffer);
     if (cursor->len > KEY_MAX || (cursor->len > 0 && !bytes_start_with(*cursor, prefix)))
         return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a load of this kind");
     enum bobbin_code code = BOBBIN_OK;
@@ -151,6 +151,33 @@ enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *c
     }
     *cursor = ended ? (bytes){0} : bytes_of(arena_copy(arena, page.next.data, page.next.len), page.next.len);
     return code == BOBBIN_OK ? store_fault(store, error) : code;
+}
+
+enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *cursor, struct arena *arena,
+                            struct store_visitor visitor, struct bobbin_error *error)
+{
+    return read_page((struct page){.store = store, .kind = kind, .visitor = visitor}, kind, cursor, arena, error);
+}
+
+/* Apps bring their attempts along. */
+static enum bobbin_code read_all(struct store *store, enum bobbin_kind within, struct store_visitor visitor,
+                                 struct bobbin_error *error)
+{
+    struct page page = {.store = store, .kind = BOBBIN_ANY_KIND, .visitor = visitor};
+    struct arena arena = {0};
+    bytes cursor = {0};
+    enum bobbin_code code;
+    do
+        code = read_page(page, within, &cursor, &arena, error);
+    while (code == BOBBIN_OK && cursor.len > 0);
+    arena_free(&arena);
+    return code;
+}
+
+enum bobbin_code store_load_work(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
+{
+    enum bobbin_code code = read_all(store, BOBBIN_APP, visitor, error);
+    return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
 }
 
 static enum bobbin_code read_live_app(struct page *page, bytes app, struct bobbin_error *error)
@@ -173,14 +200,5 @@ enum bobbin_code store_load_live(struct store *store, struct store_visitor visit
     bytes app = {0};
     while (code == BOBBIN_OK && (app = tally_seek(&store->tables, TABLE_LIVE, (bytes){0}, app, true, &buffer)).len > 0)
         code = read_live_app(&page, app, error);
-
-    struct arena arena = {0};
-    bytes cursor = {0};
-    while (code == BOBBIN_OK) {
-        code = store_load(store, BOBBIN_RESERVATION, &cursor, &arena, visitor, error);
-        if (cursor.len == 0)
-            break;
-    }
-    arena_free(&arena);
-    return code;
+    return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
 }

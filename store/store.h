@@ -58,10 +58,15 @@ enum bobbin_code store_write(struct store *store, Store__Entry **entries, size_t
 enum bobbin_code store_commit(struct store *store, struct bobbin_error *error);
 /* Tries to allocate the reserve now rather than at the next write. */
 enum bobbin_code store_replenish(struct store *store, struct bobbin_error *error);
+/* BOBBIN_FULL if a new app of this size would be refused now. Any other failure is the store's fault. */
+enum bobbin_code store_check_room(struct store *store, size_t size, struct bobbin_error *error);
+
+enum claimant { CLAIMANT_NONE, CLAIMANT_CLIENT, CLAIMANT_SCHEDULER };
 
 struct store_claim {
     uint64_t generation;
-    const char *holder; /* NULL if the claim has ended. Lasts until the next write. */
+    const char *holder;     /* NULL if the claim has ended. Lasts until the next write. */
+    enum claimant claimant; /* Who made it, even if it has ended. */
 };
 
 struct store_claim store_claim(const struct store *store);
@@ -85,6 +90,8 @@ enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *c
                             struct store_visitor visitor, struct bobbin_error *error);
 /* Visits each live app followed by its attempts, at no cost for finished ones, and then the reservations. */
 enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error);
+/* The same with the finished apps too. */
+enum bobbin_code store_load_work(struct store *store, struct store_visitor visitor, struct bobbin_error *error);
 
 /* Upkeep */
 

@@ -104,3 +104,13 @@ enum bobbin_code store_replenish(struct store *store, struct bobbin_error *error
 {
     return store_fail_on(store, find_space(store, (struct demand){0}, error), error);
 }
+
+enum bobbin_code store_check_room(struct store *store, size_t size, struct bobbin_error *error)
+{
+    struct demand demand = demand_add((struct demand){0}, size);
+    if (store->totals.size + size > store->state->quota_bytes)
+        return apply_explain(store, BOBBIN_FULL, error);
+    enum bobbin_code code = store_fail_on(store, find_space(store, demand, error), error);
+    bool full = code == BOBBIN_OK && store->space.cramped && space_is_full(&store->space, demand);
+    return full ? apply_explain(store, BOBBIN_FULL, error) : code;
+}
