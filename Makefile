@@ -26,7 +26,9 @@ objects = $(patsubst %.c,$(OUT)/objects/%.o,$(patsubst %.proto,%.pb-c.c,$(1)))
 CORE := $(call objects,$(filter-out tools/%,$(SOURCES)) $(PROTOS))
 
 COMMAND := $(call objects,$(filter tools/%,$(SOURCES)))
-CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) rpc/protocol.proto)
+CLIENT_RECORDS := $(addprefix records/,decimal.c ids.c message.c record_id.c resources.c) $(wildcard records/*.proto)
+CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) $(CLIENT_RECORDS) rpc/protocol.proto \
+    scheduler/calls.proto)
 CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
 
 .PHONY: all demo install clean
@@ -36,7 +38,7 @@ $(OUT)/bobbin: $(COMMAND) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
 $(OUT)/libbobbin.so: $(CLIENT) rpc/client/libbobbin.map
-	@$(LINK) -shared -Wl,-soname,libbobbin.so.0,--version-script=$(lastword $^) $(CLIENT) $(CLIENT_LIBS) -o $@.0
+	@$(LINK) -shared -Wl,--no-undefined,-soname,libbobbin.so.0,--version-script=$(lastword $^) $(CLIENT) $(CLIENT_LIBS) -o $@.0
 	ln -sf libbobbin.so.0 $@
 
 # One object with only the public names, so that ours cannot clash with a program's own.
@@ -52,7 +54,7 @@ demo:
 
 install: all
 	install -D build/bobbin -t "$(DESTDIR)$(PREFIX)/bin"
-	install -D -m 644 include/bobbin.h -t "$(DESTDIR)$(PREFIX)/include"
+	install -D -m 644 include/*.h -t "$(DESTDIR)$(PREFIX)/include"
 	install -D -m 644 build/libbobbin.a build/libbobbin.so.0 -t "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libbobbin.so.0 "$(DESTDIR)$(PREFIX)/lib/libbobbin.so"
 

@@ -1,4 +1,4 @@
-/* libbobbin: the client of a bobbin server.
+/* libbobbin: the client of a bobbin server. This file has the store's calls, and bobbin_cluster.h the scheduler's.
  *
  * Every call that can fail returns a code and, unless that is BOBBIN_OK, fills `error`. Arguments are borrowed for the
  * call unless its comment says otherwise. Any number of threads may share a client. A lost connection is made again
@@ -155,5 +155,7 @@ enum bobbin_code bobbin_status(struct bobbin *client, struct bobbin_status *out,
 #ifdef __cplusplus
 }
 #endif
+
+#include "bobbin_cluster.h"
 
 #endif

@@ -24,8 +24,8 @@ size_t field_count(const ProtobufCMessage *message, const ProtobufCFieldDescript
 {
     if (field->label == PROTOBUF_C_LABEL_REPEATED)
         return *MEMBER(size_t, message, field->quantifier_offset);
-    if (field->type == PROTOBUF_C_TYPE_MESSAGE)
-        return *MEMBER(ProtobufCMessage *, message, field->offset) != NULL;
+    if (field->type == PROTOBUF_C_TYPE_MESSAGE || field->type == PROTOBUF_C_TYPE_STRING)
+        return *MEMBER(void *, message, field->offset) != NULL;
     return field->label == PROTOBUF_C_LABEL_REQUIRED || *MEMBER(protobuf_c_boolean, message, field->quantifier_offset);
 }
 

@@ -64,6 +64,8 @@ static json_t *write_value(const ProtobufCMessage *message, const ProtobufCField
         if (field_is_binary(message->descriptor, field))
             return json_string_nocheck(base64_encode(scratch, *(const bytes *)value));
         return write_text(*(const bytes *)value, scratch);
+    case PROTOBUF_C_TYPE_STRING: /* Only the scheduler's reports have these. */
+        return write_text(bytes_of_text(*(char *const *)value), scratch);
     case PROTOBUF_C_TYPE_ENUM:
         return write_enum(field->descriptor, *(const int *)value);
     case PROTOBUF_C_TYPE_BOOL:

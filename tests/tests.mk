@@ -58,9 +58,9 @@ $(VENV)/ready: tests/requirements.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
-$(PYTHON_PROTOCOL): rpc/protocol.proto $(wildcard records/*.proto)
+$(PYTHON_PROTOCOL): rpc/protocol.proto scheduler/calls.proto $(wildcard records/*.proto)
 	@mkdir -p $(@D)
-	protoc --python_out=$(@D) records/*.proto
+	protoc --python_out=$(@D) records/*.proto scheduler/calls.proto
 	protoc --proto_path=rpc --python_out=$(@D) --pyi_out=$(@D) $<
 
 build/shim.so: tests/torture/shim.c

@@ -5,6 +5,8 @@
 #include "rpc/client/client.h"
 #include "tools/options.h"
 
+#include <jansson.h>
+
 struct job {
     struct options options;
     struct arena arena;
@@ -16,7 +18,8 @@ struct job {
 typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
 
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
-    command_credentials, command_verify, command_compact;
+    command_credentials, command_verify, command_compact, command_submit, command_kill, command_move,
+    command_reprioritise, command_takeover;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 
@@ -28,6 +31,13 @@ enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bob
  * BOBBIN_HELD, with job->client connected to that one. */
 enum bobbin_code job_start_server(struct job *job, const struct server_options *options, struct bobbin_error *error);
 enum bobbin_code job_finish(struct job *job, struct bobbin_error *error);
+
+/* put.c: words a mistake in JSON without quoting it. */
+enum bobbin_code put_syntax_error(const json_error_t *mistake, int first_line, const char *advice,
+                                  struct bobbin_error *error);
+
+/* reprioritise.c */
+enum bobbin_code job_parse_priority(struct job *job, const char *text, int32_t *out, struct bobbin_error *error);
 
 /* crash.c: LMDB trusts its pages, so a damaged one can raise a signal. This turns that into a message and status 1. */
 void crash_explain(const char *directory);

@@ -1,4 +1,5 @@
 /* Reaching the store: through its server if one runs, and otherwise through one of our own. */
+#include "base/log.h"
 #include "base/system.h"
 #include "tools/commands.h"
 
@@ -31,12 +32,11 @@ enum bobbin_code job_start_server(struct job *job, const struct server_options *
     }
 }
 
-enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bobbin_error *error)
+static enum bobbin_code connect_by_directory(struct job *job, enum recovery recovery, struct bobbin_error *error)
 {
-    if (job->options.server != NULL)
-        return connect_to(job, NULL, job->options.server, error);
     struct server_options options = {
         .data = job->options.data,
+        .conf = job->options.conf,
         .in_process = true,
         .skip_recovery = recovery == WITHOUT_RECOVERY,
     };
@@ -44,6 +44,15 @@ enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bob
     if (code == BOBBIN_OK)
         return connect_to(job, NULL, server_url(job->own_server, 0), error);
     return job->client != NULL ? BOBBIN_OK : code;
+}
+
+enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bobbin_error *error)
+{
+    enum bobbin_code code = job->options.server != NULL ? connect_to(job, NULL, job->options.server, error)
+                                                        : connect_by_directory(job, recovery, error);
+    if (code == BOBBIN_OK && job->options.conf != NULL && job->own_server == NULL)
+        log_line(LOG_WARNING, "--conf has no effect: the running server keeps its own configuration");
+    return code;
 }
 
 enum bobbin_code job_finish(struct job *job, struct bobbin_error *error)

@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "tools/reports.h"
 #include "tools/show.h"
 
 #include <inttypes.h>
@@ -68,11 +69,15 @@ static enum bobbin_code list_recovered(struct job *job, struct listing *listing,
 
 enum bobbin_code command_list(struct job *job, struct bobbin_error *error)
 {
-    const char *name = job->options.operands[0];
+    const char *name = job->options.operands[0], *app = job->options.operands[1]; /* They end with NULL. */
+    if (report_kind_named(name) != NULL)
+        return reports_list(job, report_kind_named(name), app, error);
+    if (app != NULL)
+        return usage_error(job, error, "list %s does not expect \"%s\"", name, app);
     enum bobbin_kind kind = record_kind_named(name);
     bool recovered = strcasecmp(name, "recovered") == 0;
     if (kind == BOBBIN_ANY_KIND && !recovered)
-        return usage_error(job, error, "\"%s\" is not a kind of record", name);
+        return usage_error(job, error, "\"%s\" is not a kind of record or report", name);
     enum bobbin_code code = job_connect(job, recovered ? WITH_RECOVERY : WITHOUT_RECOVERY, error);
     if (code != BOBBIN_OK)
         return code;

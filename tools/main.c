@@ -14,15 +14,23 @@ static const struct command_row {
     command *run;
 } commands[] = {
     {"init", "", 0, 0, " data journal json ", "Make a new store", command_init},
-    {"serve", "", 0, 0, " data listen quota reserve lease ", "Run the server in the foreground", command_serve},
-    {"status", "", 0, 0, CONNECTION "json ", "Show the holder, alarms, sizes and counts", command_status},
-    {"list", " KIND", 1, 1, CONNECTION "json secrets ",
-     "List apps, attempts, reservations, tokens, token-keys or recovered", command_list},
+    {"serve", "", 0, 0, " data conf listen quota reserve lease ", "Run the server in the foreground", command_serve},
+    {"status", "", 0, 0, CONNECTION "conf json ", "Show the holder, alarms, sizes and counts", command_status},
+    {"list", " KIND", 1, 2, CONNECTION "conf json secrets ",
+     "List apps, attempts, reservations, tokens, recovered, reports, nodes, queues or containers", command_list},
     {"get", " ID", 1, 1, CONNECTION "plan json raw secrets ", "Show one record", command_get},
     {"put", " KIND FILE...", 2, SIZE_MAX, CONNECTION "plan id raw json ",
      "Store records from files, or from - for stdin", command_put},
     {"remove", " ID...", 1, BOBBIN_CHANGES_MAX, CONNECTION "plan json ",
      "Remove records; an app takes its attempts along", command_remove},
+    {"submit", " [-- COMMAND...]", 0, SIZE_MAX,
+     CONNECTION "conf file id name user queue label priority memory vcores attempts lifetime unmanaged json ",
+     "Submit an app to the scheduler", command_submit},
+    {"kill", " APP...", 1, SIZE_MAX, CONNECTION "conf reason json ", "Kill apps", command_kill},
+    {"move", " APP QUEUE", 2, 2, CONNECTION "conf json ", "Move an app to another queue", command_move},
+    {"reprioritise", " APP PRIORITY", 2, 2, CONNECTION "conf json ", "Change an app's priority", command_reprioritise},
+    {"takeover", "", 0, 0, CONNECTION "conf force json ", "Let the scheduler carry on a ResourceManager's apps",
+     command_takeover},
     {"credentials", "", 0, 0, CONNECTION "role output name revoke json ",
      "List credentials, or make (--role, --output) or revoke them", command_credentials},
     {"verify", "", 0, 0, CONNECTION "json ", "Check every record", command_verify},
@@ -34,7 +42,7 @@ static void print_overview(FILE *out)
 {
     fputs("bobbin keeps the state of Hadoop YARN's ResourceManager.\n\nUsage: bobbin COMMAND [OPTION...]\n\n", out);
     for (const struct command_row *row = commands; row < commands + COUNT_OF(commands); row++)
-        fprintf(out, "  %s%-*s %s\n", row->name, 18 - (int)strlen(row->name), row->operands, row->help);
+        fprintf(out, "  %s%-*s %s\n", row->name, 25 - (int)strlen(row->name), row->operands, row->help);
     fputs("\n`bobbin COMMAND --help` lists a command's options, and `bobbin --version` shows the version.\n", out);
 }
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum type { FLAG, TEXT, URLS, SIZE, SECONDS };
+enum type { FLAG, TEXT, URLS, SIZE, SECONDS, COUNT };
 
 #define FIELD(name) #name, offsetof(struct options, name)
 
@@ -33,13 +33,25 @@ static const struct option_row {
     {FIELD(lease), SECONDS, "SECONDS", "How long a silent holder counts as live (10)", 1, 86400},
     {FIELD(journal), SIZE, "SIZE", "The journal's size (8M)", STORE_JOURNAL_MIN, STORE_JOURNAL_MAX},
     {FIELD(plan), TEXT, "NAME", "The plan that a reservation belongs to", 0, 0},
-    {FIELD(id), TEXT, "ID", "The id of a record that does not hold its own", 0, 0},
+    {FIELD(id), TEXT, "ID", "The id, if the input does not hold one", 0, 0},
     {FIELD(raw), FLAG, "", "Hadoop's own bytes rather than JSON or a table", 0, 0},
     {FIELD(secrets), FLAG, "", "Show tokens, keys, commands and environments", 0, 0},
     {FIELD(role), TEXT, "ROLE", "reader, writer or admin", 0, 0},
     {FIELD(output), TEXT, "FILE", "The new file to write the credentials to", 0, 0},
-    {FIELD(name), TEXT, "NAME", "A name to revoke them by (the file's)", 0, 0},
+    {FIELD(name), TEXT, "NAME", "An app's name, or one to revoke credentials by (their file's)", 0, 0},
     {FIELD(revoke), TEXT, "NAME", "End the access of these credentials", 0, 0},
+    {FIELD(file), TEXT, "FILE", "Hadoop's submission context as JSON, or - for stdin", 0, 0},
+    {FIELD(user), TEXT, "NAME", "Whose app it is (yours)", 0, 0},
+    {FIELD(queue), TEXT, "QUEUE", "Its queue (default, or as the mappings say)", 0, 0},
+    {FIELD(label), TEXT, "LABEL", "The partition to run in (the queue's)", 0, 0},
+    {FIELD(priority), TEXT, "NUMBER", "Higher goes first (the queue's)", 0, 0},
+    {FIELD(memory), SIZE, "SIZE", "Its master's memory (1G)", 1 << 20, 1ULL << 50},
+    {FIELD(vcores), COUNT, "NUMBER", "Its master's vcores (1)", 1, INT32_MAX},
+    {FIELD(attempts), COUNT, "NUMBER", "How often to try its master (as configured)", 1, INT32_MAX},
+    {FIELD(lifetime), SECONDS, "SECONDS", "Kill it after this long (the queue's)", 1, INT32_MAX},
+    {FIELD(unmanaged), FLAG, "", "Its master runs outside the cluster", 0, 0},
+    {FIELD(reason), TEXT, "TEXT", "Why, for the app's diagnostics", 0, 0},
+    {FIELD(force), FLAG, "", "Go ahead even if apps would be lost", 0, 0},
     {FIELD(json), FLAG, "", "One JSON object a line", 0, 0},
     {FIELD(help), FLAG, "", "Show this help", 0, 0},
 };
@@ -64,7 +76,7 @@ static double factor_of(const char *unit, enum type type)
 {
     static const char prefixes[] = "KMGT";
     unit += strspn(unit, " ");
-    if (*unit == '\0' || strcasecmp(unit, type == SIZE ? "B" : "s") == 0)
+    if (*unit == '\0' || (type != COUNT && strcasecmp(unit, type == SIZE ? "B" : "s") == 0))
         return 1;
     const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
     if (type != SIZE || prefix == NULL || (*unit != '\0' && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
@@ -86,8 +98,8 @@ static enum bobbin_code parse_amount(const struct option_row *row, const char *t
     if (row->type == SIZE)
         return error_set(error, BOBBIN_MALFORMED, "--%s takes a size from %s to %s, such as 512M, not \"%s\"",
                          row->name, SIZE_SHOWN(row->least), SIZE_SHOWN(row->most), text);
-    return error_set(error, BOBBIN_MALFORMED, "--%s takes whole seconds from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
-                     row->name, row->least, row->most, text);
+    return error_set(error, BOBBIN_MALFORMED, "--%s takes %s from %" PRIu64 " to %" PRIu64 ", not \"%s\"", row->name,
+                     row->type == COUNT ? "a whole number" : "whole seconds", row->least, row->most, text);
 }
 
 static enum bobbin_code add_text(const struct option_row *row, const char *text, const char **slots, size_t count,
@@ -108,7 +120,7 @@ static enum bobbin_code set(const struct option_row *row, const char *text, stru
                             struct bobbin_error *error)
 {
     void *field = (char *)options + row->offset;
-    if (row->type == SIZE || row->type == SECONDS)
+    if (row->type == SIZE || row->type == SECONDS || row->type == COUNT)
         return parse_amount(row, text, field, error);
     if (row->type != FLAG)
         return add_text(row, text, field, row->type == URLS ? SERVER_LISTENERS_MAX : 1, error);

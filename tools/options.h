@@ -9,6 +9,9 @@
 struct options {
     const char *data, *server, *credentials, *conf;
     const char *plan, *id;
+    const char *file, *user, *queue, *label, *priority, *reason;
+    uint64_t memory, vcores, attempts, lifetime;
+    bool unmanaged, force;
     const char *role, *name, *output, *revoke;
     const char *listen[SERVER_LISTENERS_MAX];
     uint64_t quota, reserve, journal, lease, timeout;

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-enum { TABLE_COLUMNS_MAX = 8 };
+enum { TABLE_COLUMNS_MAX = 12 };
 
 /* Columns are as wide as the first rows need, so that a list of any length takes little memory. Start from zero. */
 struct table {

@@ -15,23 +15,37 @@ static void allow_many_connections(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
+static int await_stop(struct server *server, const sigset_t *awaited)
+{
+    for (;;) {
+        int received = sigtimedwait(awaited, NULL, &(struct timespec){.tv_sec = 1});
+        if (received == SIGHUP)
+            server_reload(server);
+        else if (received < 0)
+            server_watch(server);
+        else
+            return received;
+    }
+}
+
 enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
 {
     const struct options *given = &job->options;
     struct server_options options = {
         .data = given->data,
+        .conf = given->conf,
         .store = {.quota_bytes = given->quota, .reserve_bytes = given->reserve},
         .lease_ms = (unsigned)given->lease * 1000,
     };
     memcpy(options.listen, given->listen, sizeof options.listen);
 
     /* Before any thread starts, so that only the wait below sees them. */
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGTERM);
-    sigaddset(&stopping, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
-    signal(SIGHUP, SIG_IGN);
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGTERM);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     signal(SIGPIPE, SIG_IGN);
     allow_many_connections();
     log_as_server();
@@ -43,10 +57,7 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
         return code;
     log_line(LOG_INFO, "ready: bobbin " BOBBIN_VERSION " is serving %s", given->data);
 
-    int received;
-    while ((received = sigtimedwait(&stopping, NULL, &(struct timespec){.tv_sec = 1})) < 0)
-        server_watch(job->own_server);
-    log_line(LOG_INFO, "stopping on SIG%s", sigabbrev_np(received));
+    log_line(LOG_INFO, "stopping on SIG%s", sigabbrev_np(await_stop(job->own_server, &awaited)));
     alarm(STOP_DEADLINE_S);
     return BOBBIN_OK;
 }

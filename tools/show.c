@@ -3,21 +3,12 @@
 #include "records/app.h"
 #include "records/codec.h"
 #include "records/json.h"
-#include "records/message.h"
-
-#include <inttypes.h>
-#include <time.h>
-
-enum style { PLAIN, TIME, STATE };
+#include "tools/columns.h"
 
 #define CONTEXT "application_submission_context"
 
 /* None of these fields is a secret. */
-static const struct column {
-    const char *title;
-    enum style style;
-    const char *path[4];
-} columns[BOBBIN_KINDS][TABLE_COLUMNS_MAX - 2] = {
+static const struct column columns[BOBBIN_KINDS][TABLE_COLUMNS_MAX - 2] = {
     [BOBBIN_APP] = {{"STATE", STATE, {"application_state"}},
                     {"USER", PLAIN, {"user"}},
                     {"QUEUE", PLAIN, {CONTEXT, "queue"}},
@@ -66,41 +57,6 @@ enum bobbin_code show_as_json(const struct options *options, const struct bobbin
     return code;
 }
 
-static const char *format_time(int64_t milliseconds, struct arena *arena)
-{
-    enum { SIZE = 40 };
-    struct tm parts;
-    char *text = arena_alloc(arena, SIZE);
-    bool valid = milliseconds > 0 && gmtime_r(&(time_t){milliseconds / 1000}, &parts) != NULL;
-    return valid && strftime(text, SIZE, "%FT%TZ", &parts) > 0 ? text : "-";
-}
-
-static const char *format_number(const ProtobufCFieldDescriptor *field, const void *value, enum style style,
-                                 struct arena *arena)
-{
-    int64_t number = field->type == PROTOBUF_C_TYPE_INT64 ? *(const int64_t *)value : *(const int32_t *)value;
-    if (style != STATE)
-        return style == TIME ? format_time(number, arena) : arena_printf(arena, "%" PRId64, number);
-    const ProtobufCEnumValue *known = protobuf_c_enum_descriptor_get_value(field->descriptor, (int)number);
-    return known == NULL ? "live" : strchr(known->name, '_') + 1;
-}
-
-static bytes cell_of(const ProtobufCMessage *message, const struct column *column, struct arena *arena)
-{
-    for (const char *const *name = column->path;; name++) {
-        const ProtobufCFieldDescriptor *field =
-            protobuf_c_message_descriptor_get_field_by_name(message->descriptor, *name);
-        if (field_count(message, field) == 0)
-            return bytes_of_text(column->style == STATE ? "live" : "-");
-        const void *value = field_value(message, field, 0);
-        if (field->type == PROTOBUF_C_TYPE_BYTES)
-            return *(const bytes *)value;
-        if (field->type != PROTOBUF_C_TYPE_MESSAGE)
-            return bytes_of_text(format_number(field, value, column->style, arena));
-        message = *(ProtobufCMessage *const *)value;
-    }
-}
-
 /* Without a message, the titles. */
 static void add_row(struct table *table, const struct bobbin_record *record, const ProtobufCMessage *message,
                     struct arena *arena)
@@ -108,7 +64,7 @@ static void add_row(struct table *table, const struct bobbin_record *record, con
     bytes cells[TABLE_COLUMNS_MAX] = {bytes_of_text(record->id), bytes_of_text(record->plan)};
     size_t count = record->kind == BOBBIN_RESERVATION ? 2 : 1;
     for (const struct column *column = columns[record->kind]; column->title != NULL; column++)
-        cells[count++] = message == NULL ? bytes_of_text(column->title) : cell_of(message, column, arena);
+        cells[count++] = message == NULL ? bytes_of_text(column->title) : column_cell(column, message, arena);
     table_add(table, cells, count);
 }
 

@@ -40,6 +40,9 @@ static json_t *json_of_status(const Rpc__Status *status, struct arena *arena)
                                         status->holder_live));
     json_object_set_new(object, "generation", json_string(arena_printf(arena, "%" PRIu64, status->generation)));
     json_object_set_new(object, "alarms", json_of_lines(status->alarms, status->n_alarms));
+    json_object_set_new(object, "scheduling", json_boolean(status->scheduling));
+    json_object_set_new(object, "configuration", json_pack("s?", status->configuration));
+    json_object_set_new(object, "unimplemented", json_of_lines(status->unimplemented, status->n_unimplemented));
     json_object_set_new(object, "record_bytes", json_integer((json_int_t)status->record_bytes));
     json_object_set_new(object, "quota_bytes", json_integer((json_int_t)status->quota_bytes));
     json_object_set_new(object, "file_bytes", json_integer((json_int_t)status->file_bytes));
@@ -68,6 +71,11 @@ static void print_status(const Rpc__Status *status, struct arena *arena)
                    status->holder == NULL
                        ? "none"
                        : arena_printf(arena, "%s (%s)", status->holder, status->holder_live ? "live" : "lapsed"));
+    table_add_pair(&table, "Scheduler",
+                   arena_printf(arena, "%s, configured by %s", status->scheduling ? "scheduling" : "standing by",
+                                status->configuration == NULL ? "defaults" : status->configuration));
+    for (size_t i = 0; i < status->n_unimplemented; i++)
+        table_add_pair(&table, "Ignored", status->unimplemented[i]);
     add_lines(&table, "Alarm", status->alarms, status->n_alarms, "none");
     table_add_pair(&table, "Size",
                    arena_printf(arena, "records %s, quota %s; files %s, of which free %s",

@@ -15,16 +15,48 @@ struct call {
     Rpc__Request *request;
     Rpc__Role role;
     Rpc__Reply reply;
-    Store__Entry *entry; /* Set by a handler whose answer must wait for the store's. */
+    Store__Entry *entry;          /* Set by a handler whose answer must wait for the store's. */
+    bool asked_scheduler;         /* Its answer may then show changes that are not stored yet. */
+    struct bobbin_error *refusal; /* The scheduler's, while it waits for those. */
+};
+
+struct configuration {
+    const char *directory; /* NULL for the defaults. */
+    struct config *current;
+    struct bobbin_error fault; /* Of the latest reload. */
+};
+
+/* The scheduler's time as the store's holder. All zero while it is not scheduling. */
+struct term {
+    struct scheduler *scheduler;
+    uint64_t generation, client, sequence;
+    struct arena arena;
+    struct scheduler_loss *losses;
+    size_t loss_count;
+};
+
+/* What the scheduler has changed since the last flush, in the service's arena. */
+struct unstored {
+    struct scheduler_change *changes;
+    size_t count, size;
+    size_t stored; /* How many have gone ahead in flushes of their own. */
 };
 
 struct service {
     const char *directory;
     struct store *store;
-    struct scheduler *scheduler;
     struct grants grants;
     struct lease lease;
     struct arena arena; /* For the calls in hand. */
+
+    struct configuration configuration;
+    struct scheduler *recovered; /* The survey at start-up, for the status. */
+    struct scheduler *survey;    /* One for reports while there is no term; NULL until it is needed. */
+    bool survey_is_old;
+    struct term term;
+    struct bobbin_error obstacle; /* To a term. It stands until the records or the configuration change. */
+    int64_t clock_offset_ms;      /* From the clock that never steps to the scheduler's. */
+    struct unstored unstored;
 
     struct call waiting[SERVICE_GROUP_MAX]; /* For the next flush. */
     size_t waiting_count;
@@ -36,6 +68,15 @@ struct service {
 };
 
 typedef enum bobbin_code call_handler(struct call *call, struct bobbin_error *error);
+
+/* service.c */
+enum bobbin_code call_check_role(const struct call *call, Rpc__Role least, struct bobbin_error *error);
+void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_error *error);
+
+/* flush.c */
+/* Stores the scheduler's changes and the waiting writes together, answers all that wait, and resets the arena. */
+enum bobbin_code flush_waiting(struct service *service, struct bobbin_error *error);
+void flush_note_time(struct service *service, int64_t started_ms);
 
 /* writes.c: each checks the form of its request and sets call->entry. */
 call_handler call_enrol, call_claim, call_release, call_write;
@@ -52,7 +93,50 @@ call_handler call_status, call_recovered;
 /* credentials.c */
 call_handler call_credentials;
 
-/* recovery.c: rebuilds the scheduler from the store, and logs what it found. */
-enum bobbin_code recover_scheduler(struct store *store, struct scheduler *scheduler, struct bobbin_error *error);
+/* schedule.c */
+call_handler call_schedule, call_takeover;
+void survey_drop(struct service *service);
+
+/* configuration.c */
+enum bobbin_code configuration_open(struct configuration *configuration, const char *directory,
+                                    struct bobbin_error *error);
+
+/* recovery.c */
+/* Feeds a new scheduler the live records if it is a survey, and otherwise all. The caller owns *out, which is set only
+ * on success. */
+enum bobbin_code recover_scheduler(struct store *store, struct scheduler_options options, struct scheduler **out,
+                                   struct bobbin_error *error);
+void recovery_log(struct scheduler *scheduler, int64_t started_ms);
+
+/* term.c */
+enum consent {
+    CONSENT_NONE,     /* Nobody asked for a takeover. */
+    CONSENT_TAKEOVER, /* To follow a client as the holder. */
+    CONSENT_FORCE,    /* And to lose apps. */
+};
+
+/* Does nothing if a term is running. A refusal has changed nothing. */
+enum bobbin_code term_begin(struct service *service, enum consent consent, struct bobbin_error *error);
+void term_end(struct service *service, const char *reason); /* Without a reason it logs nothing. */
+/* The wall clock as the scheduler sees it. It never runs backwards, and never leaps within a term. */
+int64_t term_now_ms(const struct service *service);
+/* Brings that clock up to the wall clock. It always moves on, since the time of a start goes into app ids. */
+void term_set_clock(struct service *service);
+/* The scheduler's next numbered request to the store, in the service's arena. */
+Store__Entry *term_entry(struct service *service, Store__Entry__Kind kind);
+/* A client is live while its lease lasts, and the scheduler while it has nodes. */
+bool holder_is_live(const struct service *service);
+/* Forgets what was concluded from the records and the configuration. */
+void note_outside_change(struct service *service);
+
+/* unstored.c */
+/* Call it after anything that the term's scheduler does. */
+void unstored_collect(struct service *service);
+/* The entry that stores the changes, or NULL if there are none or `verdict` now refuses them. If they are too many for
+ * one entry, the first are stored here. */
+Store__Entry *unstored_entry(struct service *service, struct bobbin_error *verdict);
+/* Takes the verdict on them, and words a refusal for the answers that waited. That, or a write by anyone else,
+ * ends the term. */
+void unstored_settle(struct service *service, struct bobbin_error *verdict);
 
 #endif

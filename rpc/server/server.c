@@ -6,6 +6,7 @@
 #include "rpc/server/listeners.h"
 #include "rpc/server/service.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ struct server {
     const char *directory;
     bool in_process;
     pthread_t writer;
+    _Atomic bool must_reload;
     _Atomic int64_t busy_since_ms; /* 0 while the writer waits for requests. */
 };
 
@@ -38,6 +40,8 @@ static void *run_writer(void *context)
             bool from_owner = server->in_process || letter_is_from_owner(letters[i]);
             messages[i] = (struct message){letter_body(letters[i]), from_owner, send_reply, letters[i]};
         }
+        if (atomic_exchange(&server->must_reload, false))
+            service_reload(server->service);
         if (service_handle(server->service, messages, count, &error) != BOBBIN_OK ||
             service_tend(server->service, &error) != BOBBIN_OK) {
             log_line(LOG_ERROR, "stopping: %s", error.message);
@@ -87,6 +91,11 @@ enum bobbin_code server_stop(struct server *server, struct bobbin_error *error)
     inbox_interrupt(server->inbox);
     pthread_join(server->writer, NULL);
     return free_server(server, error);
+}
+
+void server_reload(struct server *server)
+{
+    server->must_reload = true;
 }
 
 void server_watch(const struct server *server)

@@ -1,6 +1,6 @@
 /* The server, which joins the store and the scheduler to the network.
  *
- *   listeners --> inbox --> the writer thread: service --> store
+ *   listeners --> inbox --> the writer thread: service --> scheduler, store
  *
  * nng's threads only queue requests. One thread does the rest, so requests that arrive during a flush share the next,
  * and a read sees every acknowledged write. A store that fails ends the process: clients repeat what was in flight. */
@@ -15,6 +15,7 @@ struct server;
 
 struct server_options {
     const char *data;
+    const char *conf;                         /* Hadoop's configuration directory, or NULL for the defaults. */
     const char *listen[SERVER_LISTENERS_MAX]; /* Besides the socket in `data`; the rest are NULL. */
     struct store_settings store;
     unsigned lease_ms; /* 0 for the default. */
@@ -27,6 +28,9 @@ struct server_options {
 enum bobbin_code server_start(const struct server_options *options, struct server **out, struct bobbin_error *error);
 /* Frees the server, whatever the outcome. Accepts NULL. */
 enum bobbin_code server_stop(struct server *server, struct bobbin_error *error);
+
+/* Has the writer read the configuration again, soon. The log and the status give the outcome. */
+void server_reload(struct server *server);
 
 /* Call it every second. It warns while the writer is stuck on the disk, and so cannot say that itself. */
 void server_watch(const struct server *server);

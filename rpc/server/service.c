@@ -1,16 +1,13 @@
 #include "rpc/server/calls.h"
 
-#include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "rpc/endpoint.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
     GROUP_BYTES = 4 << 20, /* More than this in hand is flushed before the next message is decoded. */
-    SLOW_FLUSH_MS = 1000,
     QUIET_MS = 200,
 };
 
@@ -19,6 +16,7 @@ static const struct command {
     Rpc__Role role; /* The least that may make the call. */
     call_handler *handle;
 } commands[] = {
+    {RPC__REQUEST__CALL_SCHEDULE, RPC__ROLE__READER, call_schedule}, /* Only reports; the rest need a writer. */
     {RPC__REQUEST__CALL_WRITE, RPC__ROLE__WRITER, call_write},
     {RPC__REQUEST__CALL_ENROL, RPC__ROLE__WRITER, call_enrol},
     {RPC__REQUEST__CALL_CLAIM, RPC__ROLE__WRITER, call_claim},
@@ -30,18 +28,34 @@ static const struct command {
     {RPC__REQUEST__CALL_RECOVERED, RPC__ROLE__READER, call_recovered},
     {RPC__REQUEST__CALL_VERIFY, RPC__ROLE__ADMIN, call_verify},
     {RPC__REQUEST__CALL_CREDENTIALS, RPC__ROLE__ADMIN, call_credentials},
+    {RPC__REQUEST__CALL_TAKEOVER, RPC__ROLE__ADMIN, call_takeover},
 };
+
+static enum bobbin_code survey_at_start(struct service *service, bool skip, struct bobbin_error *error)
+{
+    struct scheduler_options survey = {.survey = true};
+    if (skip) {
+        service->recovered = scheduler_create(&survey);
+        return BOBBIN_OK;
+    }
+    int64_t started_ms = system_now_ms();
+    enum bobbin_code code = recover_scheduler(service->store, survey, &service->recovered, error);
+    if (code == BOBBIN_OK)
+        recovery_log(service->recovered, started_ms);
+    return code;
+}
 
 enum bobbin_code service_open(const struct server_options *options, struct service **out, struct bobbin_error *error)
 {
     struct service *service = must(calloc(1, sizeof *service));
     service->directory = options->data;
-    service->scheduler = scheduler_create(&(struct scheduler_options){.survey = true});
-    enum bobbin_code code = store_open(options->data, &service->store, error);
+    enum bobbin_code code = configuration_open(&service->configuration, options->conf, error);
+    if (code == BOBBIN_OK)
+        code = store_open(options->data, &service->store, error);
     if (code == BOBBIN_OK)
         code = grants_load(&service->grants, options->data, error);
-    if (code == BOBBIN_OK && !options->skip_recovery)
-        code = recover_scheduler(service->store, service->scheduler, error);
+    if (code == BOBBIN_OK)
+        code = survey_at_start(service, options->skip_recovery, error);
     if (code != BOBBIN_OK) {
         service_close(service, &(struct bobbin_error){0});
         return code;
@@ -49,6 +63,7 @@ enum bobbin_code service_open(const struct server_options *options, struct servi
     service->lease = lease_start(options->lease_ms == 0 ? SERVER_LEASE_DEFAULT_MS : options->lease_ms, system_now_ms());
     if (options->in_process) /* No holder can reach a store that has no server. */
         service->lease.length_ms = service->lease.expiry_ms = 0;
+    term_set_clock(service);
     *out = service;
     return BOBBIN_OK;
 }
@@ -58,7 +73,10 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
     if (service == NULL)
         return BOBBIN_OK;
     enum bobbin_code code = store_close(service->store, error);
-    scheduler_destroy(service->scheduler);
+    term_end(service, NULL);
+    survey_drop(service);
+    scheduler_destroy(service->recovered);
+    config_free(service->configuration.current);
     grants_free(&service->grants);
     arena_free(&service->arena);
     free(service);
@@ -105,20 +123,26 @@ static enum bobbin_code authenticate(struct call *call, struct bobbin_error *err
     return BOBBIN_OK;
 }
 
+enum bobbin_code call_check_role(const struct call *call, Rpc__Role least, struct bobbin_error *error)
+{
+    if (call->role >= least)
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_DENIED, "this needs the role %s, and these credentials have the role %s",
+                     grants_role_name(least), grants_role_name(call->role));
+}
+
 static enum bobbin_code dispatch(struct call *call, struct bobbin_error *error)
 {
     for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
         if (command->call != call->request->call_case)
             continue;
-        if (call->role < command->role)
-            return error_set(error, BOBBIN_DENIED, "this needs the role %s, and these credentials have the role %s",
-                             grants_role_name(command->role), grants_role_name(call->role));
-        return command->handle(call, error);
+        enum bobbin_code code = call_check_role(call, command->role, error);
+        return code == BOBBIN_OK ? command->handle(call, error) : code;
     }
     return error_set(error, BOBBIN_UNSUPPORTED, "the request makes no call that this server knows");
 }
 
-static void answer(struct call *call, enum bobbin_code code, const struct bobbin_error *error)
+void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_error *error)
 {
     char plain[2 * sizeof error->message];
     if (code != BOBBIN_OK) {
@@ -130,40 +154,8 @@ static void answer(struct call *call, enum bobbin_code code, const struct bobbin
     call->reply.message = NULL;
 }
 
-static void note_flush_time(struct service *service, int64_t started_ms)
-{
-    int64_t now_ms = system_now_ms();
-    lease_advance(&service->lease, now_ms);
-    if (now_ms - started_ms < SLOW_FLUSH_MS)
-        return;
-    service->slow_flush_ms = now_ms - started_ms;
-    service->slow_flush_ended_ms = now_ms;
-    log_line(LOG_WARNING, "the disk of %s is slow: a flush took %" PRId64 " ms", service->directory,
-             service->slow_flush_ms);
-}
-
-static enum bobbin_code flush_waiting(struct service *service, struct bobbin_error *error)
-{
-    Store__Entry *entries[SERVICE_GROUP_MAX];
-    struct store_answer answers[SERVICE_GROUP_MAX];
-    size_t count = service->waiting_count;
-    for (size_t i = 0; i < count; i++)
-        entries[i] = service->waiting[i].entry;
-    int64_t started_ms = system_now_ms();
-    enum bobbin_code code = count == 0 ? BOBBIN_OK : store_write(service->store, entries, count, answers, error);
-    note_flush_time(service, started_ms);
-    service->tended_ms = count == 0 ? service->tended_ms : service->lease.now_ms;
-    for (size_t i = 0; i < count && code == BOBBIN_OK; i++) {
-        if (answers[i].result.code == BOBBIN_OK)
-            call_accepted(&service->waiting[i], &answers[i]);
-        answer(&service->waiting[i], answers[i].result.code, &answers[i].result);
-    }
-    service->waiting_count = 0;
-    arena_reset(&service->arena);
-    return code;
-}
-
-/* A read goes ahead of the writes that wait, none of which has been acknowledged. */
+/* A read of the store goes ahead of the writes that wait, none of which has been acknowledged. The scheduler acts at
+ * once, so whatever it says waits for the changes that it has made. */
 static void handle(struct service *service, const struct message *message)
 {
     struct call call = {.service = service, .message = message, .arena = &service->arena, .reply = RPC__REPLY__INIT};
@@ -177,10 +169,14 @@ static void handle(struct service *service, const struct message *message)
         lease_renew(&service->lease);
     if (code == BOBBIN_OK)
         code = dispatch(&call, &error);
-    if (code == BOBBIN_OK && call.entry != NULL)
+    if (call.asked_scheduler && service->unstored.count > 0) {
+        call.refusal = code == BOBBIN_OK ? NULL : arena_copy(call.arena, &error, sizeof error);
         service->waiting[service->waiting_count++] = call;
-    else
-        answer(&call, code, &error);
+    } else if (code == BOBBIN_OK && call.entry != NULL) {
+        service->waiting[service->waiting_count++] = call;
+    } else {
+        call_answer(&call, code, &error);
+    }
 }
 
 enum bobbin_code service_handle(struct service *service, const struct message *messages, size_t count,
@@ -198,16 +194,25 @@ enum bobbin_code service_handle(struct service *service, const struct message *m
     return code;
 }
 
-enum bobbin_code service_tend(struct service *service, struct bobbin_error *error)
+static enum bobbin_code tend_store(struct service *service, struct bobbin_error *error)
 {
-    int64_t started_ms = system_now_ms();
-    lease_advance(&service->lease, started_ms);
+    int64_t started_ms = service->lease.now_ms;
     if (started_ms - service->tended_ms < QUIET_MS)
         return BOBBIN_OK;
     service->tended_ms = started_ms;
     enum bobbin_code code = store_commit(service->store, error);
     if (code == BOBBIN_OK && service->listener_count > 0)
         code = store_replenish(service->store, error);
-    note_flush_time(service, started_ms);
+    flush_note_time(service, started_ms);
     return code;
+}
+
+enum bobbin_code service_tend(struct service *service, struct bobbin_error *error)
+{
+    lease_advance(&service->lease, system_now_ms());
+    if (service->term.scheduler != NULL) {
+        scheduler_tick(service->term.scheduler, term_now_ms(service));
+        unstored_collect(service);
+    }
+    return service->unstored.count > 0 ? flush_waiting(service, error) : tend_store(service, error);
 }

@@ -17,7 +17,7 @@ struct message {
     void *context;
 };
 
-/* Opens the store and recovers the scheduler. */
+/* Reads the configuration, opens the store and surveys it. */
 enum bobbin_code service_open(const struct server_options *options, struct service **out, struct bobbin_error *error);
 enum bobbin_code service_close(struct service *service, struct bobbin_error *error); /* Accepts NULL. */
 
@@ -26,11 +26,15 @@ enum bobbin_code service_configure(struct service *service, struct store_setting
 /* Names a listener in the status. Borrows `url` for the service's life. */
 void service_add_listener(struct service *service, const char *url);
 
+/* Reads the configuration again. A bad one raises an alarm, and leaves the old one in force. */
+void service_reload(struct service *service);
+
 /* Answers each message; the writes among them share a flush. A failure is the store's: some messages then stay
  * unanswered, and the service can only be closed. */
 enum bobbin_code service_handle(struct service *service, const struct message *messages, size_t count,
                                 struct bobbin_error *error);
-/* Call it several times a second. Between writes it commits, and looks for disk space. Fails likewise. */
+/* Call it several times a second. It runs the scheduler's timers, and between writes it commits and looks for disk
+ * space. Fails likewise. */
 enum bobbin_code service_tend(struct service *service, struct bobbin_error *error);
 
 #endif

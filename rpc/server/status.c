@@ -1,11 +1,14 @@
 /* The calls that describe the server: its status, and what the scheduler recovered. */
 #include "rpc/server/calls.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 enum {
     SLOW_ALARM_MS = 60000, /* How long a slow flush stays in the alarms. */
     PLANS_LISTED = 1000,
+    SETTINGS_LISTED = 1000,
     PAGE_BYTES = 1 << 20,
     NAME_SHOWN_MAX = 4096,
 };
@@ -29,6 +32,23 @@ static Rpc__Recovery *describe_recovery(struct scheduler *scheduler, struct aren
     return recovery;
 }
 
+/* A string of the protocol must be UTF-8, whatever a file or a record held. */
+static char *plain(const char *text, struct arena *arena)
+{
+    size_t size = 4 * strlen(text) + 8;
+    return text_escape(bytes_of_text(text), arena_alloc(arena, size), size);
+}
+
+static void describe_scheduling(const struct service *service, Rpc__Status *status, struct arena *arena)
+{
+    const struct configuration *configuration = &service->configuration;
+    MESSAGE_SET(status, scheduling, service->term.scheduler != NULL);
+    status->configuration = configuration->directory == NULL ? NULL : plain(configuration->directory, arena);
+    for (size_t i = 0; i < configuration->current->unimplemented_count && i < SETTINGS_LISTED; i++)
+        ARENA_APPEND(arena, status->unimplemented, status->n_unimplemented,
+                     plain(configuration->current->unimplemented[i], arena));
+}
+
 static struct store_findings find_alarms(struct service *service, struct arena *arena)
 {
     struct store_findings alarms = {0};
@@ -36,6 +56,10 @@ static struct store_findings find_alarms(struct service *service, struct arena *
         ARENA_APPEND(arena, alarms.lines, alarms.count,
                      arena_printf(arena, "the disk of %s is slow: a flush took %" PRId64 " ms", service->directory,
                                   service->slow_flush_ms));
+    if (service->configuration.fault.code != BOBBIN_OK)
+        ARENA_APPEND(arena, alarms.lines, alarms.count, plain(service->configuration.fault.message, arena));
+    if (service->obstacle.code != BOBBIN_OK)
+        ARENA_APPEND(arena, alarms.lines, alarms.count, plain(service->obstacle.message, arena));
     store_alarms(service->store, arena, &alarms);
     return alarms;
 }
@@ -49,7 +73,7 @@ enum bobbin_code call_status(struct call *call, struct bobbin_error *error)
     Rpc__Status *status = call->reply.status = ARENA_NEW(call->arena, Rpc__Status, RPC__STATUS__INIT);
     MESSAGE_SET(status, generation, claim.generation);
     status->holder = (char *)claim.holder;
-    MESSAGE_SET(status, holder_live, claim.holder != NULL && !lease_has_lapsed(&service->lease));
+    MESSAGE_SET(status, holder_live, holder_is_live(service));
     status->alarms = alarms.lines;
     status->n_alarms = alarms.count;
     status->records = arena_copy(call->arena, figures.records, sizeof figures.records);
@@ -59,9 +83,10 @@ enum bobbin_code call_status(struct call *call, struct bobbin_error *error)
     MESSAGE_SET(status, quota_bytes, figures.quota_bytes);
     MESSAGE_SET(status, file_bytes, figures.file_bytes);
     MESSAGE_SET(status, free_bytes, figures.free_bytes);
-    status->recovered = describe_recovery(service->scheduler, call->arena);
+    status->recovered = describe_recovery(service->recovered, call->arena);
     status->listeners = service->listeners;
     status->n_listeners = service->listener_count;
+    describe_scheduling(service, status, call->arena);
     return store_fault(service->store, error);
 }
 
@@ -85,7 +110,7 @@ static Rpc__RecoveredApp *describe_app(struct scheduler_app_summary summary, str
 /* The cursor is the index of the next app. */
 enum bobbin_code call_recovered(struct call *call, struct bobbin_error *error)
 {
-    const struct scheduler *scheduler = call->service->scheduler;
+    const struct scheduler *scheduler = call->service->recovered;
     bytes cursor = call->request->recovered->cursor;
     Rpc__Reply *reply = &call->reply;
     size_t next = 0, count = scheduler_count(scheduler).apps;

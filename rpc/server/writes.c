@@ -26,7 +26,6 @@ static enum bobbin_code begin_entry(struct call *call, Store__Entry__Kind kind, 
     entry->client = request->client;
     entry->sequence = request->sequence;
     entry->generation = request->generation;
-    entry->lapsed = lease_has_lapsed(&call->service->lease) ? store_claim(call->service->store).generation : 0;
     return BOBBIN_OK;
 }
 
@@ -100,8 +99,10 @@ void call_accepted(struct call *call, const struct store_answer *answer)
         MESSAGE_SET(&call->reply, client, call->entry->client);
     if (answer->ended_claim && call->entry->kind == STORE__ENTRY__KIND__RELEASE)
         log_line(LOG_INFO, "the holder gave up the store");
-    else if (answer->ended_claim)
+    else if (answer->ended_claim && store_claim(service->store).claimant != CLAIMANT_SCHEDULER)
         log_line(LOG_WARNING, "this write ended the claim of a holder that was not live, which is now fenced");
+    if (call->entry->kind == STORE__ENTRY__KIND__WRITE)
+        note_outside_change(service);
     if (call->entry->kind != STORE__ENTRY__KIND__CLAIM)
         return;
     MESSAGE_SET(&call->reply, generation, answer->generation);

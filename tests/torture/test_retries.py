@@ -12,6 +12,8 @@ import pytest
 from effort import effort
 from harness import BUILD, GREETING, wait_for
 
+from scheduler import calls_pb2 as calls
+
 SECRET = b"s" * 40
 
 
@@ -39,14 +41,16 @@ CALLS = {
     "status": ({"status": {}}, False),
     "verify": ({"verify": {}}, False),
     "recovered": ({"recovered": {}}, False),
+    "schedule": ({"schedule": calls.Call(list_apps={}).SerializeToString()}, False),
+    "takeover": ({"takeover": {}}, False),
     "issue": ({"credentials": {"issue": {"name": b"new", "role": "READER"}, "secret": SECRET}}, False),
     "revoke": ({"credentials": {"revoke": b"reader.credentials"}}, False),
 }
 
 
 def test_every_call_has_a_case():
-    calls = {field.name for field in rpc.Request.DESCRIPTOR.oneofs_by_name["call"].fields}
-    assert {name for call, _ in CALLS.values() for name in call} == calls
+    known = {field.name for field in rpc.Request.DESCRIPTOR.oneofs_by_name["call"].fields}
+    assert {name for call, _ in CALLS.values() for name in call} == known
 
 
 def contents(store):
@@ -80,7 +84,7 @@ def test_a_resent_request_has_one_effect_and_the_same_answer(store, case):
     request = (holder.numbered if numbered else holder.request)(**call)
 
     first = meaning(holder.exchange(request))  # The client never sees it.
-    assert first.code == (rpc.FULL if case == "refused put" else rpc.OK)
+    assert first.code == {"refused put": rpc.FULL, "takeover": rpc.HELD}.get(case, rpc.OK)
     after = contents(store)
     assert after[1] >> 32 == 1 + (case == "claim"), "the number of claims"
     for server in (lambda: store, lambda: restart(store), lambda: store.stop() or store.serve()):

@@ -1,0 +1,123 @@
+/* The calls that go to the scheduler. */
+#include "rpc/server/calls.h"
+
+#include "records/fields.h"
+
+enum { LOSSES_LISTED = 10000 };
+
+static const Cluster__List *list_of(const Cluster__Call *report)
+{
+    return report->list_apps; /* Every report has the same place in the union. */
+}
+
+void survey_drop(struct service *service)
+{
+    scheduler_destroy(service->survey);
+    service->survey = NULL;
+}
+
+/* The later pages of a report stay with its survey, or a busy holder would make each of them cost a new one. */
+static enum bobbin_code find_reporter(struct service *service, const Cluster__Call *report, struct scheduler **out,
+                                      struct bobbin_error *error)
+{
+    if (service->survey_is_old && list_of(report)->cursor.len == 0)
+        survey_drop(service);
+    enum bobbin_code code = BOBBIN_OK;
+    if (service->survey == NULL) {
+        struct scheduler_options options = {.config = service->configuration.current, .survey = true};
+        code = recover_scheduler(service->store, options, &service->survey, error);
+        service->survey_is_old = false;
+    }
+    *out = service->survey;
+    return code;
+}
+
+static bool knows_app(struct call *call, const Cluster__Submit *submit)
+{
+    Yarn__ApplicationSubmissionContext *context =
+        arena_unpack(call->arena, &yarn__application_submission_context__descriptor, submit->context);
+    if (context == NULL || context->application_id == NULL)
+        return false;
+    Cluster__List list = CLUSTER__LIST__INIT;
+    list.app = context->application_id;
+    Cluster__Call report = CLUSTER__CALL__INIT;
+    report.call_case = CLUSTER__CALL__CALL_LIST_APPS;
+    report.list_apps = &list;
+    Cluster__Answer answer = CLUSTER__ANSWER__INIT;
+    struct service *service = call->service;
+    scheduler_call(service->term.scheduler, &report, term_now_ms(service), call->arena, &answer,
+                   &(struct bobbin_error){0});
+    return answer.n_apps > 0;
+}
+
+/* The repeat of a submission that got in needs no room. */
+static enum bobbin_code check_room(struct call *call, const Cluster__Submit *submit, struct bobbin_error *error)
+{
+    struct service *service = call->service;
+    size_t size = service->unstored.size + submit->user.len + submit->context.len;
+    enum bobbin_code code = store_check_room(service->store, size, error);
+    return code == BOBBIN_FULL && knows_app(call, submit) ? BOBBIN_OK : code;
+}
+
+static enum bobbin_code prepare_action(struct call *call, const Cluster__Call *asked, struct bobbin_error *error)
+{
+    enum bobbin_code code = call_check_role(call, RPC__ROLE__WRITER, error);
+    if (code == BOBBIN_OK)
+        code = term_begin(call->service, CONSENT_NONE, error);
+    call->asked_scheduler = code == BOBBIN_OK;
+    if (code == BOBBIN_OK && asked->call_case == CLUSTER__CALL__CALL_SUBMIT)
+        code = check_room(call, asked->submit, error);
+    return code;
+}
+
+static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, const Cluster__Call *asked,
+                            struct bobbin_error *error)
+{
+    Cluster__Answer answer = CLUSTER__ANSWER__INIT;
+    enum bobbin_code code = scheduler_call(scheduler, asked, term_now_ms(call->service), call->arena, &answer, error);
+    call->asked_scheduler = scheduler == call->service->term.scheduler;
+    if (call->asked_scheduler)
+        unstored_collect(call->service);
+    if (code == BOBBIN_OK && call->role == RPC__ROLE__READER)
+        fields_redact(&answer.base);
+    if (code == BOBBIN_OK)
+        MESSAGE_SET(&call->reply, answer, arena_pack(call->arena, &answer.base));
+    return code;
+}
+
+enum bobbin_code call_schedule(struct call *call, struct bobbin_error *error)
+{
+    const Cluster__Call *asked = arena_unpack(call->arena, &cluster__call__descriptor, call->request->schedule);
+    if (asked == NULL)
+        return error_set(error, BOBBIN_MALFORMED, "the request's schedule field is not a cluster.Call");
+    if (asked->call_case == CLUSTER__CALL__CALL__NOT_SET)
+        return error_set(error, BOBBIN_UNSUPPORTED, "the request makes no call that the scheduler knows");
+    enum bobbin_code code = scheduler_call_is_report(asked) ? BOBBIN_OK : prepare_action(call, asked, error);
+    struct scheduler *scheduler = call->service->term.scheduler;
+    if (code == BOBBIN_OK && scheduler == NULL)
+        code = find_reporter(call->service, asked, &scheduler, error);
+    return code == BOBBIN_OK ? ask(call, scheduler, asked, error) : code;
+}
+
+static Rpc__Loss *describe_loss(const struct scheduler_loss *loss, struct arena *arena)
+{
+    Rpc__Loss *described = ARENA_NEW(arena, Rpc__Loss, RPC__LOSS__INIT);
+    described->id = arena_text(arena, bytes_of_text(RECORD_ID_SHOWN(&loss->id)));
+    described->outcome = arena_text(arena, bytes_of_text(loss->outcome));
+    MESSAGE_SET(described, reason, arena_bytes(arena, bytes_of_text(loss->reason)));
+    return described;
+}
+
+/* It gives the losses with which the term began, so a repeat gets the same answer. */
+enum bobbin_code call_takeover(struct call *call, struct bobbin_error *error)
+{
+    const struct term *term = &call->service->term;
+    Rpc__Reply *reply = &call->reply;
+    enum bobbin_code code =
+        term_begin(call->service, call->request->takeover->force ? CONSENT_FORCE : CONSENT_TAKEOVER, error);
+    call->asked_scheduler = code == BOBBIN_OK;
+    MESSAGE_SET(reply, loss_count, term->loss_count);
+    for (size_t i = 0; i < term->loss_count && i < LOSSES_LISTED; i++)
+        ARENA_APPEND(call->arena, reply->losses, reply->n_losses, describe_loss(&term->losses[i], call->arena));
+    return code;
+}
