@@ -54,6 +54,20 @@ static float percent(float part, float whole)
     return isfinite(result) ? result : 0;
 }
 
+/* A figure that the node has not given is shown as 0. */
+static Cluster__Utilization *utilization_of(Cluster__Utilization figures, struct arena *arena)
+{
+    figures.has_physical_memory_mb = figures.has_virtual_memory_mb = figures.has_cpu = true;
+    figures.cpu = isfinite(figures.cpu) ? figures.cpu : 0;
+    return arena_copy(arena, &figures, sizeof figures);
+}
+
+static Cluster__Opportunistic *opportunistic_of(Cluster__Opportunistic figures, struct arena *arena)
+{
+    figures.has_running = figures.has_queued = figures.has_used_memory_gb = figures.has_used_vcores = true;
+    return arena_copy(arena, &figures, sizeof figures);
+}
+
 /* Without a physical size, Hadoop divides by the node's total memory and by one core. */
 static void add_utilization(const struct node *node, const Yarn__Resource *physical, Cluster__NodeReport *report,
                             struct arena *arena)
@@ -65,9 +79,9 @@ static void add_utilization(const struct node *node, const Yarn__Resource *physi
     }
     MESSAGE_SET(report, memory_utilization, percent((float)node->utilization.physical_memory_mb, (float)memory_mb));
     MESSAGE_SET(report, cpu_utilization, percent(node->utilization.cpu, (float)cores));
-    report->node_utilization = message_copy(arena, &node->utilization);
-    report->containers_utilization = message_copy(arena, &node->containers_utilization);
-    report->opportunistic = message_copy(arena, &node->opportunistic);
+    report->node_utilization = utilization_of(node->utilization, arena);
+    report->containers_utilization = utilization_of(node->containers_utilization, arena);
+    report->opportunistic = opportunistic_of(node->opportunistic, arena);
 }
 
 static Cluster__NodeReport *report_of(struct cluster *cluster, const struct node *node, struct arena *arena)
