@@ -26,7 +26,7 @@ const struct config *reloaded(const struct config *previous, const char *text)
     return kept(config);
 }
 
-const struct config *loaded(const char *text)
+const struct config *accepted(const char *text)
 {
     return reloaded(NULL, text);
 }

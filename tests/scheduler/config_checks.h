@@ -17,7 +17,7 @@ struct example {
 void configs_free(void);
 const struct config *kept(struct config *config);
 const struct config *reloaded(const struct config *previous, const char *text);
-const struct config *loaded(const char *text);
+const struct config *accepted(const char *text);
 const struct queue_config *queue_of(const struct config *config, const char *name);
 
 void expect_refusals(const struct config *previous, const struct example *examples, size_t count);

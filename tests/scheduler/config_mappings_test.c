@@ -27,7 +27,7 @@ static const char *mapped(const struct config *config, const char *user, const c
 
 static const char *mapped_by(const char *rules, const char *user)
 {
-    return mapped(loaded(arena_printf(&scratch_arena, TREE "queue-mappings=%s", rules)), user, "default", false);
+    return mapped(accepted(arena_printf(&scratch_arena, TREE "queue-mappings=%s", rules)), user, "default", false);
 }
 
 Test(config_mappings, the_first_rule_that_matches_decides)
@@ -35,7 +35,7 @@ Test(config_mappings, the_first_rule_that_matches_decides)
     cr_expect_str_eq(mapped_by("u:bob:dev, g : ops : ops.ann, u:ann:dev", "ann"), "root.ops.ann");
     cr_expect_str_eq(mapped_by("u:j.doe:dev", "j.doe"), "root.staff.dev");
     cr_expect_str_eq(mapped_by("u:bob:dev", "ann"), "default");
-    cr_expect_str_eq(mapped(loaded(TREE "yarn.scheduler.queue-placement-rules.app-name=other:default,report:dev"),
+    cr_expect_str_eq(mapped(accepted(TREE "yarn.scheduler.queue-placement-rules.app-name=other:default,report:dev"),
                             "ann", "default", false),
                      "root.staff.dev");
 }
@@ -53,24 +53,24 @@ Test(config_mappings, a_target_that_is_no_leaf_falls_back_to_the_default_queue_o
     cr_expect_str_eq(mapped_by("u:%user:%user,u:%user:dev", "ann"), "root.default");
     cr_expect_str_eq(mapped_by("u:%user:%primary_group", "ann"), "root.default");
     cr_expect_str_eq(mapped_by("u:%user:%primary_group", "loner"), "root.default");
-    cr_expect_str_eq(mapped(loaded(TWO_QUEUES "queue-mappings=u:%user:%user"), "ann", "default", false), "rejected");
+    cr_expect_str_eq(mapped(accepted(TWO_QUEUES "queue-mappings=u:%user:%user"), "ann", "default", false), "rejected");
     cr_expect_not_null(strstr(last_error.message, "\"ann\", and neither that nor root.default"));
 }
 
 Test(config_mappings, an_app_keeps_the_queue_that_it_names_unless_rules_override)
 {
-    cr_expect_str_eq(mapped(loaded(TREE "queue-mappings=u:ann:dev"), "ann", "other", false), "other");
-    const struct config *config = loaded(TREE "queue-mappings=u:ann:dev\nqueue-mappings-override.enable=true");
+    cr_expect_str_eq(mapped(accepted(TREE "queue-mappings=u:ann:dev"), "ann", "other", false), "other");
+    const struct config *config = accepted(TREE "queue-mappings=u:ann:dev\nqueue-mappings-override.enable=true");
     cr_expect_str_eq(mapped(config, "ann", "other", false), "root.staff.dev");
 }
 
 Test(config_mappings, recovery_never_moves_or_rejects_an_app_but_may_complete_its_queues_name)
 {
-    const struct config *config = loaded(TREE "queue-mappings=u:ann:ops.ann\nqueue-mappings-override.enable=true");
+    const struct config *config = accepted(TREE "queue-mappings=u:ann:ops.ann\nqueue-mappings-override.enable=true");
     cr_expect_str_eq(mapped(config, "ann", "ann", true), "root.ops.ann");
     cr_expect_str_eq(mapped(config, "ann", "default", true), "default");
     cr_expect_str_eq(mapped(config, "ann", "root.staff.ann", true), "root.staff.ann");
-    cr_expect_str_eq(mapped(loaded(TWO_QUEUES "queue-mappings=u:%user:%user"), "ann", "a", true), "a");
+    cr_expect_str_eq(mapped(accepted(TWO_QUEUES "queue-mappings=u:%user:%user"), "ann", "a", true), "a");
 }
 
 Test(config_mappings, groups_are_looked_up_once_and_only_if_needed)

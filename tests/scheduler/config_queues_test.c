@@ -15,7 +15,7 @@ static const struct share_config *share_of(const struct config *config, const ch
 
 Test(config_queues, queues_come_depth_first_and_know_where_they_are_listed)
 {
-    const struct config *config = loaded(NESTED);
+    const struct config *config = accepted(NESTED);
     static const char *const paths[] = {"root", "root.a", "root.a.x", "root.a.y", "root.b"};
     cr_assert_eq(config->queue_count, COUNT_OF(paths));
     for (size_t i = 0; i < COUNT_OF(paths); i++)
@@ -30,7 +30,7 @@ Test(config_queues, queues_come_depth_first_and_know_where_they_are_listed)
 
 Test(config_queues, a_last_name_finds_a_queue_only_if_it_is_unique)
 {
-    const struct config *config = loaded(TWO_QUEUES "root.a.queues=b,root\nroot.a.b.capacity=100");
+    const struct config *config = accepted(TWO_QUEUES "root.a.queues=b,root\nroot.a.b.capacity=100");
     const struct queue_config *queue;
     ASSERT_FAILS(config_find_queue(config, bytes_of_text("b"), &queue, &last_error), BOBBIN_NOT_FOUND, "ambiguous");
     ASSERT_FAILS(config_find_queue(config, bytes_of_text("a.b"), &queue, &last_error), BOBBIN_NOT_FOUND, "unknown");
@@ -40,7 +40,7 @@ Test(config_queues, a_last_name_finds_a_queue_only_if_it_is_unique)
 
 Test(config_queues, weights_become_fractions_and_may_alternate_with_percentages)
 {
-    const struct config *config = loaded("root.queues=a,b,c\nroot.a.capacity=1w\nroot.b.capacity=2.0w\n"
+    const struct config *config = accepted("root.queues=a,b,c\nroot.a.capacity=1w\nroot.b.capacity=2.0w\n"
                                          "root.a.queues=x\nroot.a.x.capacity=100\nroot.a.maximum-capacity=-1\n");
     cr_expect_eq(share_of(config, "a", "")->capacity, 1.0f / 3.0f);
     cr_expect_eq(share_of(config, "b", "")->capacity, 2.0f / 3.0f);
@@ -50,7 +50,7 @@ Test(config_queues, weights_become_fractions_and_may_alternate_with_percentages)
 
 Test(config_queues, absolute_queues_have_amounts_and_inherit_a_maximum)
 {
-    const struct config *config = loaded(ABSOLUTE "root.a.maximum-capacity=[memory=8G, vcores=8]\n"
+    const struct config *config = accepted(ABSOLUTE "root.a.maximum-capacity=[memory=8G, vcores=8]\n"
                                                   "root.a.x.capacity=[memory=1024,vcores=1]\n");
     cr_expect(queue_of(config, "x")->absolute && !queue_of(config, "root")->absolute);
     cr_expect(resource_equal(share_of(config, "a", "")->minimum, (struct resource){{4096, 4}}));
@@ -59,8 +59,8 @@ Test(config_queues, absolute_queues_have_amounts_and_inherit_a_maximum)
 
 Test(config_queues, capacities_must_fit_together)
 {
-    loaded("root.queues=a,b\nroot.a.capacity=50.04\nroot.b.capacity=50");
-    loaded(TWO_QUEUES "root.a.queues=x\nroot.a.allow-zero-capacity-sum=true");
+    accepted("root.queues=a,b\nroot.a.capacity=50.04\nroot.b.capacity=50");
+    accepted(TWO_QUEUES "root.a.queues=x\nroot.a.allow-zero-capacity-sum=true");
     EXPECT_REFUSALS(
         NULL,
         {"root.queues=a,b\nroot.a.capacity=50.06\nroot.b.capacity=50",
@@ -82,7 +82,7 @@ Test(config_queues, capacities_must_fit_together)
 
 Test(config_queues, labels_have_their_own_shares)
 {
-    const struct config *config = loaded(NESTED "root.a" LABEL "=gpu,ssd\nroot.b" LABEL "= \n"
+    const struct config *config = accepted(NESTED "root.a" LABEL "=gpu,ssd\nroot.b" LABEL "= \n"
                                                 "root.a" LABEL ".gpu.capacity=100\nroot.a.x" LABEL ".gpu.capacity=100\n"
                                                 "root.a.x" LABEL ".gpu.maximum-capacity=50\nroot.a.y" LABEL "=ssd\n"
                                                 "root.a.x.maximum-am-resource-percent=0.3\n"
@@ -103,7 +103,7 @@ Test(config_queues, labels_have_their_own_shares)
 Test(config_queues, some_settings_come_from_the_parent_and_some_from_the_scheduler)
 {
     const struct config *config =
-        loaded(NESTED "root.a.state=stopped\nroot.a.maximum-allocation-mb=2048\nroot.a.y.maximum-allocation-mb=4096\n"
+        accepted(NESTED "root.a.state=stopped\nroot.a.maximum-allocation-mb=2048\nroot.a.y.maximum-allocation-mb=4096\n"
                       "root.ordering-policy=priority-utilization\nuser-limit-factor=-1\nroot.a.user-limit-factor=3\n"
                       "root.a.max-parallel-apps=2\nroot.b.ordering-policy=fair\n"
                       "root.b.ordering-policy.fair.enable-size-based-weight=true\n");
@@ -117,7 +117,7 @@ Test(config_queues, some_settings_come_from_the_parent_and_some_from_the_schedul
 
 Test(config_queues, lifetimes_are_inherited_and_the_default_stays_within_the_maximum)
 {
-    const struct config *config = loaded(NESTED "root.maximum-application-lifetime=100\n"
+    const struct config *config = accepted(NESTED "root.maximum-application-lifetime=100\n"
                                                 "root.a.default-application-lifetime=50\n"
                                                 "root.a.y.maximum-application-lifetime=20\n");
     cr_expect(queue_of(config, "x")->max_lifetime_s == 100 && queue_of(config, "x")->default_lifetime_s == 50);
@@ -126,7 +126,7 @@ Test(config_queues, lifetimes_are_inherited_and_the_default_stays_within_the_max
 
 Test(config_queues, users_have_weights_by_queue_and_a_number_of_parallel_apps)
 {
-    const struct config *config = loaded(NESTED "root.a.user-settings.j.doe.weight=3\nminimum-user-limit-percent=25\n"
+    const struct config *config = accepted(NESTED "root.a.user-settings.j.doe.weight=3\nminimum-user-limit-percent=25\n"
                                                 "root.a.y.minimum-user-limit-percent=100\n"
                                                 "root.a.y.user-settings.j.doe.weight=0.5\n"
                                                 "user.max-parallel-apps=9\nuser.j.doe.max-parallel-apps=2\n");
@@ -171,9 +171,9 @@ static char *flat(int queues, int labels)
 
 Test(config_queues, the_tree_has_limits)
 {
-    cr_expect_eq(loaded(chain(CONFIG_QUEUE_DEPTH_MAX))->queue_count, CONFIG_QUEUE_DEPTH_MAX);
-    cr_expect_eq(loaded(flat(10000, 3))->queue_count, 10001);
-    cr_expect_eq(loaded(flat(1, 63))->partition_count, CONFIG_PARTITIONS_MAX);
+    cr_expect_eq(accepted(chain(CONFIG_QUEUE_DEPTH_MAX))->queue_count, CONFIG_QUEUE_DEPTH_MAX);
+    cr_expect_eq(accepted(flat(10000, 3))->queue_count, 10001);
+    cr_expect_eq(accepted(flat(1, 63))->partition_count, CONFIG_PARTITIONS_MAX);
     EXPECT_REFUSALS(NULL, {chain(CONFIG_QUEUE_DEPTH_MAX + 1), "at most 32 deep"},
                     {flat(100000, 0), "at most 100000 queues"}, {flat(1, 64), "at most 63 labels"},
                     {flat(16000, 63), "queues times partitions"},

@@ -21,7 +21,7 @@ Test(config, without_a_directory_there_are_hadoops_defaults_and_one_queue)
 
 Test(config, values_may_be_spelled_in_any_way_that_hadoop_takes)
 {
-    const struct config *config = loaded("maximum-applications= 0x10 \nnode-locality-delay=+010\n"
+    const struct config *config = accepted("maximum-applications= 0x10 \nnode-locality-delay=+010\n"
                                          "rack-locality-full-reset=\tFALSE\nmaximum-am-resource-percent=.5f\n"
                                          "per-node-heartbeat.multiple-assignments-enabled=false\n"
                                          "yarn.am.liveness-monitor.expiry-interval-ms=10m\n");
@@ -32,7 +32,7 @@ Test(config, values_may_be_spelled_in_any_way_that_hadoop_takes)
 
 Test(config, some_settings_follow_others)
 {
-    const struct config *config = loaded("yarn.resourcemanager.am.max-attempts=5\n"
+    const struct config *config = accepted("yarn.resourcemanager.am.max-attempts=5\n"
                                          "yarn.resourcemanager.max-completed-applications=7\n"
                                          "yarn.resourcemanager.state-store.max-completed-applications=9\n");
     cr_expect(config->default_max_attempts == 5 && config->max_attempts == 5);
@@ -58,7 +58,7 @@ Test(config, a_bad_value_is_refused_with_its_file_line_and_key)
 
 Test(config, custom_types_have_units_and_bounds)
 {
-    const struct config *config = loaded(DOMINANT "yarn.resource-types=yarn.io/gpu, disk\n"
+    const struct config *config = accepted(DOMINANT "yarn.resource-types=yarn.io/gpu, disk\n"
                                                   "yarn.resource-types.disk.units=Gi\n"
                                                   "yarn.resource-types.disk.minimum-allocation=2\n"
                                                   "yarn.resource-types.yarn.io/gpu.maximum-allocation=8\n"
@@ -93,7 +93,7 @@ Test(config, what_bobbin_lacks_is_named_with_what_it_does_instead)
         {"root.unlisted.capacity=50", "its queue is listed"},
     };
     for (size_t i = 0; i < COUNT_OF(examples); i++) {
-        const struct config *config = loaded(examples[i].text);
+        const struct config *config = accepted(examples[i].text);
         cr_assert_eq(config->unimplemented_count, 1, "%s", examples[i].text);
         cr_expect_not_null(strstr(config->unimplemented[0], examples[i].words), "%s", config->unimplemented[0]);
     }
@@ -102,7 +102,7 @@ Test(config, what_bobbin_lacks_is_named_with_what_it_does_instead)
 /* The first lines are the settings of the capacity-scheduler.xml that Hadoop ships. */
 Test(config, settings_that_change_nothing_are_not_named)
 {
-    const struct config *config = loaded(
+    const struct config *config = accepted(
         "maximum-applications=10000\nmaximum-am-resource-percent=0.1\nroot.queues=default\nroot.default.capacity=100\n"
         "resource-calculator=org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator\n"
         "root.default.user-limit-factor=1\nroot.default.maximum-capacity=100\nroot.default.state=RUNNING\n"
@@ -120,7 +120,7 @@ Test(config, settings_that_change_nothing_are_not_named)
 Test(config, a_reload_refuses_what_cannot_change_while_running)
 {
     EXPECT_REFUSALS(
-        loaded(TWO_QUEUES), {TWO_QUEUES DOMINANT, "resource-calculator: changing it takes a restart"},
+        accepted(TWO_QUEUES), {TWO_QUEUES DOMINANT, "resource-calculator: changing it takes a restart"},
         {TWO_QUEUES "yarn.resource-types=disk", "yarn.resource-types: changing the types"},
         {TWO_QUEUES "yarn.scheduler.minimum-allocation-mb=512", "minimum-allocation-mb: changing it from 1024"},
         {TWO_QUEUES "yarn.node-labels.enabled=true", "takes a restart"},
@@ -129,12 +129,12 @@ Test(config, a_reload_refuses_what_cannot_change_while_running)
         {"root.queues=b\nroot.b.capacity=100", "root.queues: root.a cannot be removed"},
         {"root.queues=b\nroot.b.capacity=100\nroot.b.queues=a\nroot.b.a.capacity=100", "root.a cannot be removed"},
         {TWO_QUEUES "root.a.queues=x\nroot.a.x.capacity=100", "root.a.queues: root.a cannot become a parent"});
-    EXPECT_REFUSALS(loaded(DOMINANT), {"", "conf: yarn.scheduler.capacity.resource-calculator: changing it"});
+    EXPECT_REFUSALS(accepted(DOMINANT), {"", "conf: yarn.scheduler.capacity.resource-calculator: changing it"});
 }
 
 Test(config, a_stopped_queue_may_go_or_become_a_parent)
 {
-    const struct config *running = loaded(TWO_QUEUES), *stopped = reloaded(running, TWO_QUEUES "root.a.state=STOPPED");
+    const struct config *running = accepted(TWO_QUEUES), *stopped = reloaded(running, TWO_QUEUES "root.a.state=STOPPED");
     cr_expect_eq(reloaded(stopped, "root.queues=b\nroot.b.capacity=100")->queue_count, 2);
     cr_expect_eq(reloaded(running, "root.queues=b\nroot.b.capacity=100\nroot.a.state=STOPPED")->queue_count, 2);
     cr_expect_not(queue_of(reloaded(stopped, TWO_QUEUES "root.a.queues=x\nroot.a.x.capacity=100"), "x")->stopped);
@@ -142,14 +142,14 @@ Test(config, a_stopped_queue_may_go_or_become_a_parent)
 
 Test(config, a_reload_starts_a_queue_only_if_it_says_running)
 {
-    const struct config *stopped = loaded(TWO_QUEUES "root.a.state=STOPPED");
+    const struct config *stopped = accepted(TWO_QUEUES "root.a.state=STOPPED");
     cr_expect(queue_of(reloaded(stopped, TWO_QUEUES), "a")->stopped);
     cr_expect_not(queue_of(reloaded(stopped, TWO_QUEUES "root.a.state=RUNNING"), "a")->stopped);
 }
 
 Test(config, a_reload_keeps_partitions_where_they_are)
 {
-    const struct config *first = loaded("bobbin.node-labels=gpu, ssd( Exclusive = false )");
+    const struct config *first = accepted("bobbin.node-labels=gpu, ssd( Exclusive = false )");
     const struct config *second = reloaded(first, "bobbin.node-labels=big,gpu(exclusive=true)");
     cr_expect_eq(config_find_partition(second, bytes_of_text("")), PARTITION_DEFAULT);
     cr_expect_eq(config_find_partition(second, bytes_of_text("ssd")), 2);
