@@ -53,6 +53,8 @@ $(OUT)/cases: $(call objects,$(wildcard tests/cases/*.c) tests/support/conf.c) $
 $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/samples.c tests/support/conf.c) $(CORE)
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
+$(OUT)/fuzz-calls: $(call objects,tests/support/stage.c)
+
 $(VENV)/ready: tests/requirements.txt
 	python3 -m venv --clear $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<

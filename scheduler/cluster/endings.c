@@ -116,7 +116,7 @@ static bool is_forgiven_by_time(const struct cluster *cluster, const struct run 
 static int64_t counted_failures(const struct cluster *cluster, const struct run *run)
 {
     int64_t count = 0;
-    for (size_t i = 0; i < run->app->attempt_count; i++) {
+    for (size_t i = run->first_stored_attempt; i < run->app->attempt_count; i++) {
         const struct attempt *attempt = &run->app->attempts[i];
         int32_t status = attempt->exit_status;
         bool blameless = status == EXIT_PREEMPTED || status == EXIT_ABORTED || status == EXIT_DISKS_FAILED ||

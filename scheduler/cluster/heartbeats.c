@@ -82,9 +82,9 @@ static void give_orders(struct cluster *cluster, struct node *node, Cluster__ToN
         size += launch->context.len;
     }
     struct rank_key key;
-    while (answer->n_kills < ANSWER_CONTAINERS_MAX && key_set_take_first(&node->kills, &key))
+    while (answer->n_kills < LIST_MAX && key_set_take_first(&node->kills, &key))
         ARENA_APPEND(arena, answer->kills, answer->n_kills, container_id_of(arena, key));
-    while (answer->n_finished_apps < ANSWER_CONTAINERS_MAX && key_set_take_first(&node->finished_apps, &key))
+    while (answer->n_finished_apps < LIST_MAX && key_set_take_first(&node->finished_apps, &key))
         ARENA_APPEND(arena, answer->finished_apps, answer->n_finished_apps, app_id_of(arena, key));
     bool has_news = answer->n_launches + answer->n_kills + answer->n_finished_apps > 0;
     replies_add(&node->replies, has_news ? &answer->base : NULL);

@@ -71,12 +71,12 @@ static void lose(struct start *start, struct app *app, bytes reason, bool stops_
     losses_add_app(&start->losses, app, reason, stops_hadoop);
 }
 
-/* Hadoop maps each app again, and falls back on the stored queue if a rule rejects it. */
+/* Hadoop may store only a leaf's last name, which the mappings then place again. One that rejects the app is ignored.
+ */
 static bytes queue_of(struct cluster *cluster, const struct app *app, const Yarn__ApplicationSubmissionContext *context)
 {
     bytes mapped;
-    if (cluster->options.as_hadoop &&
-        config_map_queue(cluster->config, app->user.exact, context->application_name, context->queue, true,
+    if (config_map_queue(cluster->config, app->user.exact, context->application_name, context->queue, true,
                          cluster->options.groups_of, &cluster->scratch, &mapped,
                          &(struct bobbin_error){0}) == BOBBIN_OK)
         return mapped;

@@ -64,7 +64,7 @@ Test(apps, new_ids_pass_over_those_in_use_and_come_after_all_that_are_stored)
 
 Test(apps, a_repeated_submission_is_known_after_a_move_a_restart_and_the_end)
 {
-    stage_start(TWO_QUEUES);
+    new_stage(TWO_QUEUES);
     submit(APP(1), "'queue':'a'");
     DO("move", "'app':'" APP(1) "','queue':'b'");
     for (int round = 0; round < 3; round++) {
@@ -82,7 +82,7 @@ Test(apps, a_repeated_submission_is_known_after_a_move_a_restart_and_the_end)
 
 Test(apps, a_bad_submission_names_its_fault_and_stores_nothing)
 {
-    stage_start(TWO_QUEUES GPU_LABEL "root.b.maximum-allocation-mb=2048");
+    new_stage(TWO_QUEUES GPU_LABEL "root.b.maximum-allocation-mb=2048");
     written();
 #define MASTER(fields) "'queue':'b','am_container_resource_request':[{" fields "}]"
     static const char *const cases[][2] = {
@@ -118,10 +118,11 @@ Test(apps, a_bad_submission_names_its_fault_and_stores_nothing)
 
 Test(apps, one_that_its_queue_refuses_is_stored_as_failed)
 {
-    stage_start(TWO_QUEUES "root.a.maximum-applications=1\nroot.b.state=STOPPED");
+    new_stage(TWO_QUEUES "root.a.maximum-applications=1\nroot.b.state=STOPPED");
     submit(APP(1), "'queue':'a'");
     written();
-    static const char *const cases[][2] = {{"a", "its maximum of 1"}, {"b", "stopped"}, {"root", "parent"}, {"c", "\"c\""}};
+    static const char *const cases[][2] = {
+        {"a", "its maximum of 1"}, {"b", "stopped"}, {"root", "parent"}, {"c", "\"c\""}};
     for (int i = 0; i < (int)COUNT_OF(cases); i++) {
         const char *app = arena_printf(&arena, "application_1_000%d", i + 2);
         submit(app, arena_printf(&arena, "'queue':'%s'", cases[i][0]));
@@ -133,8 +134,8 @@ Test(apps, one_that_its_queue_refuses_is_stored_as_failed)
 
 Test(apps, mappings_choose_the_queue_and_the_queue_the_priority)
 {
-    stage_start(TWO_QUEUES "queue-mappings=u:ann:b\nroot.b.default-application-priority=3\n"
-                           "yarn.cluster.max-application-priority=5");
+    new_stage(TWO_QUEUES "queue-mappings=u:ann:b\nroot.b.default-application-priority=3\n"
+                         "yarn.cluster.max-application-priority=5");
     submit(APP(1), "");
     submit(APP(2), "'queue':'a','priority':{'priority':9}");
     EXPECT_TEXT(listed("apps", "*.queue"), "root.b root.a");
@@ -143,8 +144,8 @@ Test(apps, mappings_choose_the_queue_and_the_queue_the_priority)
 
 Test(apps, a_new_priority_is_stored_and_changes_the_order)
 {
-    stage_start("root.queues=default\nroot.default.capacity=100\nmaximum-am-resource-percent=1\n"
-                "yarn.cluster.max-application-priority=5");
+    new_stage("root.queues=default\nroot.default.capacity=100\nmaximum-am-resource-percent=1\n"
+              "yarn.cluster.max-application-priority=5");
     add_node("n1", "");
     submit(APP(1), "");
     submit(APP(2), "");
@@ -159,7 +160,7 @@ Test(apps, a_new_priority_is_stored_and_changes_the_order)
 
 Test(apps, a_move_takes_the_containers_along)
 {
-    stage_start(TWO_QUEUES);
+    new_stage(TWO_QUEUES);
     run_app("'queue':'a'");
     for (int i = 0; i < 2; i++)
         DO("move", "'app':'" APP(1) "','queue':'b'");
@@ -170,7 +171,7 @@ Test(apps, a_move_takes_the_containers_along)
 
 Test(apps, a_move_that_is_refused_changes_nothing)
 {
-    stage_start(TWO_QUEUES GPU_LABEL);
+    new_stage(TWO_QUEUES GPU_LABEL);
     submit(APP(1), "'queue':'a','node_label_expression':'gpu'");
     submit(APP(2), "'queue':'a'");
     EXPECT_TEXT(stage_configure(TWO_QUEUES GPU_LABEL "root.b.state=STOPPED", ""), "done");
@@ -208,7 +209,7 @@ Test(apps, long_diagnostics_are_cut_between_characters)
 
 Test(apps, a_lifetime_comes_from_the_app_or_its_queue_and_outlasts_a_restart)
 {
-    stage_start(ONE_QUEUE "root.default.maximum-application-lifetime=30\nroot.default.default-application-lifetime=20");
+    new_stage(ONE_QUEUE "root.default.maximum-application-lifetime=30\nroot.default.default-application-lifetime=20");
     submit(APP(1), "'application_timeouts':[{'timeout':10}]");
     submit(APP(2), "");
     submit(APP(3), "'application_timeouts':[{'timeout':'9223372036854775807'}]");
@@ -226,7 +227,7 @@ Test(apps, a_lifetime_comes_from_the_app_or_its_queue_and_outlasts_a_restart)
 
 Test(apps, the_earliest_finished_leave_the_store_and_then_memory)
 {
-    stage_start(ONE_QUEUE MANAGER "max-completed-applications=3\n" MANAGER "state-store.max-completed-applications=2");
+    new_stage(ONE_QUEUE MANAGER "max-completed-applications=3\n" MANAGER "state-store.max-completed-applications=2");
     static const char *const apps[] = {APP(4), APP(3), APP(2), APP(1)};
     for (size_t i = 0; i < COUNT_OF(apps); i++) {
         submit(apps[i], "");
@@ -243,7 +244,7 @@ Test(apps, the_earliest_finished_leave_the_store_and_then_memory)
 
 Test(apps, a_kill_is_answered_even_if_no_history_is_kept)
 {
-    stage_start(ONE_QUEUE MANAGER "max-completed-applications=0");
+    new_stage(ONE_QUEUE MANAGER "max-completed-applications=0");
     run_app("");
     DO("kill", "'app':'" APP(1) "'");
     EXPECT_ANSWER("apps.0.yarn_application_state", "KILLED");

@@ -13,8 +13,10 @@ TestSuite(attempts, .timeout = 60, .init = set_up, .fini = close_stage);
 static void end_master(int attempt, int status)
 {
     beat("n1", "");
-    DO("heartbeat", "'id':'n1:1','containers':[{'container_id':'container_1_1_%d_1','state':'c_complete',"
-       "'exit_status':%d,'diagnostics':'oops'}]", attempt, status);
+    DO("heartbeat",
+       "'id':'n1:1','containers':[{'container_id':'container_1_1_%d_1','state':'c_complete',"
+       "'exit_status':%d,'diagnostics':'oops'}]",
+       attempt, status);
 }
 
 Test(attempts, a_failed_master_is_retried_up_to_the_limit)
@@ -181,9 +183,8 @@ Test(attempts, an_unmanaged_master_needs_no_container_and_gets_no_retry)
 Test(attempts, the_next_master_shuns_the_host_where_one_failed_unless_too_few_are_left)
 {
     for (int nodes = 2; nodes <= 3; nodes++) {
-        stage_close();
-        stage_start(ONE_QUEUE MANAGER "am-scheduling.node-blacklisting-enabled=true\n" MANAGER
-                                      "am-scheduling.node-blacklisting-disable-threshold=0.5");
+        new_stage(ONE_QUEUE MANAGER "am-scheduling.node-blacklisting-enabled=true\n" MANAGER
+                                    "am-scheduling.node-blacklisting-disable-threshold=0.5");
         for (int i = 2; i <= nodes; i++)
             add_node(arena_printf(&arena, "n%d", i), "");
         run_app("");

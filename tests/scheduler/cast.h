@@ -39,6 +39,13 @@ static inline void close_stage(void)
     free_arena();
 }
 
+/* With an empty store. */
+static inline void new_stage(const char *conf)
+{
+    stage_close();
+    stage_start(conf);
+}
+
 static inline const char *then(const char *more)
 {
     return arena_printf(&arena, "%s%s", more[0] == '\0' ? "" : ",", more);

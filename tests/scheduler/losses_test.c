@@ -35,8 +35,8 @@ Test(losses, an_app_without_a_leaf_ends_alone_and_is_stored_so)
     }
     const char *losses = stage_start("root.queues=a,b,x\nroot.a.capacity=50\nroot.b.capacity=50\n"
                                      "root.b.queues=x\nroot.b.x.capacity=100\nroot.x.queues=y\n");
-    EXPECT_TEXT(outcomes(losses), APP(1) " KILLED;" APP(2) " KILLED;" APP(3) " KILLED;" APP(4) " FAILED;"
-                APP(5) " FAILED;" APP(6) " FAILED;");
+    EXPECT_TEXT(outcomes(losses), APP(1) " KILLED;" APP(2) " KILLED;" APP(3) " KILLED;" APP(4) " FAILED;" APP(
+                                      5) " FAILED;" APP(6) " FAILED;");
     EXPECT_WITHIN(losses, "root.b is a parent");
     EXPECT_WITHIN(losses, "ambiguous");
     EXPECT_WITHIN(losses, "\\x1b[2J");
@@ -78,7 +78,8 @@ Test(losses, attempts_go_on_after_a_gap_and_one_with_a_successor_has_failed)
     put_attempt(ATTEMPT(2, 5), "'app_attempt_state':'failed'");
     put_app(APP(3), "default", "");
     put_attempt("appattempt_1_3_2147483647", "'app_attempt_state':'failed'");
-    EXPECT_TEXT(outcomes(stage_start(ONE_QUEUE MANAGER "am.global.max-attempts=3")), APP(2) " FAILED;" APP(3) " FAILED;");
+    EXPECT_TEXT(outcomes(stage_start(ONE_QUEUE MANAGER "am.global.max-attempts=3")),
+                APP(2) " FAILED;" APP(3) " FAILED;");
     EXPECT_TEXT(app_part(APP(1), "currentApplicationAttemptId"), ATTEMPT(1, 6));
 }
 
@@ -93,16 +94,22 @@ Test(losses, only_hadoop_puts_apps_without_attempts_through_admission_again)
     put_attempt(ATTEMPT(5, 1), "");
     EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "root.a.maximum-applications=1")), APP(3) " FAILED;");
     EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "root.b.state=STOPPED")), APP(4) " FAILED;");
-    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "maximum-applications=3\nglobal-queue-max-application=9")), APP(4) " FAILED;");
+    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "maximum-applications=3\nglobal-queue-max-application=9")),
+                APP(4) " FAILED;");
     EXPECT_TEXT(stage_start(TWO_QUEUES "maximum-applications=1\nroot.b.state=STOPPED"), "");
     EXPECT_TEXT(listed("queues", "2.state"), "QUEUE_DRAINING");
 }
 
-Test(losses, only_hadoop_maps_an_app_again)
+Test(losses, a_mapping_settles_an_ambiguous_name_and_moves_no_app)
 {
+    static const char conf[] = TWO_QUEUES "root.a.queues=x\nroot.a.x.capacity=100\nroot.b.queues=x\n"
+                                          "root.b.x.capacity=100\nqueue-mappings=u:ann:b.x";
     put_app(APP(1), "gone", "");
-    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "queue-mappings=u:ann:b")), "");
-    EXPECT_TEXT(outcomes(stage_start(TWO_QUEUES "queue-mappings=u:ann:b")), APP(1) " FAILED;");
+    put_app(APP(2), "x", "");
+    put_app(APP(3), "root.a.x", "");
+    EXPECT_TEXT(outcomes(stage_rehearse(conf)), APP(1) " FAILED;");
+    EXPECT_TEXT(outcomes(stage_start(conf)), APP(1) " FAILED;");
+    EXPECT_TEXT(listed("apps", "*.queue"), "gone root.b.x root.a.x");
 }
 
 Test(losses, what_keeps_hadoop_from_starting_is_marked)
@@ -116,22 +123,26 @@ Test(losses, what_keeps_hadoop_from_starting_is_marked)
     stage_put(BOBBIN_APP, "'id':'" APP(6) "','user':'ann','application_state':'finished'");
 #define STOPS " and stops Hadoop;"
     EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "application.fail-fast=true")),
-                APP(1) " FAILED;" APP(2) " KILLED" STOPS APP(3) " FAILED" STOPS APP(4) " FAILED" STOPS APP(5)
-                " FAILED" STOPS APP(6) " FAILED" STOPS);
-    EXPECT_TEXT(outcomes(stage_start(TWO_QUEUES)), APP(1) " FAILED;" APP(2) " KILLED;" APP(3) " FAILED;" APP(4) " FAILED;");
+                APP(1) " FAILED;" APP(2) " KILLED" STOPS APP(3) " FAILED" STOPS APP(4) " FAILED" STOPS APP(
+                    5) " FAILED" STOPS APP(6) " FAILED" STOPS);
+    EXPECT_TEXT(outcomes(stage_start(TWO_QUEUES)),
+                APP(1) " FAILED;" APP(2) " KILLED;" APP(3) " FAILED;" APP(4) " FAILED;");
 }
 
 Test(losses, a_reservation_needs_its_plan_and_for_hadoop_a_new_app_needs_its_reservation)
 {
     for (int i = 1; i <= 2; i++) {
-        stage_put(BOBBIN_RESERVATION, "'id':'reservation_1_%d','plan':'root.a','allocation_requests':["
-                  "{'start_time':0,'end_time':%d,'resource':{'memory':1}}]", i, i * 1000);
+        stage_put(BOBBIN_RESERVATION,
+                  "'id':'reservation_1_%d','plan':'root.a','allocation_requests':["
+                  "{'start_time':0,'end_time':%d,'resource':{'memory':1}}]",
+                  i, i * 1000);
         put_app(arena_printf(&arena, "application_1_%d", i), "root.a",
                 arena_printf(&arena, "'reservation_id':'reservation_1_%d'", i));
     }
 #define DROPPED "reservation_1_0001 DROPPED;reservation_1_0002 DROPPED;"
     EXPECT_TEXT(outcomes(stage_rehearse(PLAN)), APP(1) " FAILED;");
-    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "root.a.reservable=true")), APP(1) " FAILED;" APP(2) " FAILED;" DROPPED);
+    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "root.a.reservable=true")),
+                APP(1) " FAILED;" APP(2) " FAILED;" DROPPED);
     EXPECT_TEXT(outcomes(stage_start(TWO_QUEUES MANAGER "reservation-system.enable=true")), DROPPED);
     EXPECT_TEXT(stage_start(PLAN), "");
 }

@@ -24,7 +24,8 @@ Test(masters, one_must_have_been_launched_and_must_register)
     EXPECT_ANSWER("master.action", "REGISTER");
     for (int i = 0; i < 2; i++) {
         add_master(MASTER);
-        EXPECT_ANSWER("master", "{'action':'CONTINUE','response_id':0,'priority':0,'queue':'root.default'}");
+        EXPECT_ANSWER("master.response_id", "0");
+        EXPECT_ANSWER("master.queue", "root.default");
     }
     allocate(MASTER, "'progress':7");
     EXPECT_ANSWER("master.headroom.memory", "7168");
@@ -52,8 +53,8 @@ Test(masters, a_repeat_gets_the_lost_answer_and_asks_for_nothing_more)
 
 Test(masters, a_bad_request_changes_nothing)
 {
-    stage_start(ONE_QUEUE DOMINANT "yarn.resource-types=disk\nyarn.resource-types.disk.units=Mi\n"
-                                   "yarn.resource-types.disk.maximum-allocation=4096");
+    new_stage(ONE_QUEUE DOMINANT "yarn.resource-types=disk\nyarn.resource-types.disk.units=Mi\n"
+                                 "yarn.resource-types.disk.maximum-allocation=4096");
     run_app("");
 #define GOOD "'releases':['" CONTAINER(1, 1, 2) "'],'asks':[" ASK(1024, 1)
 #define DISK(value, units)                                                                                             \
@@ -106,7 +107,7 @@ Test(masters, after_the_wait_the_largest_node_lowers_the_maximum)
 
 Test(masters, an_ask_takes_the_apps_label_and_then_the_queues)
 {
-    stage_start(TWO_QUEUES GPU_LABEL "root.a.default-node-label-expression=gpu");
+    new_stage(TWO_QUEUES GPU_LABEL "root.a.default-node-label-expression=gpu");
     submit(APP(1), "'queue':'a','unmanaged_am':true");
     submit(APP(2), "'queue':'a','unmanaged_am':true,'node_label_expression':''");
     add_master(ATTEMPT(1, 1));

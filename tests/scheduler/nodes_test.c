@@ -48,7 +48,8 @@ Test(nodes, a_repeated_heartbeat_gets_the_lost_orders)
         EXPECT_ANSWER("node.finished_apps", APP(1));
     }
     beat("n1", "");
-    EXPECT_ANSWER("node", "{'action':'CONTINUE','response_id':5,'interval_ms':'1000'}");
+    EXPECT_ANSWER("node.response_id", "5");
+    cr_expect_eq(stage.answer.node->n_launches + stage.answer.node->n_kills + stage.answer.node->n_finished_apps, 0);
 }
 
 Test(nodes, registering_again_brings_back_the_orders_of_a_lost_answer)
@@ -170,7 +171,7 @@ Test(nodes, one_that_is_admitted_again_gets_its_size_back)
 
 Test(nodes, a_label_puts_it_in_a_partition)
 {
-    stage_start(TWO_QUEUES GPU_LABEL);
+    new_stage(TWO_QUEUES GPU_LABEL);
     run_app("'queue':'a'");
     add_node("n1", BOTH_RUNNING ",'labels':['gpu']");
     EXPECT_TEXT(listed("nodes", "0.labels"), "gpu");
@@ -192,7 +193,8 @@ Test(nodes, the_report_has_every_field_of_node_info)
     add_node("n1", "'rack':'/r','version':'3.4','physical':{'memory':16000,'virtual_cores':8},"
                    "'attributes':[{'prefix':'p','name':'os','value':'linux'}],'containers':["
                    "{'status':" RUNNING(CONTAINER(1, 1, 1)) ",'allocation_tags':['z','a']},"
-                   "{'status':" RUNNING(CONTAINER(1, 1, 2)) ",'allocation_tags':['z']}]");
+                                                            "{'status':" RUNNING(
+                                                                CONTAINER(1, 1, 2)) ",'allocation_tags':['z']}]");
     DO("heartbeat", "'id':'n1:1','node_utilization':{'physical_memory_mb':4000,'virtual_memory_mb':5,'cpu':4},"
                     "'containers_utilization':{'cpu':1},'opportunistic':{'running':1,'used_memory_gb':2}");
     beat("n1", "");

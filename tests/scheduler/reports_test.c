@@ -72,8 +72,8 @@ Test(reports, nodes_come_in_pages)
 Test(reports, containers_come_in_pages_and_a_master_gets_a_long_list_in_parts)
 {
     enum { COUNT = 15000 };
-    stage_start("root.queues=default\nroot.default.capacity=100\nper-node-heartbeat.maximum-container-assignments=-1\n"
-                "per-node-heartbeat.maximum-offswitch-assignments=100000");
+    new_stage("root.queues=default\nroot.default.capacity=100\nper-node-heartbeat.maximum-container-assignments=-1\n"
+              "per-node-heartbeat.maximum-offswitch-assignments=100000");
     DO("register_node", "'id':'n1:1','total':{'memory':100000000,'virtual_cores':100000}");
     submit(APP(1), "'unmanaged_am':true");
     add_master(ATTEMPT(1, 1));

@@ -32,7 +32,8 @@ Test(restart, running_containers_are_charged_again_and_new_ids_have_a_new_epoch)
     EXPECT_ANSWER("master.action", "REGISTER");
 
     for (int i = 0; i < 2; i++)
-        add_node("n1", "'containers':[" MASTER_RUNS ",{'status':" RUNNING(CONTAINER(1, 1, 2)) ",'creation_time':1000}]");
+        add_node("n1",
+                 "'containers':[" MASTER_RUNS ",{'status':" RUNNING(CONTAINER(1, 1, 2)) ",'creation_time':1000}]");
     EXPECT_ANSWER("node.epoch", "1");
     add_master(ATTEMPT(1, 1));
     EXPECT_TEXT(listed("containers", "*.master"), "true false");
@@ -68,8 +69,10 @@ Test(restart, orphans_are_killed_and_ends_are_passed_on)
     submit(APP(2), "");
     DO("kill", "'app':'" APP(2) "'");
     restart();
-    add_node("n1", "'apps':['" APP(4) "'],'containers':[" MASTER_RUNS "," LISTED(ENDED(CONTAINER(1, 1, 2), 3)) ","
-             LISTED(RUNNING(CONTAINER(1, 2, 1))) "," LISTED(RUNNING(CONTAINER(2, 1, 1))) "," LISTED(RUNNING(CONTAINER(3, 1, 1))) "]");
+    add_node(
+        "n1",
+        "'apps':['" APP(4) "'],'containers':[" MASTER_RUNS "," LISTED(ENDED(CONTAINER(1, 1, 2), 3)) "," LISTED(RUNNING(
+            CONTAINER(1, 2, 1))) "," LISTED(RUNNING(CONTAINER(2, 1, 1))) "," LISTED(RUNNING(CONTAINER(3, 1, 1))) "]");
     beat("n1", "");
     EXPECT_ANSWER("node.kills", CONTAINER(1, 2, 1) " " CONTAINER(2, 1, 1) " " CONTAINER(3, 1, 1));
     EXPECT_ANSWER("node.finished_apps", APP(2) " " APP(3) " " APP(4));
@@ -153,8 +156,7 @@ Test(restart, a_crash_between_any_two_records_of_an_end_leaves_the_same_end)
         {"heartbeat", "'id':'n1:1','containers':[" ENDED(CONTAINER(1, 1, 1), 1) "]", "APP_FAILED"},
     };
     for (size_t i = 0; i < COUNT_OF(cases) * 2; i++) {
-        stage_close();
-        set_up();
+        new_stage(ONE_QUEUE);
         run_app("'maxAppAttempts':1");
         stage.changes_until_crash = 1 + i % 2;
         DO(cases[i / 2][0], "%s", cases[i / 2][1]);
@@ -202,7 +204,8 @@ Test(restart, a_record_at_the_limit_is_never_made_larger)
     struct record_id id = id_of(APP(1));
     Yarn__ApplicationStateData *record =
         arena_unpack(&arena, &yarn__application_state_data__descriptor, sample_record(&arena, &id));
-    record->application_submission_context->unmanaged_am = record->application_submission_context->has_unmanaged_am = true;
+    record->application_submission_context->unmanaged_am = record->application_submission_context->has_unmanaged_am =
+        true;
     bytes name = bytes_of(memset(arena_alloc(&arena, BOBBIN_RECORD_MAX), 'n', BOBBIN_RECORD_MAX), BOBBIN_RECORD_MAX);
     MESSAGE_SET(record->application_submission_context, application_name, name);
     record->application_submission_context->application_name.len -=

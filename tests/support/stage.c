@@ -165,7 +165,8 @@ const char *stage_configure(const char *conf, const char *excluded_hosts)
 const char *stage_send(const Cluster__Call *call)
 {
     stage.answer = (Cluster__Answer)CLUSTER__ANSWER__INIT;
-    enum bobbin_code code = scheduler_call(stage.scheduler, call, stage.now_ms, &stage.arena, &stage.answer, &stage.error);
+    enum bobbin_code code =
+        scheduler_call(stage.scheduler, call, stage.now_ms, &stage.arena, &stage.answer, &stage.error);
     take_changes();
     return code == BOBBIN_OK ? "done" : stage.error.message;
 }
@@ -175,7 +176,8 @@ const char *stage_send(const Cluster__Call *call)
 __attribute__((format(printf, 1, 0))) static json_t *object_of(const char *fields, va_list arguments)
 {
     char *inside;
-    char *text = arena_printf(&stage.arena, "{%s}", (char *)must(vasprintf(&inside, fields, arguments) < 0 ? NULL : inside));
+    char *text =
+        arena_printf(&stage.arena, "{%s}", (char *)must(vasprintf(&inside, fields, arguments) < 0 ? NULL : inside));
     free(inside);
     for (char *at = text; (at = strchr(at, '\'')) != NULL;)
         *at = '"';
@@ -209,7 +211,8 @@ static void *message_of(const ProtobufCMessageDescriptor *type, json_t *object)
 /* Frees `object`. */
 static Cluster__Call call_of(const char *name, json_t *object)
 {
-    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(&cluster__call__descriptor, name);
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(&cluster__call__descriptor, name);
     json_t *context = json_incref(json_object_get(object, "context"));
     json_object_del(object, "context");
     Cluster__Call call = CLUSTER__CALL__INIT;
@@ -267,7 +270,8 @@ static const char *text_of_each(json_t *list, const char *path)
 
 static const char *text_of(json_t *json)
 {
-    char *dump = must(json_is_string(json) ? strdup(json_string_value(json)) : json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY));
+    char *dump =
+        must(json_is_string(json) ? strdup(json_string_value(json)) : json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY));
     char *text = arena_text(&stage.arena, bytes_of_text(dump));
     free(dump);
     for (char *at = text; !json_is_string(json) && (at = strchr(at, '"')) != NULL;)
