@@ -41,8 +41,10 @@ struct rank *ranking_from(const struct ranking *ranking, struct rank_key key); /
 struct rank *rank_next(const struct rank *rank);
 
 /* The body must not remove or move `item`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `item`. */
 #define RANKING_EACH(type, item, ranking, member)                                                                      \
-    for (type *item = RANKED(ranking_first(ranking), type, member); (item) != NULL;                                    \
-         (item) = RANKED(rank_next(&(item)->member), type, member))
+    for (type *item = RANKED(ranking_first(ranking), type, member); item != NULL;                                      \
+         item = RANKED(rank_next(&item->member), type, member))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -109,11 +109,12 @@ void activation_run(struct queue *leaf)
 
 static bool must_be_held(const struct tenant *tenant)
 {
+    const struct config *config = tenant->queue->capacity->config;
     for (const struct queue *queue = tenant->queue; queue != NULL; queue = queue->parent)
         if (queue->parallel_apps >= queue->config->max_parallel_apps)
             return true;
     const struct account *account = tenant->user->account;
-    return account->parallel_apps >= config_user_max_parallel_apps(tenant->queue->capacity->config, account->name);
+    return account->parallel_apps >= config_user_max_parallel_apps(config, account->name);
 }
 
 static void count_parallel(struct tenant *tenant, int sign)

@@ -32,8 +32,11 @@ void ask_settle(struct ask *ask)
 
 static void forget_idle_asks(struct tenant *tenant)
 {
-    while (tenant->idle_ask_count > IDLE_ASKS_KEPT)
-        free_ask(tenant->idle_asks);
+    for (struct ask *ask = tenant->idle_asks, *next; ask != NULL && tenant->idle_ask_count > IDLE_ASKS_KEPT;
+         ask = next) {
+        next = ask->next_idle;
+        free_ask(ask);
+    }
 }
 
 static struct ask *find_or_add(struct tenant *tenant, int32_t priority, int64_t request_id)

@@ -106,62 +106,48 @@ static bool parent_is_closed(const struct queue_share *parent, enum pass pass, s
 
 static enum verdict search_queue(struct queue_share *share, struct offer *offer, struct resource spared);
 
-/* Offers the machine to the children from `child` on. The room that one is blocked from using is kept from the rest,
- * and ends up in offer->headroom. */
-static enum verdict search_children(struct rank *child, struct offer *offer, struct resource spare,
-                                    struct resource blocked)
+/* The room that a child is blocked from using is kept from the rest. Until then, those that are stuck may sleep. */
+static enum verdict search_children(struct queue_share *parent, struct offer *offer, struct resource spare)
 {
-    enum verdict verdict = VERDICT_NOTHING;
-    for (; child != NULL && verdict <= VERDICT_BLOCKED; child = rank_next(child)) {
-        struct queue_share *share = RANKED(child, struct queue_share, orders[offer->pass].rank);
-        enum verdict answer = search_queue(share, offer, limit_of_child(share, resource_subtract(spare, blocked)));
-        if (answer == VERDICT_BLOCKED)
-            blocked = resource_add(blocked, cluster_greater(share->queue->capacity, offer->headroom, RESOURCE_NONE));
+    enum pass pass = offer->pass;
+    bool may_sleep = sleep_has_room(parent->queue, spare);
+    if (!may_sleep)
+        sleep_wake_from(parent, pass, SERVICE_START);
+    enum verdict verdict = may_sleep ? VERDICT_STUCK : VERDICT_NOTHING;
+    struct resource blocked = RESOURCE_NONE;
+    for (struct rank *rank = ranking_first(&parent->orders[pass].awake); rank != NULL && verdict <= VERDICT_BLOCKED;) {
+        struct queue_share *child = RANKED(rank, struct queue_share, orders[pass].rank);
+        enum verdict answer = search_queue(child, offer, limit_of_child(child, resource_subtract(spare, blocked)));
         verdict = verdict_stronger(verdict, answer);
+        if (may_sleep && answer >= VERDICT_BLOCKED) {
+            sleep_note_passage(parent, pass, spare, rank->key);
+            may_sleep = false;
+        }
+        if (answer == VERDICT_BLOCKED) {
+            sleep_wake_from(parent, pass, rank->key);
+            blocked = resource_add(blocked, cluster_greater(parent->queue->capacity, offer->headroom, RESOURCE_NONE));
+        }
+        rank = rank_next(rank);
+        if (may_sleep && answer == VERDICT_STUCK)
+            sleep_begin(child, pass);
     }
+    if (may_sleep)
+        sleep_note_passage(parent, pass, spare, SERVICE_END);
     offer->headroom = blocked;
     return verdict;
 }
 
-/* The same until a child is blocked, but with room to spare, so that those that are stuck can sleep. */
-static enum verdict search_awake_children(struct queue_share *parent, struct offer *offer, struct resource spare)
-{
-    enum pass pass = offer->pass;
-    enum verdict verdict = VERDICT_STUCK;
-    struct rank *child = ranking_first(&parent->orders[pass].awake);
-    while (child != NULL) {
-        struct queue_share *share = RANKED(child, struct queue_share, orders[pass].rank);
-        enum verdict answer = search_queue(share, offer, limit_of_child(share, spare));
-        verdict = verdict_stronger(verdict, answer);
-        if (answer > VERDICT_NOTHING)
-            break;
-        child = rank_next(child);
-        if (answer == VERDICT_STUCK)
-            sleep_begin(share, pass);
-    }
-    sleep_note_passage(parent, pass, spare, child == NULL ? SERVICE_END : child->key);
-    if (verdict != VERDICT_BLOCKED)
-        return verdict;
-    sleep_wake_from(parent, pass, child->key);
-    struct resource blocked = cluster_greater(parent->queue->capacity, offer->headroom, RESOURCE_NONE);
-    return verdict_stronger(verdict, search_children(rank_next(child), offer, spare, blocked));
-}
-
+/* A parent sleeps only if its own maximum leaves its children room, whatever it is spared. */
 static enum verdict search_queue(struct queue_share *share, struct offer *offer, struct resource spared)
 {
     if (queue_is_leaf(share->queue))
         return search_leaf(share, offer, spared);
     if (parent_is_closed(share, offer->pass, spared))
         return VERDICT_NOTHING;
-    struct resource spare = limit_spare(share, spared);
-    if (!sleep_has_room(share->queue, spare)) {
-        sleep_wake_from(share, offer->pass, SERVICE_START);
-        return search_children(ranking_first(&share->orders[offer->pass].awake), offer, spare, RESOURCE_NONE);
-    }
-    enum verdict verdict = search_awake_children(share, offer, spare);
-    bool always_has_room =
-        verdict == VERDICT_STUCK && sleep_has_room(share->queue, resource_subtract(share->maximum, share->usage.used));
-    return always_has_room ? verdict : verdict_stronger(verdict, VERDICT_NOTHING);
+    enum verdict verdict = search_children(share, offer, limit_spare(share, spared));
+    if (verdict == VERDICT_STUCK && !sleep_has_room(share->queue, resource_subtract(share->maximum, share->usage.used)))
+        return VERDICT_NOTHING;
+    return verdict;
 }
 
 enum verdict search(struct offer *offer)

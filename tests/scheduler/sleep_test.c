@@ -10,18 +10,29 @@ enum { MACHINES = 24, TENANTS = 60, STEPS = 3000, SEEDS = 40 };
 
 static const char *const leaves[] = {"a1", "a2", "a3", "b1", "b2", "c11", "c12", "c2", "d"};
 
-#define SHARE(path, percent)                                                                                           \
-    "root." path ".capacity=" #percent "\nroot." path ".accessible-node-labels.x.capacity=" #percent "\n"
+static const char *const shares[] = {"a=30",    "b=20",    "c=48",    "d=2",     "a.a1=50",     "a.a2=30",    "a.a3=20",
+                                     "b.b1=60", "b.b2=40", "c.c1=70", "c.c2=30", "c.c1.c11=50", "c.c1.c12=50"};
 
-static const char tree[] =
-    "yarn.node-labels.enabled=true\nbobbin.node-labels=x(exclusive=false)\n"
-    "per-node-heartbeat.multiple-assignments-enabled=false\nroot.accessible-node-labels.x.capacity=100\n"
-    "root.queues=a,b,c,d\nroot.a.queues=a1,a2,a3\nroot.b.queues=b1,b2\nroot.c.queues=c1,c2\nroot.c.c1.queues=c11,c12\n"
-    "root.b.maximum-capacity=25\nroot.a.a2.maximum-capacity=35\nroot.a.a1.ordering-policy=fair\n"
-    "root.a.a3.user-limit-factor=0.3\nroot.c.c2.user-limit-factor=3\nroot.b.b1.minimum-user-limit-percent=30\n" SHARE(
-        "a", 30) SHARE("b", 20) SHARE("c", 40) SHARE("d", 10) SHARE("a.a1", 50) SHARE("a.a2", 30) SHARE("a.a3", 20)
-        SHARE("b.b1", 60) SHARE("b.b2", 40) SHARE("c.c1", 70) SHARE("c.c2", 30) SHARE("c.c1.c11", 50)
-            SHARE("c.c1.c12", 50);
+static struct config *configure(struct arena *arena, int seed)
+{
+    const char *text =
+        arena_printf(arena,
+                     "yarn.node-labels.enabled=true\nbobbin.node-labels=x(exclusive=false)\n"
+                     "per-node-heartbeat.multiple-assignments-enabled=false\nreservations-continue-look-all-nodes=%s\n"
+                     "resource-calculator=org.apache.hadoop.yarn.util.resource.%sResourceCalculator\n"
+                     "root.queues=a,b,c,d\nroot.a.queues=a1,a2,a3\nroot.b.queues=b1,b2\nroot.c.queues=c1,c2\n"
+                     "root.c.c1.queues=c11,c12\nroot.accessible-node-labels.x.capacity=100\n"
+                     "root.b.maximum-capacity=25\nroot.d.maximum-capacity=2\nroot.a.a2.maximum-capacity=35\n"
+                     "root.a.a1.ordering-policy=fair\nroot.a.a3.user-limit-factor=0.3\nroot.c.c2.user-limit-factor=3\n"
+                     "root.b.b1.minimum-user-limit-percent=30\n",
+                     seed % 3 == 0 ? "false" : "true", seed % 2 == 0 ? "Default" : "Dominant");
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        const char *path = shares[i], *value = strchr(path, '=');
+        text = arena_printf(arena, "%sroot.%.*s.capacity%s\nroot.%.*s.accessible-node-labels.x.capacity%s\n", text,
+                            (int)(value - path), path, value, (int)(value - path), path, value);
+    }
+    return conf_new(text);
+}
 
 struct copy {
     struct capacity *capacity;
@@ -139,11 +150,7 @@ Test(sleep, sleeping_queues_change_no_placement_limit_or_headroom)
     struct arena arena = {0};
     int64_t asleep[2] = {0}; /* Parents, then leaves. */
     for (int seed = 0; seed < SEEDS; seed++) {
-        struct config *config =
-            conf_new(arena_printf(&arena,
-                                  "%sreservations-continue-look-all-nodes=%s\nresource-calculator=org.apache.hadoop."
-                                  "yarn.util.resource.%sResourceCalculator",
-                                  tree, seed % 3 == 0 ? "false" : "true", seed % 2 == 0 ? "Default" : "Dominant"));
+        struct config *config = configure(&arena, seed);
         struct copy sleepy, sleepless;
         start(&sleepy, config, seed, false);
         start(&sleepless, config, seed, true);
