@@ -80,17 +80,16 @@ static void open_element(void *context, struct element *element)
     struct file *file = context;
     struct element *parent = element->parent;
     const char *href = element_attribute(element, "href");
+    enum mark above = parent == NULL ? PLAIN : parent->mark;
     check_name(file, element);
-    if (parent != NULL && parent->mark == UNUSED)
+    if (above == UNUSED || (element_is(element, "fallback") && above != MISSING))
         element->mark = UNUSED;
     else if (element_is(element, "property"))
         start_property(file, element);
     else if (element_is(element, "include") && href != NULL)
         element->mark = include(file, element, href) ? PLAIN : MISSING;
-    else if (element_is(element, "fallback") && parent != NULL && parent->mark == MISSING)
+    else if (element_is(element, "fallback") && above == MISSING)
         parent->mark = FELL_BACK;
-    else if (element_is(element, "fallback"))
-        element->mark = UNUSED;
 }
 
 static void end_property(const struct file *file)
