@@ -10,22 +10,22 @@ enum { MACHINES = 24, TENANTS = 60, STEPS = 3000, SEEDS = 40 };
 
 static const char *const leaves[] = {"a1", "a2", "a3", "b1", "b2", "c11", "c12", "c2", "d"};
 
-static const char *const shares[] = {"a=30",    "b=20",    "c=48",    "d=2",     "a.a1=50",     "a.a2=30",    "a.a3=20",
+static const char *const shares[] = {"a=30",    "b=20",    "c=49",    "d=1",     "a.a1=50",     "a.a2=30",    "a.a3=20",
                                      "b.b1=60", "b.b2=40", "c.c1=70", "c.c2=30", "c.c1.c11=50", "c.c1.c12=50"};
 
 static struct config *configure(struct arena *arena, int seed)
 {
-    const char *text =
-        arena_printf(arena,
-                     "yarn.node-labels.enabled=true\nbobbin.node-labels=x(exclusive=false)\n"
-                     "per-node-heartbeat.multiple-assignments-enabled=false\nreservations-continue-look-all-nodes=%s\n"
-                     "resource-calculator=org.apache.hadoop.yarn.util.resource.%sResourceCalculator\n"
-                     "root.queues=a,b,c,d\nroot.a.queues=a1,a2,a3\nroot.b.queues=b1,b2\nroot.c.queues=c1,c2\n"
-                     "root.c.c1.queues=c11,c12\nroot.accessible-node-labels.x.capacity=100\n"
-                     "root.b.maximum-capacity=25\nroot.d.maximum-capacity=2\nroot.a.a2.maximum-capacity=35\n"
-                     "root.a.a1.ordering-policy=fair\nroot.a.a3.user-limit-factor=0.3\nroot.c.c2.user-limit-factor=3\n"
-                     "root.b.b1.minimum-user-limit-percent=30\n",
-                     seed % 3 == 0 ? "false" : "true", seed % 2 == 0 ? "Default" : "Dominant");
+    const char *text = arena_printf(
+        arena,
+        "yarn.node-labels.enabled=true\nbobbin.node-labels=x(exclusive=false)\n"
+        "per-node-heartbeat.multiple-assignments-enabled=false\nreservations-continue-look-all-nodes=%s\n"
+        "resource-calculator=org.apache.hadoop.yarn.util.resource.%sResourceCalculator\n"
+        "root.queues=a,b,c,d\nroot.a.queues=a1,a2,a3\nroot.b.queues=b1,b2\nroot.c.queues=c1,c2\n"
+        "root.c.c1.queues=c11,c12\nroot.accessible-node-labels.x.capacity=100\n"
+        "root.b.maximum-capacity=25\nroot.d.maximum-capacity=1\nroot.a.a2.maximum-capacity=35\n"
+        "root.a.a1.ordering-policy=fair\nroot.a.a3.user-limit-factor=0.3\nroot.c.c2.user-limit-factor=3\n"
+        "root.b.b1.minimum-user-limit-percent=30\nroot.ordering-policy=priority-utilization\nroot.d.priority=1\n",
+        seed % 3 == 0 ? "false" : "true", seed % 2 == 0 ? "Default" : "Dominant");
     for (size_t i = 0; i < COUNT_OF(shares); i++) {
         const char *path = shares[i], *value = strchr(path, '=');
         text = arena_printf(arena, "%sroot.%.*s.capacity%s\nroot.%.*s.accessible-node-labels.x.capacity%s\n", text,
