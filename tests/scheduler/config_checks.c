@@ -13,32 +13,32 @@ void configs_free(void)
     scratch_remove();
 }
 
-const struct config *kept(struct config *config)
+const struct config *config_kept(struct config *config)
 {
     ARENA_APPEND(&scratch_arena, configs, config_count, config);
     return config;
 }
 
-const struct config *reloaded(const struct config *previous, const char *text)
+const struct config *config_after(const struct config *previous, const char *text)
 {
     struct config *config;
     ASSERT_OK(conf_load(text, previous, &config, &last_error));
-    return kept(config);
+    return config_kept(config);
 }
 
 const struct config *accepted(const char *text)
 {
-    return reloaded(NULL, text);
+    return config_after(NULL, text);
 }
 
-const struct queue_config *queue_of(const struct config *config, const char *name)
+const struct queue_config *queue_in(const struct config *config, const char *name)
 {
     const struct queue_config *queue;
     ASSERT_OK(config_find_queue(config, bytes_of_text(name), &queue, &last_error));
     return queue;
 }
 
-void expect_refusals(const struct config *previous, const struct example *examples, size_t count)
+void config_expect_refusals(const struct config *previous, const struct example *examples, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         struct config *config;
@@ -49,7 +49,7 @@ void expect_refusals(const struct config *previous, const struct example *exampl
     }
 }
 
-char *repeated(const char *format, int count)
+char *text_repeated(const char *format, int count)
 {
     char *buffer;
     size_t size;

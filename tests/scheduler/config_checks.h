@@ -15,17 +15,17 @@ struct example {
 };
 
 void configs_free(void);
-const struct config *kept(struct config *config);
-const struct config *reloaded(const struct config *previous, const char *text);
+const struct config *config_kept(struct config *config);
+const struct config *config_after(const struct config *previous, const char *text);
 const struct config *accepted(const char *text);
-const struct queue_config *queue_of(const struct config *config, const char *name);
+const struct queue_config *queue_in(const struct config *config, const char *name);
 
-void expect_refusals(const struct config *previous, const struct example *examples, size_t count);
+void config_expect_refusals(const struct config *previous, const struct example *examples, size_t count);
 #define EXPECT_REFUSALS(previous, ...)                                                                                 \
-    expect_refusals(previous, (struct example[]){__VA_ARGS__},                                                         \
-                    sizeof((struct example[]){__VA_ARGS__}) / sizeof(struct example))
+    config_expect_refusals(previous, (struct example[]){__VA_ARGS__},                                                  \
+                           sizeof((struct example[]){__VA_ARGS__}) / sizeof(struct example))
 
 /* `format` with each number below `count` in turn. */
-char *repeated(const char *format, int count);
+char *text_repeated(const char *format, int count);
 
 #endif

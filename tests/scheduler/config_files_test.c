@@ -32,7 +32,7 @@ static const struct config *load(void)
 {
     struct config *config;
     ASSERT_OK(load_from(".", &config));
-    return kept(config);
+    return config_kept(config);
 }
 
 static int max_apps(const char *body)
@@ -142,13 +142,13 @@ Test(config_files, bad_xml_is_refused_with_its_line)
 
 Test(config_files, input_has_limits)
 {
-    expect_xml_refused(repeated("<a>", 32), "nest more than 32 deep");
-    expect_xml_refused(arena_printf(&scratch_arena, "<property name='%s'/>", repeated("k", 2001)),
+    expect_xml_refused(text_repeated("<a>", 32), "nest more than 32 deep");
+    expect_xml_refused(arena_printf(&scratch_arena, "<property name='%s'/>", text_repeated("k", 2001)),
                        "at most 2000 bytes");
     write_xml("empty.xml", "");
-    expect_xml_refused(repeated("<include href='empty.xml'/>", 1000), "at most 1000 files");
-    expect_xml_refused(arena_printf(&scratch_arena, PROPERTY("a", "%s") APPS("%s"), repeated("0123456789", 100000),
-                                    repeated("${a}", 19)),
+    expect_xml_refused(text_repeated("<include href='empty.xml'/>", 1000), "at most 1000 files");
+    expect_xml_refused(arena_printf(&scratch_arena, PROPERTY("a", "%s") APPS("%s"), text_repeated("0123456789", 100000),
+                                    text_repeated("${a}", 19)),
                        "over 64.0 MiB");
     struct config *config;
     cr_assert_eq(truncate(scratch_path(SCHEDULER), (64 << 20) + 1), 0);

@@ -7,10 +7,10 @@ Test(config, without_a_directory_there_are_hadoops_defaults_and_one_queue)
 {
     struct config *config;
     ASSERT_OK(config_load(&(struct config_source){0}, NULL, &config, &last_error));
-    kept(config);
+    config_kept(config);
     cr_expect_eq(config->queue_count, 2);
-    cr_expect_eq(queue_of(config, "root.default")->shares[PARTITION_DEFAULT].capacity, 1);
-    cr_expect_eq(queue_of(config, "root.default")->shares[PARTITION_DEFAULT].am_fraction, 0.1f);
+    cr_expect_eq(queue_in(config, "root.default")->shares[PARTITION_DEFAULT].capacity, 1);
+    cr_expect_eq(queue_in(config, "root.default")->shares[PARTITION_DEFAULT].am_fraction, 0.1f);
     cr_expect(resource_equal(config->calculator.step, (struct resource){{1024, 1}}));
     cr_expect(resource_equal(config->maximum_allocation, (struct resource){{8192, 4}}));
     cr_expect(!config->calculator.dominant && config->calculator.types == 2 && config->partition_count == 1);
@@ -22,19 +22,19 @@ Test(config, without_a_directory_there_are_hadoops_defaults_and_one_queue)
 Test(config, values_may_be_spelled_in_any_way_that_hadoop_takes)
 {
     const struct config *config = accepted("maximum-applications= 0x10 \nnode-locality-delay=+010\n"
-                                         "rack-locality-full-reset=\tFALSE\nmaximum-am-resource-percent=.5f\n"
-                                         "per-node-heartbeat.multiple-assignments-enabled=false\n"
-                                         "yarn.am.liveness-monitor.expiry-interval-ms=10m\n");
+                                           "rack-locality-full-reset=\tFALSE\nmaximum-am-resource-percent=.5f\n"
+                                           "per-node-heartbeat.multiple-assignments-enabled=false\n"
+                                           "yarn.am.liveness-monitor.expiry-interval-ms=10m\n");
     cr_expect(config->max_apps == 16 && config->node_locality_delay == 10 && !config->rack_locality_full_reset);
-    cr_expect_eq(queue_of(config, "default")->shares[PARTITION_DEFAULT].am_fraction, 0.5f);
+    cr_expect_eq(queue_in(config, "default")->shares[PARTITION_DEFAULT].am_fraction, 0.5f);
     cr_expect(config->assignments_per_heartbeat == 1 && config->master_expiry_ms == 600000);
 }
 
 Test(config, some_settings_follow_others)
 {
     const struct config *config = accepted("yarn.resourcemanager.am.max-attempts=5\n"
-                                         "yarn.resourcemanager.max-completed-applications=7\n"
-                                         "yarn.resourcemanager.state-store.max-completed-applications=9\n");
+                                           "yarn.resourcemanager.max-completed-applications=7\n"
+                                           "yarn.resourcemanager.state-store.max-completed-applications=9\n");
     cr_expect(config->default_max_attempts == 5 && config->max_attempts == 5);
     cr_expect(config->max_finished_apps == 7 && config->max_stored_finished_apps == 7);
 }
@@ -59,16 +59,16 @@ Test(config, a_bad_value_is_refused_with_its_file_line_and_key)
 Test(config, custom_types_have_units_and_bounds)
 {
     const struct config *config = accepted(DOMINANT "yarn.resource-types=yarn.io/gpu, disk\n"
-                                                  "yarn.resource-types.disk.units=Gi\n"
-                                                  "yarn.resource-types.disk.minimum-allocation=2\n"
-                                                  "yarn.resource-types.yarn.io/gpu.maximum-allocation=8\n"
-                                                  "yarn.resource-types.memory-mb.maximum-allocation=4096\n"
-                                                  "yarn.scheduler.maximum-allocation-mb=2048\n"
-                                                  "root.maximum-allocation=memory=2g, vcores=2, gpu=3, disk=1 Ti\n");
+                                                    "yarn.resource-types.disk.units=Gi\n"
+                                                    "yarn.resource-types.disk.minimum-allocation=2\n"
+                                                    "yarn.resource-types.yarn.io/gpu.maximum-allocation=8\n"
+                                                    "yarn.resource-types.memory-mb.maximum-allocation=4096\n"
+                                                    "yarn.scheduler.maximum-allocation-mb=2048\n"
+                                                    "root.maximum-allocation=memory=2g, vcores=2, gpu=3, disk=1 Ti\n");
     cr_expect_str_eq(config->types[3].units, "Gi");
     cr_expect(resource_equal(config->calculator.step, (struct resource){{1024, 1, 0, 2}}));
     cr_expect(resource_equal(config->maximum_allocation, (struct resource){{4096, 4, 8, RESOURCE_MAX}}));
-    cr_expect(resource_equal(queue_of(config, "default")->maximum_allocation, (struct resource){{2048, 2, 3, 1024}}));
+    cr_expect(resource_equal(queue_in(config, "default")->maximum_allocation, (struct resource){{2048, 2, 3, 1024}}));
     EXPECT_REFUSALS(NULL, {"yarn.resource-types=a", "custom resource types need"},
                     {"yarn.resource-types=a,a", "listed twice"}, {"yarn.resource-types=memory", "built in"},
                     {"yarn.resource-types=a b", "not a name"}, {"yarn.resource-types=a,b,c,d,e,f,g", "at most 6"},
@@ -134,23 +134,24 @@ Test(config, a_reload_refuses_what_cannot_change_while_running)
 
 Test(config, a_stopped_queue_may_go_or_become_a_parent)
 {
-    const struct config *running = accepted(TWO_QUEUES), *stopped = reloaded(running, TWO_QUEUES "root.a.state=STOPPED");
-    cr_expect_eq(reloaded(stopped, "root.queues=b\nroot.b.capacity=100")->queue_count, 2);
-    cr_expect_eq(reloaded(running, "root.queues=b\nroot.b.capacity=100\nroot.a.state=STOPPED")->queue_count, 2);
-    cr_expect_not(queue_of(reloaded(stopped, TWO_QUEUES "root.a.queues=x\nroot.a.x.capacity=100"), "x")->stopped);
+    const struct config *running = accepted(TWO_QUEUES),
+                        *stopped = config_after(running, TWO_QUEUES "root.a.state=STOPPED");
+    cr_expect_eq(config_after(stopped, "root.queues=b\nroot.b.capacity=100")->queue_count, 2);
+    cr_expect_eq(config_after(running, "root.queues=b\nroot.b.capacity=100\nroot.a.state=STOPPED")->queue_count, 2);
+    cr_expect_not(queue_in(config_after(stopped, TWO_QUEUES "root.a.queues=x\nroot.a.x.capacity=100"), "x")->stopped);
 }
 
 Test(config, a_reload_starts_a_queue_only_if_it_says_running)
 {
     const struct config *stopped = accepted(TWO_QUEUES "root.a.state=STOPPED");
-    cr_expect(queue_of(reloaded(stopped, TWO_QUEUES), "a")->stopped);
-    cr_expect_not(queue_of(reloaded(stopped, TWO_QUEUES "root.a.state=RUNNING"), "a")->stopped);
+    cr_expect(queue_in(config_after(stopped, TWO_QUEUES), "a")->stopped);
+    cr_expect_not(queue_in(config_after(stopped, TWO_QUEUES "root.a.state=RUNNING"), "a")->stopped);
 }
 
 Test(config, a_reload_keeps_partitions_where_they_are)
 {
     const struct config *first = accepted("bobbin.node-labels=gpu, ssd( Exclusive = false )");
-    const struct config *second = reloaded(first, "bobbin.node-labels=big,gpu(exclusive=true)");
+    const struct config *second = config_after(first, "bobbin.node-labels=big,gpu(exclusive=true)");
     cr_expect_eq(config_find_partition(second, bytes_of_text("")), PARTITION_DEFAULT);
     cr_expect_eq(config_find_partition(second, bytes_of_text("ssd")), 2);
     cr_expect_eq(config_find_partition(second, bytes_of_text("big")), 3);
