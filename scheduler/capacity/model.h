@@ -138,8 +138,8 @@ struct tenant {
     bool recovering, awaits_master;
     int64_t last_sequence; /* Each allocation and reservation draws the next, from 1. */
     uint64_t asked_partitions;
-    struct rank rank; /* Among the held, the waiting or the active. */
-    double fair_size;
+    struct rank rank;                  /* Among the held, the waiting or the active. */
+    int64_t sorted_use, sorted_demand; /* Its used and pending memory when a fair order last took note. */
     struct tenant *previous_unsorted, *next_unsorted;
     struct ranking asks, open_asks; /* All its groups, and those that want containers. */
     struct ask *idle_asks;

@@ -3,11 +3,20 @@
 
 #include <math.h>
 
+/* Weighing by size favours an app that asks for much over one that uses as much and asks for less. */
+static double fair_size_of(const struct tenant *tenant)
+{
+    double used = (double)tenant->sorted_use;
+    if (tenant->queue->config->order != APP_ORDER_FAIR_BY_SIZE || used == 0)
+        return used;
+    return used / (log1p(used + fabs((double)tenant->sorted_demand)) / M_LN2);
+}
+
 static struct rank_key service_key(const struct tenant *tenant)
 {
     if (tenant->queue->config->order == APP_ORDER_FIFO)
         return RANK_KEY(-(int64_t)tenant->priority, tenant->cluster_timestamp, tenant->number);
-    return RANK_KEY(key_of_real(tenant->fair_size), tenant->serial);
+    return RANK_KEY(key_of_real(fair_size_of(tenant)), tenant->serial);
 }
 
 void order_update_asking(struct tenant_share *share)
@@ -42,13 +51,10 @@ void order_remove(struct tenant *tenant)
         lineup_remove(&share->rank);
 }
 
-/* Weighing by size favours an app that asks for much over one that uses as much and asks for less. */
-static double fair_size_of(const struct tenant *tenant)
+static void take_stock(struct tenant *tenant)
 {
-    double used = (double)tenant->used.of[RESOURCE_MEMORY];
-    if (tenant->queue->config->order != APP_ORDER_FAIR_BY_SIZE || used == 0)
-        return used;
-    return used / (log1p(used + fabs((double)tenant->pending.of[RESOURCE_MEMORY])) / M_LN2);
+    tenant->sorted_use = tenant->used.of[RESOURCE_MEMORY];
+    tenant->sorted_demand = tenant->pending.of[RESOURCE_MEMORY];
 }
 
 void order_note_change(struct tenant *tenant)
@@ -59,7 +65,7 @@ void order_note_change(struct tenant *tenant)
     if (tenant->standing == STANDING_ACTIVE)
         DL_APPEND2(tenant->queue->unsorted, tenant, previous_unsorted, next_unsorted);
     else
-        tenant->fair_size = fair_size_of(tenant);
+        take_stock(tenant);
 }
 
 void order_sort(struct queue *leaf)
@@ -67,7 +73,7 @@ void order_sort(struct queue *leaf)
     while (leaf->unsorted != NULL) {
         struct tenant *tenant = leaf->unsorted;
         forget_change(tenant);
-        tenant->fair_size = fair_size_of(tenant);
+        take_stock(tenant);
         order_put(tenant);
     }
 }
@@ -83,5 +89,6 @@ void order_reconfigure(struct queue *leaf, enum app_order before)
         order_remove(tenant);
         DL_APPEND2(leaf->unsorted, tenant, previous_unsorted, next_unsorted);
     }
-    order_sort(leaf);
+    for (struct tenant *tenant; (tenant = leaf->unsorted) != NULL; forget_change(tenant))
+        order_put(tenant);
 }

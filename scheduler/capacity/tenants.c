@@ -95,7 +95,7 @@ void tenant_begin_attempt(struct tenant *tenant, const struct attempt_terms *ter
     tenant->awaits_master = !terms->unmanaged && !terms->recovering;
     tenant->last_sequence = 0;
     tenant->asked_partitions = 0;
-    tenant->fair_size = 0;
+    tenant->sorted_use = tenant->sorted_demand = 0;
     if (!terms->keeps_blacklist)
         places_clear(&tenant->blacklist);
     activation_enter(tenant, true);

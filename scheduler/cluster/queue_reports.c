@@ -41,7 +41,7 @@ static Cluster__QueueReport *report_of(const struct config *config, struct queue
     MESSAGE_SET(report, apps, apps);
     if (report->leaf) {
         MESSAGE_SET(report, active_apps, queue->active_attempts);
-        MESSAGE_SET(report, pending_apps, apps - queue->active_attempts);
+        MESSAGE_SET(report, pending_apps, apps - queue->attempts + queue->pending_attempts);
         MESSAGE_SET(report, max_apps, queue->max_apps);
         MESSAGE_SET(report, max_apps_per_user, queue->max_apps_per_user);
     }
