@@ -14,8 +14,8 @@ struct timer {
     timer_action *action;
 };
 
-/* The struct that holds a timer as `member`. */
-#define TIMER_HOLDER(timer, type, member) RANKED(&(timer)->rank, type, member.rank)
+/* The struct that holds a timer as `member`. A timer starts with its rank. */
+#define TIMER_HOLDER(timer, type, member) RANKED(&(timer)->rank, type, member)
 
 /* `span_ms` after `start_ms`, or the end of time. */
 int64_t time_after(int64_t start_ms, int64_t span_ms);

@@ -1,10 +1,11 @@
 /* No run of calls, waits, restarts and stored records upsets the scheduler, and a call that fails writes nothing.
- * The input is a series of protobuf fields, each of them one step. */
+ * The input is a series of protobuf fields, each of them one step. Changed bytes seldom make a call that gets far, so a
+ * step can also play well-formed ones, two bytes for each. */
 #include "records/wire.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/stage.h"
 
-enum step { CALL = 1, WAIT, RESTART, REHEARSE, EXCLUDE, PUT_APP, PUT_ATTEMPT };
+enum step { CALL = 1, WAIT, RESTART, REHEARSE, EXCLUDE, PUT_APP, PUT_ATTEMPT, PLAY };
 
 #define CONF                                                                                                           \
     "root.queues=a,b\nroot.a.capacity=50\nroot.b.capacity=50\nmaximum-am-resource-percent=1\n"                         \
@@ -14,42 +15,54 @@ enum step { CALL = 1, WAIT, RESTART, REHEARSE, EXCLUDE, PUT_APP, PUT_ATTEMPT };
     "yarn.resourcemanager.max-completed-applications=1\n"                                                              \
     "yarn.resourcemanager.am-scheduling.node-blacklisting-enabled=true"
 
-#define APP "'app':'application_1_1'"
-#define MASTER "'attempt':'appattempt_1_1_1'"
-#define NODE "'id':'n:1','total':{'memory':4096,'virtual_cores':4}"
+/* A play's second byte fills in ? for the app, ! the attempt, ~ the epoch, # a container and @ the node. */
+#define APP "'app':'application_1_?'"
+#define MASTER "'attempt':'appattempt_1_?_!'"
+#define NODE "'id':'n@:1','total':{'memory':4096,'virtual_cores':4}"
 #define STATUS(number, state)                                                                                          \
-    "{'container_id':'container_1_1_1_" #number "','state':" #state ",'capability':{'memory':1024}}"
+    "{'container_id':'container_e~_1_?_!_" number "','state':" #state ",'capability':{'memory':1024}}"
+#define SUBMIT "'user':'u','context':{'application_id':'application_1_?','resource':{'memory':1},"
 
-static const char *const opening[][2] = {
+enum { OPENING = 8 }; /* These first ones get an app running. */
+static const char *const plays[][2] = {
     {"register_node", NODE ",'attributes':[{'name':'a'}],'physical':{'memory':1}"},
-    {"submit", "'user':'u','context':{'application_id':'application_1_1','queue':'a','resource':{'memory':1},"
-               "'keep_containers_across_application_attempts':true,'attempt_failures_validity_interval':9,"
-               "'application_timeouts':[{'timeout':2000}]}"},
-    {"heartbeat", "'id':'n:1','response_id':0"},
+    {"submit", SUBMIT "'queue':'a','keep_containers_across_application_attempts':true,"
+                      "'attempt_failures_validity_interval':9,'application_timeouts':[{'timeout':2000}]}"},
+    {"heartbeat", "'id':'n@:1'"},
     {"register_master", MASTER},
-    {"allocate", MASTER ",'asks':[{'resource_name':'*','capability':{'memory':2048},'num_containers':3},"
-                        "{'resource_name':'n','num_containers':1}],'blacklist_additions':['m']"},
-    {"heartbeat", "'id':'n:1','response_id':1,'containers':[" STATUS(1, 2) "]"},
-    {"allocate", MASTER ",'response_id':1"},
-    {"heartbeat", "'id':'n:1','response_id':2,'containers':[" STATUS(2, 2) "]"},
-};
-
-static const char *const sequels[][2] = {
+    {"allocate", MASTER ",'asks':[{'resource_name':'*','capability':{'memory':2048},'num_containers':3}]"},
+    {"heartbeat", "'id':'n@:1','containers':[" STATUS("#", 2) "]"},
+    {"allocate", MASTER},
+    {"heartbeat", "'id':'n@:1','containers':[" STATUS("2", 2) "]"},
     {"new_app", ""},
-    {"submit", "'user':'v','context':{'application_id':'application_1_2','queue':'b','unmanaged_am':true}"},
+    {"submit", SUBMIT "'queue':'b','unmanaged_am':true}"},
+    {"submit", SUBMIT "'queue':'a','node_label_expression':'x'}"},
     {"kill", APP},
     {"move", APP ",'queue':'b'"},
-    {"reprioritise", APP ",'priority':2"},
-    {"register_master", MASTER},
-    {"allocate", MASTER ",'response_id':2,'releases':['container_1_1_1_2']"},
+    {"reprioritise", APP ",'priority':#"},
+    {"allocate", MASTER ",'releases':['container_e~_1_?_!_#']"},
+    {"allocate", MASTER ",'asks':[{'resource_name':'n@','num_containers':#}],'blacklist_additions':['n2']"},
     {"finish_master", MASTER ",'status':1"},
-    {"heartbeat", "'id':'n:1','response_id':3,'containers':[" STATUS(1, 3) "]"},
-    {"heartbeat", "'id':'n:1','response_id':3,'health':{'healthy':false},'node_utilization':{'cpu':1}"},
-    {"register_node", NODE ",'labels':['x'],'containers':[{'status':" STATUS(1, 2) ",'allocation_tags':['t']},"
-                                                                                   "{'status':" STATUS(2, 2) "}]"},
-    {"unregister_node", "'host':'n','port':1"},
+    {"heartbeat", "'id':'n@:1','containers':[" STATUS("#", 3) "]"},
+    {"heartbeat", "'id':'n@:1','health':{'healthy':false},'node_utilization':{'cpu':1}"},
+    {"heartbeat", "'id':'n@:1','health':{},'response_id':#"},
+    {"register_node", NODE ",'labels':['x'],'containers':[{'status':" STATUS("#", 3) "}]"},
+    {"register_node", NODE ",'containers':[{'status':" STATUS("#", 2) ",'allocation_tags':['t']},"
+                                                                      "{'status':" STATUS("2", 2) "}]"},
+    {"unregister_node", "'host':'n@','port':1"},
     {"list_apps", APP},
 };
+
+static const char *filled_in(const char *fields, uint8_t choice)
+{
+    static const char marks[] = "?!~#@";
+    const int digits[] = {1 + (choice & 1), 1 + (choice >> 1 & 1), choice >> 2 & 1, 1 + (choice >> 3 & 3),
+                          1 + (choice >> 5 & 1)};
+    char *text = arena_text(&stage.arena, bytes_of_text(fields));
+    for (char *at = text; (at = strpbrk(at, marks)) != NULL;)
+        *at = (char)('0' + digits[strchr(marks, *at) - marks]);
+    return text;
+}
 
 static bytes with_step(struct arena *arena, bytes before, enum step step, bytes content)
 {
@@ -61,22 +74,17 @@ static bytes with_step(struct arena *arena, bytes before, enum step step, bytes 
     return bytes_of(steps, before.len + 3 + content.len);
 }
 
-static bytes with_call(struct arena *arena, bytes before, const char *const call[2])
-{
-    Cluster__Call message = stage_parse(call[0], "%s", call[1]);
-    return with_step(arena, before, CALL, arena_pack(arena, &message.base));
-}
-
 void fuzz_seeds(struct arena *arena)
 {
-    bytes none = bytes_of_text(""), steps = none;
-    for (size_t i = 0; i < COUNT_OF(opening); i++)
-        steps = with_call(arena, steps, opening[i]);
-    for (size_t i = 0; i < COUNT_OF(sequels); i++) {
-        bytes sequel = with_call(arena, none, sequels[i]);
-        fuzz_add_seed(steps, sequel);
+    bytes none = bytes_of_text(""), opening = none;
+    for (uint8_t play = 0; play < OPENING; play++)
+        opening = with_step(arena, opening, PLAY, bytes_of((uint8_t[]){play, 0}, 2));
+    for (size_t play = 0; play < COUNT_OF(plays); play++) {
+        Cluster__Call call = stage_parse(plays[play][0], "%s", filled_in(plays[play][1], 0));
+        fuzz_add_seed(opening, with_step(arena, none, CALL, arena_pack(arena, &call.base)));
         for (enum step step = WAIT; step <= EXCLUDE; step++)
-            fuzz_add_seed(with_step(arena, steps, step, bytes_of_text("n")), sequel);
+            fuzz_add_seed(with_step(arena, opening, step, bytes_of_text("n")),
+                          with_step(arena, none, PLAY, bytes_of((uint8_t[]){play, 0, 2, 0}, 4)));
     }
     struct record_id app = fuzz_sample_id(BOBBIN_APP), attempt = fuzz_sample_id(BOBBIN_ATTEMPT);
     fuzz_add_seed(with_step(arena, none, PUT_APP, sample_record(arena, &app)),
@@ -87,10 +95,20 @@ void fuzz_seeds(struct arena *arena)
 static void send_call(bytes packed)
 {
     const Cluster__Call *call = arena_unpack(&stage.arena, &cluster__call__descriptor, packed);
+    if (call == NULL)
+        return;
     written();
-    if (call != NULL && strcmp(stage_send(call), "done") != 0)
+    if (strcmp(stage_send(call), "done") != 0)
         REQUIRE(written()[0] == '\0');
     arena_pack(&stage.arena, &stage.answer.base);
+}
+
+static void play_all(bytes choices)
+{
+    for (size_t i = 0; i + 1 < choices.len; i += 2) {
+        const char *const *play = plays[choices.data[i] % COUNT_OF(plays)];
+        stage_call(play[0], "%s", filled_in(play[1], choices.data[i + 1]));
+    }
 }
 
 static void put(enum bobbin_kind kind, bytes value)
@@ -104,10 +122,12 @@ static void take_step(enum step step, bytes content)
 {
     if (step == CALL)
         send_call(content);
+    else if (step == PLAY)
+        play_all(content);
     else if (step == WAIT && content.len > 0)
         stage_wait((int64_t)content.data[0] * content.data[0] * 100);
     else if (step == EXCLUDE)
-        stage_configure(CONF, content.len > 0 ? "n" : "");
+        stage_configure(CONF, content.len > 0 ? "n1" : "");
     else if (step == PUT_APP || step == PUT_ATTEMPT)
         put(step == PUT_APP ? BOBBIN_APP : BOBBIN_ATTEMPT, content);
     if (step == REHEARSE)
@@ -116,11 +136,20 @@ static void take_step(enum step step, bytes content)
         stage_start(NULL);
 }
 
-static void list_all(void)
+/* The queues are charged for just the containers that are listed. */
+static void check_reports(void)
 {
-    static const char *const lists[] = {"list_apps", "list_nodes", "list_queues", "list_containers"};
+    static const char *const lists[] = {"list_apps", "list_nodes", "list_containers"};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         REQUIRE(strcmp(stage_call(lists[i], " "), "done") == 0);
+    int64_t memory_mb = 0;
+    for (size_t i = 0; i < stage.answer.n_containers; i++)
+        memory_mb += stage.answer.containers[i]->container->resource->memory;
+    stage_call("list_queues", " ");
+    const Cluster__QueueReport *root = stage.answer.queues[0];
+    for (size_t i = 0; i < root->n_partitions; i++)
+        memory_mb -= root->partitions[i]->used->memory;
+    REQUIRE(memory_mb == 0);
 }
 
 void fuzz_one(bytes input, struct arena *arena)
@@ -129,8 +158,8 @@ void fuzz_one(bytes input, struct arena *arena)
     stage_start(CONF);
     for (struct wire_field field; wire_next(&input, &field);)
         take_step(field.number, field.content);
-    list_all();
+    check_reports();
     stage_start(NULL);
-    list_all();
+    check_reports();
     stage_close();
 }
