@@ -109,5 +109,5 @@ void attempt_take_grant(struct cluster *cluster, struct node *node, struct alloc
     container_acquire(cluster, container);
     container_enlist(container, &node->launches);
     (void)tenant_headroom(run->tenant);
-    launch(cluster, run, container_message(cluster, key, allocation, &cluster->scratch));
+    launch(cluster, run, container_describe(cluster, container, &cluster->scratch));
 }

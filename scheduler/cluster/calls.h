@@ -24,6 +24,10 @@ call_handler handle_list_apps, handle_list_nodes, handle_list_queues, handle_lis
 const Yarn__ApplicationReport *answer_app(struct cluster *cluster, struct exchange *exchange, const struct app *app);
 /* `reason` is a constant, and NULL for CONTINUE. */
 Cluster__ToNode *answer_node(struct exchange *exchange, Cluster__Action action, const char *reason);
+Cluster__ToMaster *answer_master(struct exchange *exchange, Cluster__Action action, const char *reason);
+/* NULL, with the answer made, if the master cannot go on as it is. */
+struct run *find_masters_run(struct cluster *cluster, struct exchange *exchange, const Yarn__ApplicationAttemptId *id,
+                             bool must_be_registered);
 /* The app that a client names, or BOBBIN_NOT_FOUND. */
 enum bobbin_code find_named_app(struct cluster *cluster, const Yarn__ApplicationId *id, struct app **out,
                                 struct bobbin_error *error);

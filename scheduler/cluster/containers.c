@@ -35,6 +35,12 @@ Yarn__Container *container_message(const struct cluster *cluster, struct rank_ke
     return message;
 }
 
+Yarn__Container *container_describe(const struct cluster *cluster, const struct live_container *container,
+                                    struct arena *arena)
+{
+    return container_message(cluster, container->on_node.key, container->allocation, arena);
+}
+
 struct rank_key drawn_key(const struct cluster *cluster, const struct allocation *allocation)
 {
     const struct run *run = allocation->tenant->owner;

@@ -9,6 +9,8 @@ struct live_container *container_of_run(const struct run *run, struct rank_key k
 bool container_is_master(const struct live_container *container);
 Yarn__Container *container_message(const struct cluster *cluster, struct rank_key key,
                                    const struct allocation *allocation, struct arena *arena);
+Yarn__Container *container_describe(const struct cluster *cluster, const struct live_container *container,
+                                    struct arena *arena);
 /* The id that an allocation or reservation has drawn. */
 struct rank_key drawn_key(const struct cluster *cluster, const struct allocation *allocation);
 

@@ -68,7 +68,7 @@ static Cluster__Launch *launch_of(struct cluster *cluster, const struct live_con
     const Yarn__ContainerLaunchContext *context =
         app_record(cluster, app)->application_submission_context->am_container_spec;
     Cluster__Launch *launch = ARENA_NEW(arena, Cluster__Launch, CLUSTER__LAUNCH__INIT);
-    launch->container = container_message(cluster, container->on_node.key, container->allocation, arena);
+    launch->container = container_describe(cluster, container, arena);
     MESSAGE_SET(launch, user, arena_bytes(arena, app->user.exact));
     MESSAGE_SET(launch, context, context == NULL ? bytes_of_text("") : arena_pack(arena, &context->base));
     return launch;

@@ -30,11 +30,6 @@ int64_t node_digest(bytes host)
     return (int64_t)crc64_ecma_refl(0, host.data, host.len);
 }
 
-bool node_is_live(const struct node *node)
-{
-    return node != NULL && node->state <= NODE_STATE(DECOMMISSIONING);
-}
-
 struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id)
 {
     struct node *node = must(malloc(sizeof *node + id->host.len));

@@ -7,7 +7,11 @@
 enum bobbin_code node_id_check(const Yarn__NodeId *id, struct bobbin_error *error);
 struct node *node_find(const struct cluster *cluster, const Yarn__NodeId *id); /* The id must have been checked. */
 int64_t node_digest(bytes host);
-bool node_is_live(const struct node *node); /* NULL is not. */
+
+static inline bool node_is_live(const struct node *node)
+{
+    return node != NULL && node->state <= NODE_STATE(DECOMMISSIONING);
+}
 
 struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id); /* Running, but without a machine yet. */
 void node_drop(struct cluster *cluster, struct node *node);             /* It must be inactive. */
