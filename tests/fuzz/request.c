@@ -1,6 +1,8 @@
 /* A request, served on a real store. Whatever it says, it gets one answer and leaves the store sound. */
+#include "records/ids.h"
 #include "records/message.h"
-#include "rpc/client/client.h"
+#include "records/resources.h"
+#include "rpc/client/cluster.h"
 #include "rpc/server/service.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -32,11 +34,57 @@ static void add_record_seeds(struct record_id id, struct arena *arena)
     add_seed((Rpc__Request){CALL(GET, get, &get)}, arena);
 }
 
+static void add_call_seed(Cluster__Call call, struct arena *arena)
+{
+    add_seed((Rpc__Request){CALL(SCHEDULE, schedule, arena_pack(arena, &call.base))}, arena);
+}
+
+/* Enough for an app to be submitted and launched, and for its master to ask. */
+static void add_life_seeds(struct arena *arena)
+{
+    Yarn__ApplicationSubmissionContext context = YARN__APPLICATION_SUBMISSION_CONTEXT__INIT;
+    context.application_id = application_id_new(arena, 1, 1);
+    context.resource = resource_new(arena, 1024, 1);
+    Cluster__Submit submit = CLUSTER__SUBMIT__INIT;
+    MESSAGE_SET(&submit, user, bytes_of_text("ann"));
+    MESSAGE_SET(&submit, context, arena_pack(arena, &context.base));
+    add_call_seed((Cluster__Call){CLUSTER_CALL(SUBMIT, submit, &submit)}, arena);
+
+    Cluster__RegisterNode node = CLUSTER__REGISTER_NODE__INIT;
+    Cluster__Heartbeat heartbeat = CLUSTER__HEARTBEAT__INIT;
+    node.id = heartbeat.id = node_id_new(arena, bytes_of_text("n1"), 1);
+    node.total = resource_new(arena, 8192, 8);
+    add_call_seed((Cluster__Call){CLUSTER_CALL(REGISTER_NODE, register_node, &node)}, arena);
+    add_call_seed((Cluster__Call){CLUSTER_CALL(HEARTBEAT, heartbeat, &heartbeat)}, arena);
+
+    Cluster__RegisterMaster master = CLUSTER__REGISTER_MASTER__INIT;
+    Cluster__Allocate allocate = CLUSTER__ALLOCATE__INIT;
+    master.attempt = allocate.attempt = attempt_id_new(arena, context.application_id, 1);
+    ARENA_APPEND(arena, allocate.asks, allocate.n_asks,
+                 resource_request_new(arena, 1, bytes_of_text("*"), context.resource, 2));
+    add_call_seed((Cluster__Call){CLUSTER_CALL(REGISTER_MASTER, register_master, &master)}, arena);
+    add_call_seed((Cluster__Call){CLUSTER_CALL(ALLOCATE, allocate, &allocate)}, arena);
+}
+
+/* Each call of the scheduler's, with nothing in it. */
+static void add_empty_call_seeds(struct arena *arena)
+{
+    for (unsigned i = 0; i < cluster__call__descriptor.n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &cluster__call__descriptor.fields[i];
+        Cluster__Call call = {CLUSTER_CALL(NEW_APP, new_app, message_new(arena, field->descriptor))};
+        call.call_case = (Cluster__Call__CallCase)field->id;
+        add_call_seed(call, arena);
+    }
+}
+
 void fuzz_seeds(struct arena *arena)
 {
     for (enum bobbin_kind kind = BOBBIN_APP; kind < BOBBIN_KINDS; kind++)
         add_record_seeds(fuzz_sample_id(kind), arena);
-    for (unsigned call = RPC__REQUEST__CALL_ENROL; call <= RPC__REQUEST__CALL_CREDENTIALS; call++) {
+    add_life_seeds(arena);
+    add_empty_call_seeds(arena);
+    fuzz_add_seed(bytes_of_text("\x08\x01"), bytes_of_text("\xb2\x01\x02\x08\x01")); /* A takeover by force. */
+    for (unsigned call = RPC__REQUEST__CALL_ENROL; call <= RPC__REQUEST__CALL_TAKEOVER; call++) {
         uint8_t with_one_field[] = {0x80 | (call << 3 & 0x7f) | 2, call >> 4, 3, 0x0a, 1, 1};
         fuzz_add_seed(bytes_of_text("\x08\x01"), bytes_of(with_one_field, sizeof with_one_field));
     }

@@ -24,8 +24,14 @@ void stop_server(void)
 
 void server_set_up(void)
 {
+    server_set_up_under(NULL);
+}
+
+void server_set_up_under(const char *conf)
+{
     server_options = (struct server_options){
         .data = scratch_path("store"),
+        .conf = conf,
         .listen = {[TCP] = "tcp://127.0.0.1:0", [TLS] = "tls+tcp://127.0.0.1:0"},
         .store.reserve_bytes = 4 << 20,
     };

@@ -15,6 +15,7 @@ extern struct server_options server_options; /* After the first start, with the 
 extern struct bobbin *owner;                 /* Connected through the data directory. */
 
 void server_set_up(void);
+void server_set_up_under(const char *conf);
 void server_tear_down(void);
 void start_server(void);
 void stop_server(void);

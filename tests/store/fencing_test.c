@@ -117,3 +117,18 @@ Test(store_fencing, old_clients_are_forgotten_but_never_the_holder)
     cr_assert_eq(submit(BATCH(0, removal(APP))), BOBBIN_OUTCOME_UNKNOWN);
     cr_assert_str_eq(loaded(BOBBIN_APP), APP);
 }
+
+Test(store_fencing, who_made_the_latest_claim_is_known_after_it_has_ended_and_after_a_kill)
+{
+    cr_assert_eq(store_claim(store).claimant, CLAIMANT_NONE);
+    for (int claims = 0; claims < 3; claims++) {
+        Store__Entry *claim = conditional_claim("anyone", 0, 0);
+        claim->has_by_scheduler = claim->by_scheduler = claims == 1;
+        ASSERT_OK(submit(claim));
+        ASSERT_OK(submit(new_entry(STORE__ENTRY__KIND__RELEASE, store_claim(store).generation)));
+        kill_store();
+        ASSERT_OK(open_store());
+        reopen_store();
+        cr_assert_eq(store_claim(store).claimant, claims == 1 ? CLAIMANT_SCHEDULER : CLAIMANT_CLIENT);
+    }
+}

@@ -147,6 +147,8 @@ class Subject:
             STATUS: None,
             ("list", "apps", "--json"): None,
             ("list", "recovered"): None,
+            ("list", "reports"): None,
+            ("takeover", "--force"): None,
             ("get", victim, "--raw"): None,
             ("verify",): None,
             ("credentials",): None,

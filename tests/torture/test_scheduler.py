@@ -10,7 +10,10 @@ import pytest
 from cluster import TWO_QUEUES, Master, Node, app_text, ask, attempt, configure, key_of, submission, submit
 from effort import effort
 from harness import RELEASE, Store
-from scenario import SHIM
+from images import moments
+from scenario import SHIM, Event, read_trace, write_image
+
+from scheduler import calls_pb2 as calls
 
 
 @pytest.fixture
@@ -44,6 +47,43 @@ def test_no_answer_leaves_before_its_flush(shimmed, change):
     started = time.monotonic()
     ask(connection, **call)
     assert not flag.exists() and time.monotonic() - started >= 1
+
+
+def shown_by(answer):
+    """The records that an answer lets a client know of, each with whether it has ended."""
+    for report in answer.apps:
+        yield app_text(report.applicationId), report.finishTime > 0
+    for launch in answer.node.launches:
+        app, number, _ = key_of(launch.container.id)
+        yield f"{app.replace('application', 'appattempt')}_{number:06}", False
+
+
+def test_no_power_cut_takes_back_what_an_answer_showed(shimmed, report):
+    before = {path.name: path.read_bytes() for path in shimmed.data.iterdir()}
+    connection = shimmed.serve("--reserve", "256K", env=shim(shimmed, TRACE=shimmed.folder / "trace")).connect()
+    node = Node("n1").register(connection)
+    for _ in range(effort(4, 100)):
+        app = submit(connection)
+        assert node.heartbeat(connection)
+        ask(connection, kill={"app": app})
+    shimmed.kill()
+
+    random, shown, images = Random(1), {}, 0
+    for event, disk, _ in moments([Event("image", number=True, data=before), *read_trace(shimmed.folder / "trace")]):
+        if event.operation != "send" or len(event.data) <= 13:
+            continue
+        shown.update(shown_by(calls.Answer.FromString(rpc.Reply.FromString(event.data[13:]).answer)))
+        write_image(shimmed.data, disk.image(random))
+        stored = {
+            one["id"]: int(one.get("finish_time", 0)) > 0
+            for kind in ("apps", "attempts")
+            for one in shimmed.json("list", kind)
+        }
+        assert all(name in stored and stored[name] >= ended for name, ended in shown.items())
+        assert shimmed.json("get", "epoch")[0]["epoch"] == "1"
+        images += 1
+    assert len(shown) == 2 * effort(4, 100)
+    report(f"scheduler: a power cut at each of {images} answers")
 
 
 def test_a_full_quota_refuses_new_apps_only(store):

@@ -8,6 +8,7 @@ from random import Random
 import model
 import protocol_pb2 as rpc
 import pytest
+from cluster import Node, app_text, ask, attempt, submission
 
 from records import apps_pb2, attempts_pb2, reservations_pb2, security_pb2
 
@@ -83,7 +84,7 @@ class Planted:
         return result.stdout + result.stderr
 
     def default_output(self, where=None):
-        kinds = [*self.store.status()["records"], "recovered"]
+        kinds = [*self.store.status()["records"], "recovered", "reports", "nodes", "queues", "containers"]
         commands = [("status",), ("verify",), *(("list", kind) for kind in kinds), *(("get", one) for one in self.ids)]
         return b"".join(self.output(*command, *form, where=where) for command in commands for form in ([], ["--json"]))
 
@@ -114,8 +115,26 @@ def test_a_reader_receives_no_secret(planted):
         {"load": {"kind": kind}} for kind in range(12)
     ]
     replies = [reader.call(**call) for call in [*calls, {"status": {}}, {"recovered": {}}]]
+    replies.append(attempt(reader, list_apps={}))
     assert {reply.code for reply in replies} == {rpc.OK}
     assert not planted.shows_in(b"".join(reply.SerializeToString() for reply in replies))
+
+
+def test_a_launch_context_reaches_its_node_and_nobody_else(planted):
+    store, writer, reader = planted.store, planted.store.connect(), planted.store.connect("tcp", "reader")
+    launch = apps_pb2.ApplicationStateData.FromString(planted.changes[0].value).application_submission_context
+    store.run("remove", APP)
+    store.run("put", "epoch", "-", stdin=b'{"id": "epoch", "epoch": 1}')
+    node, app = Node("n1").register(writer), ask(writer, new_app={}).app_id
+    submit = submission(app, am_container_spec=launch.am_container_spec)
+    replies = [attempt(writer, submit={**submit, "context": submit["context"][:cut]}) for cut in (-1, 200, None)]
+    replies.append(attempt(reader, heartbeat=node.next_heartbeat()))
+    assert [reply.code for reply in replies] == [rpc.MALFORMED, rpc.MALFORMED, rpc.OK, rpc.DENIED]
+    assert planted.shows_in(node.heartbeat(writer)[0].context)
+    replies += [attempt(reader, **{f"list_{kind}": {}}) for kind in ("apps", "nodes", "queues", "containers")]
+    shown = b"".join(reply.SerializeToString() for reply in replies) + planted.default_output()
+    shown += planted.output("submit", "--json", MARKER.decode()) + planted.output("kill", app_text(app), "--json")
+    assert b"container_" in shown and not planted.shows_in(shown + store.log().encode())
 
 
 def test_no_error_about_a_bad_record_or_secret_quotes_it(planted):
