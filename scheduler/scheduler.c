@@ -4,6 +4,7 @@
 #include "scheduler/cluster/calls.h"
 #include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/endings.h"
+#include "scheduler/cluster/history.h"
 #include "scheduler/cluster/nodes.h"
 #include "scheduler/cluster/recovery.h"
 
@@ -36,6 +37,7 @@ static void empty_cluster(struct cluster *cluster)
         node_deactivate(cluster, RANKED(rank, struct node, rank), NODE_STATE(SHUTDOWN), "");
     while (cluster->nodes_by_id != NULL)
         node_drop(cluster, cluster->nodes_by_id);
+    history_free(cluster);
 }
 
 void scheduler_destroy(struct scheduler *scheduler)
@@ -75,7 +77,7 @@ enum bobbin_code scheduler_recover(struct scheduler *scheduler, const struct rec
 static void settle(struct cluster *cluster)
 {
     attempts_settle(cluster);
-    apps_trim_history(cluster);
+    history_trim(cluster);
     arena_reset(&cluster->scratch);
 }
 

@@ -12,6 +12,8 @@
 static enum bobbin_code check_releases(struct cluster *cluster, const struct run *run, const Cluster__Allocate *request,
                                        struct bobbin_error *error)
 {
+    if (bound_list("releases", request->n_releases, LIST_MAX, error) != BOBBIN_OK)
+        return error_code(error);
     struct rank_key own = app_attempt_key(run->app);
     for (size_t i = 0; i < request->n_releases; i++) {
         struct rank_key key = attempt_key(request->releases[i]->app_attempt_id);
@@ -21,7 +23,7 @@ static enum bobbin_code check_releases(struct cluster *cluster, const struct run
             return error_set(error, BOBBIN_MALFORMED, "%s is not this attempt's to release",
                              id_print(&cluster->scratch, &request->releases[i]->base).data);
     }
-    return bound_list("releases", request->n_releases, LIST_MAX, error);
+    return BOBBIN_OK;
 }
 
 static enum bobbin_code check_blacklist(const Cluster__Allocate *request, struct bobbin_error *error)

@@ -42,20 +42,18 @@ static float percent_of(const struct cluster *cluster, struct resource used, str
     return isfinite(percent) ? percent : 0;
 }
 
-static void set_holdings(struct cluster *cluster, const struct tenant *tenant,
-                         Yarn__ApplicationResourceUsageReport *usage)
+static void set_holdings(struct cluster *cluster, const struct run *run, Yarn__ApplicationResourceUsageReport *usage)
 {
-    struct resource total = cluster->capacity->total;
-    float queue_fraction = tenant->queue->shares[PARTITION_DEFAULT]->absolute_capacity;
+    const struct tenant *tenant = run->tenant;
+    struct resource guaranteed = tenant->queue->shares[run->master_partition]->guaranteed;
     MESSAGE_SET(usage, num_used_containers, (int32_t)tenant->containers);
     MESSAGE_SET(usage, num_reserved_containers, (int32_t)tenant->reservations);
     usage->used_resources = size_message(cluster->config, tenant->used, &cluster->scratch);
     usage->reserved_resources = size_message(cluster->config, tenant->reserved, &cluster->scratch);
     usage->needed_resources =
         size_message(cluster->config, resource_add(tenant->used, tenant->reserved), &cluster->scratch);
-    MESSAGE_SET(usage, queue_usage_percentage,
-                percent_of(cluster, tenant->used, resource_scale(total, queue_fraction)));
-    MESSAGE_SET(usage, cluster_usage_percentage, percent_of(cluster, tenant->used, total));
+    MESSAGE_SET(usage, queue_usage_percentage, percent_of(cluster, tenant->used, guaranteed));
+    MESSAGE_SET(usage, cluster_usage_percentage, percent_of(cluster, tenant->used, cluster->capacity->total));
 }
 
 /* Hadoop gives -1 for what an app outside the scheduler holds. */
@@ -70,7 +68,7 @@ static Yarn__ApplicationResourceUsageReport *usage_of(struct cluster *cluster, c
     usage->used_resources = usage->reserved_resources = usage->needed_resources =
         resource_new(&cluster->scratch, -1, -1);
     if (app->run != NULL)
-        set_holdings(cluster, app->run->tenant, usage);
+        set_holdings(cluster, app->run, usage);
     set_seconds(cluster, app, usage);
     return usage;
 }

@@ -1,12 +1,10 @@
 #include "scheduler/cluster/apps.h"
 
-#include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/containers.h"
+#include "scheduler/cluster/history.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/requests.h"
 #include "scheduler/cluster/visits.h"
-
-#include <assert.h>
 
 struct app *app_find(const struct cluster *cluster, struct rank_key key)
 {
@@ -134,37 +132,9 @@ static void leave_queue(struct cluster *cluster, struct run *run)
     free(run);
 }
 
-static void append(struct app_list *list, struct app *app)
-{
-    DL_APPEND(list->first, app);
-    list->count++;
-}
-
-static struct app *take_first(struct app_list *list)
-{
-    struct app *app = list->first;
-    assert(app != NULL);
-    DL_DELETE(list->first, app);
-    list->count--;
-    return app;
-}
-
 void app_retire(struct cluster *cluster, struct app *app)
 {
     if (app->run != NULL)
         leave_queue(cluster, app->run);
-    append(&cluster->stored_history, app);
-}
-
-void apps_trim_history(struct cluster *cluster)
-{
-    struct app_list *stored = &cluster->stored_history, *unstored = &cluster->unstored_history;
-    int64_t kept = cluster->config->max_finished_apps, kept_in_store = cluster->config->max_stored_finished_apps;
-    while (stored->count > 0 && (stored->count > kept_in_store || stored->count > kept)) {
-        struct app *app = take_first(stored);
-        changes_remove(&cluster->changes, app_record_id(app));
-        append(unstored, app);
-    }
-    while (unstored->count > 0 && stored->count + unstored->count > kept)
-        app_drop(take_first(unstored));
+    history_add(cluster, app);
 }

@@ -24,7 +24,5 @@ void app_enter_queue(struct cluster *cluster, struct app *app, const struct queu
                      const Yarn__ApplicationStateData *record, timer_action *on_lifetime_end);
 /* For an app that has ended and has no attempt under way. It leaves its queue, if it is in one, for history. */
 void app_retire(struct cluster *cluster, struct app *app);
-/* Drops the earliest finished apps beyond the configured numbers, from the store and from memory. */
-void apps_trim_history(struct cluster *cluster);
 
 #endif

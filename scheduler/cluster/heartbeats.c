@@ -39,6 +39,7 @@ static void offer(struct cluster *cluster, struct node *node)
 
 static void take_heartbeat(struct cluster *cluster, struct node *node, const Cluster__Heartbeat *beat)
 {
+    node->is_arriving = false;
     KEEP_FIGURES(node->utilization, beat->node_utilization);
     KEEP_FIGURES(node->containers_utilization, beat->containers_utilization);
     KEEP_FIGURES(node->opportunistic, beat->opportunistic);

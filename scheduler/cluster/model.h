@@ -51,8 +51,9 @@ struct cluster {
 
     struct ranking apps;
     struct app_list stored_history, unstored_history; /* Finished apps, the earliest first. */
-    struct ranking awaited_masters;                   /* Those that the store places on a node, by that node. */
-    struct run *bereaved;                             /* Their masters' containers have just ended. */
+    struct ranking dropped_apps;
+    struct ranking awaited_masters; /* Those that the store places on a node, by that node. */
+    struct run *bereaved;           /* Their masters' containers have just ended. */
 
     struct node *nodes_by_id;
     struct ranking live_nodes, inactive_nodes; /* By serial. */
@@ -163,6 +164,7 @@ struct node {
     struct ranking containers;
     struct live_container *launches;
     struct key_set kills, finished_apps;
+    bool is_arriving;  /* It is new to this run and has only registered, so it may bring containers back. */
     int64_t live_apps; /* Those that have visited it. */
     UT_hash_handle hh;
 

@@ -139,6 +139,7 @@ bool node_follow_health(struct cluster *cluster, struct node *node)
         node_join(cluster, node);
     else
         node_leave(cluster, node, "Its node became unhealthy.");
+    node->is_arriving = false;
     node->state = node->healthy ? NODE_STATE(RUNNING) : NODE_STATE(UNHEALTHY);
     return true;
 }

@@ -97,9 +97,12 @@ static void resend_finished_apps(struct cluster *cluster, struct node *node)
 static struct node *enrol(struct cluster *cluster, struct node *known, const Cluster__RegisterNode *request)
 {
     if (!node_is_live(known)) {
-        if (known != NULL)
+        bool is_new = known == NULL;
+        if (!is_new)
             node_drop(cluster, known);
-        return node_add(cluster, request->id);
+        struct node *node = node_add(cluster, request->id);
+        node->is_arriving = is_new;
+        return node;
     }
     resend_finished_apps(cluster, known);
     if (request->n_containers + request->n_apps == 0)
@@ -108,11 +111,11 @@ static struct node *enrol(struct cluster *cluster, struct node *known, const Clu
 }
 
 /* An unhealthy node joins for a moment if it has containers, so that their masters hear of their end. */
-static void admit(struct cluster *cluster, struct node *node, const Cluster__RegisterNode *request, bool is_new)
+static void admit(struct cluster *cluster, struct node *node, const Cluster__RegisterNode *request, bool is_repeat)
 {
     if (node->state == NODE_STATE(RUNNING) && node->machine == NULL && (node->healthy || request->n_containers > 0))
         node_join(cluster, node);
-    statuses_reconcile(cluster, node, request->containers, request->n_containers, is_new);
+    statuses_reconcile(cluster, node, request->containers, request->n_containers, is_repeat);
     for (size_t i = 0; i < request->n_apps; i++)
         visit_note(cluster, app_key(request->apps[i]), node);
     if (!node_follow_health(cluster, node) && node->state == NODE_STATE(RUNNING) && !node->healthy)
@@ -135,12 +138,12 @@ enum bobbin_code handle_register_node(struct cluster *cluster, struct exchange *
     if (!node_is_live(known) && cluster->live_node_count == LIVE_NODES_MAX)
         return error_set(exchange->error, BOBBIN_FULL, "the cluster has %d nodes, which is the limit", LIVE_NODES_MAX);
 
-    bool is_new = known == NULL;
+    bool is_repeat = node_is_live(known);
     struct node *node = enrol(cluster, known, request);
     keep_profile(cluster, node, request);
     node_reshape(cluster, node, shape.total, shape.partition);
     node_note_health(node, request->health);
-    admit(cluster, node, request, is_new);
+    admit(cluster, node, request, is_repeat);
 
     Cluster__ToNode *answer = answer_node(exchange, CLUSTER__ACTION__CONTINUE, NULL);
     MESSAGE_SET(answer, response_id, node->replies.last_id);

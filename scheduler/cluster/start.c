@@ -23,11 +23,12 @@ struct start {
 static void take_epoch(struct cluster *cluster, const struct recovery *recovery)
 {
     int64_t base = cluster->config->epoch_base, range = cluster->config->epoch_range;
-    if (recovery->has_epoch)
-        cluster->epoch = recovery->epoch;
-    else
-        cluster->epoch = recovery->unused_epoch > base ? recovery->unused_epoch : base + (recovery->unused_epoch > 0);
-    int64_t offset = (int64_t)((uint64_t)cluster->epoch - (uint64_t)base + 1);
+    int64_t epoch = recovery->epoch;
+    if (!recovery->has_epoch)
+        epoch = recovery->unused_epoch > base ? recovery->unused_epoch : base + (recovery->unused_epoch > 0);
+    /* An id holds only 24 bits of it. */
+    cluster->epoch = container_id_epoch(container_id_new(&cluster->scratch, NULL, epoch, 0));
+    int64_t offset = (int64_t)((uint64_t)epoch - (uint64_t)base + 1);
     Yarn__Epoch next = YARN__EPOCH__INIT;
     MESSAGE_SET(&next, epoch, (int64_t)((uint64_t)base + (uint64_t)(range > 0 ? offset % range : offset)));
     changes_put(&cluster->changes, (struct record_id){.kind = BOBBIN_EPOCH}, &next.base);

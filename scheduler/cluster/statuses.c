@@ -116,12 +116,14 @@ static void report_end(struct cluster *cluster, struct node *node, struct run *r
 }
 
 static void take_listed(struct cluster *cluster, struct node *node, const Cluster__NodeContainer *listed,
-                        bool may_recover)
+                        bool is_repeat)
 {
     const Yarn__ContainerStatus *status = listed->status;
     struct rank_key key = container_key(status->container_id);
     const struct live_container *known = container_on_node(node, key);
-    struct run *run = known == NULL && may_recover ? owner_of(cluster, status->container_id) : NULL;
+    bool is_news =
+        known == NULL && node->is_arriving && node->machine != NULL && !(is_repeat && status_is_complete(status));
+    struct run *run = is_news ? owner_of(cluster, status->container_id) : NULL;
     if (known != NULL && known->run == NULL && !status_is_complete(status))
         key_set_add(&node->kills, key);
     visit_note(cluster, key, node);
@@ -161,12 +163,12 @@ static void lose_awaited_masters(struct cluster *cluster, const struct node *nod
 }
 
 void statuses_reconcile(struct cluster *cluster, struct node *node, Cluster__NodeContainer *const *listed, size_t count,
-                        bool may_recover)
+                        bool is_repeat)
 {
     struct key_set keys = {0};
     for (size_t i = 0; i < count; i++)
         if (status_counts(listed[i]->status) && key_set_add(&keys, container_key(listed[i]->status->container_id)))
-            take_listed(cluster, node, listed[i], may_recover);
+            take_listed(cluster, node, listed[i], is_repeat);
     lose_unlisted(cluster, node, &keys);
     lose_awaited_masters(cluster, node);
     key_set_clear(&keys);

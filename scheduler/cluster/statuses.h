@@ -10,9 +10,9 @@ bool status_is_complete(const Yarn__ContainerStatus *status);
 /* Starts or ends the container. One that runs and is not known there is to be killed. */
 void status_apply(struct cluster *cluster, struct node *node, const Yarn__ContainerStatus *status);
 
-/* Takes the whole list of a node that registers. Its containers from before a restart are charged again if
- * `may_recover`. Those that ought to be running there and are not listed have been lost. */
+/* Takes the whole list of a node that registers. If it is arriving, its containers from before the restart are
+ * charged again, and ends are passed on the first time. Running ones that it does not list have been lost. */
 void statuses_reconcile(struct cluster *cluster, struct node *node, Cluster__NodeContainer *const *listed, size_t count,
-                        bool may_recover);
+                        bool is_repeat);
 
 #endif

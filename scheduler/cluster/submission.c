@@ -7,6 +7,7 @@
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/attempts.h"
 #include "scheduler/cluster/endings.h"
+#include "scheduler/cluster/history.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/maximum.h"
 #include "scheduler/cluster/records.h"
@@ -24,7 +25,7 @@ enum bobbin_code handle_new_app(struct cluster *cluster, struct exchange *exchan
         if (cluster->last_app_number == INT32_MAX)
             return error_set(exchange->error, BOBBIN_FULL, "app numbers are used up until the scheduler restarts");
         key = RANK_KEY(cluster->timestamp, ++cluster->last_app_number);
-    } while (app_find(cluster, key) != NULL);
+    } while (app_find(cluster, key) != NULL || history_has_dropped(cluster, key));
     exchange->answer->app_id = app_id_of(exchange->arena, key);
     exchange->answer->maximum_allocation =
         size_message(cluster->config, maximum_allocation(cluster, NULL), exchange->arena);
@@ -177,6 +178,8 @@ enum bobbin_code handle_submit(struct cluster *cluster, struct exchange *exchang
     const struct app *known = app_find(cluster, app_key(context->application_id));
     if (known != NULL)
         return answer_repeat(cluster, exchange, known);
+    if (history_has_dropped(cluster, app_key(context->application_id)))
+        return error_set(error, BOBBIN_NOT_FOUND, "the app with this id has ended, and its report is no longer kept");
 
     const struct queue_config *queue;
     if (check_context(context, error) != BOBBIN_OK ||

@@ -242,13 +242,15 @@ Test(apps, the_earliest_finished_leave_the_store_and_then_memory)
     EXPECT_TEXT(listed("apps", "*.applicationId"), APP(1));
 }
 
-Test(apps, a_kill_is_answered_even_if_no_history_is_kept)
+Test(apps, with_no_history_a_kill_is_answered_and_the_id_stays_used)
 {
     new_stage(ONE_QUEUE MANAGER "max-completed-applications=0");
     run_app("");
     DO("kill", "'app':'" APP(1) "'");
     EXPECT_ANSWER("apps.0.yarn_application_state", "KILLED");
     EXPECT_TEXT(written(), ATTEMPT(1, 1) "=KILLED " APP(1) "=KILLED -" APP(1));
+    EXPECT_WITHIN(try_submit(APP(1), ""), "has ended, and its report is no longer kept");
+    submit(APP(2), "'unmanaged_am':true");
     beat("n1", ENDED(CONTAINER(1, 1, 1), 143) "," ENDED(CONTAINER(1, 1, 2), 143));
     EXPECT_TEXT(listed("nodes", "0.used.memory"), "0");
 }

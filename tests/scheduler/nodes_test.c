@@ -35,6 +35,29 @@ Test(nodes, a_bad_or_small_one_is_refused)
     cr_expect_not(scheduler_has_nodes(stage.scheduler));
 }
 
+Test(nodes, a_list_past_the_limit_is_refused_unread)
+{
+    Cluster__Call join = stage_parse("register_node", NODE), heartbeat = stage_parse("heartbeat", "'id':'n1:1'");
+    join.register_node->n_containers = heartbeat.heartbeat->n_containers = LIST_MAX + 1;
+    EXPECT_TEXT(stage_send(&join), "register_node: it has 100001 containers, and the limit is 100000");
+    EXPECT_WITHIN(stage_send(&heartbeat), "100001 containers");
+    cr_expect_eq(stage.error.code, BOBBIN_TOO_LARGE);
+}
+
+Test(nodes, launches_that_would_make_an_answer_too_large_come_with_the_next)
+{
+    add_node("n1", "");
+    for (int i = 1; i <= 3; i++)
+        DO("submit",
+           "'user':'ann','context':{'application_id':'application_1_%d','resource':{},"
+           "'am_container_spec':{'command':['%0*d']}}",
+           i, PAGE_BYTES / 2, 0);
+    beat("n1", "");
+    cr_expect_eq(stage.answer.node->n_launches, 2);
+    beat("n1", "");
+    EXPECT_ANSWER("node.launches.*.container.id", CONTAINER(3, 1, 1));
+}
+
 Test(nodes, a_repeated_heartbeat_gets_the_lost_orders)
 {
     run_app("");

@@ -69,6 +69,16 @@ Test(reports, nodes_come_in_pages)
     cr_expect_eq(count_over_pages("list_nodes"), 200);
 }
 
+Test(reports, queues_come_in_pages)
+{
+    enum { COUNT = 4000 };
+    char *conf = arena_alloc(&arena, COUNT * 256), *end = stpcpy(conf, "root.a.capacity=100\nroot.queues=a");
+    for (int i = 0; i < COUNT; i++)
+        end += sprintf(end, ",%0250d", i);
+    new_stage(conf);
+    cr_expect_eq(count_over_pages("list_queues"), COUNT + 2);
+}
+
 Test(reports, containers_come_in_pages_and_a_master_gets_a_long_list_in_parts)
 {
     enum { COUNT = 15000 };

@@ -63,6 +63,15 @@ Test(restart, the_epoch_wraps_within_its_range)
     }
 }
 
+Test(restart, nodes_are_given_the_epoch_as_ids_hold_it)
+{
+    stage_put(BOBBIN_EPOCH, "'epoch':%d", (1 << 24) + 5);
+    restart();
+    add_node("n1", "");
+    EXPECT_ANSWER("node.epoch", "5");
+    EXPECT_TEXT(stored("epoch", "epoch"), "16777222");
+}
+
 Test(restart, orphans_are_killed_and_ends_are_passed_on)
 {
     run_app("");
@@ -82,6 +91,34 @@ Test(restart, orphans_are_killed_and_ends_are_passed_on)
     add_master(ATTEMPT(1, 1));
     allocate(ATTEMPT(1, 1), "");
     EXPECT_ANSWER("master.completed.*.exit_status", "3");
+}
+
+Test(restart, a_repeated_registration_may_bring_more_containers_but_no_end_twice)
+{
+    run_app("");
+    restart();
+    add_node("n1", "'containers':[" MASTER_RUNS "," LISTED(ENDED(CONTAINER(1, 1, 3), 0)) "]");
+    add_node("n1", "'containers':[" MASTER_RUNS "," LISTED(ENDED(CONTAINER(1, 1, 3), 0)) "," WORKER_RUNS "]");
+    beat("n1", "");
+    EXPECT_ANSWER("node.kills", "");
+    add_master(ATTEMPT(1, 1));
+    allocate(ATTEMPT(1, 1), "");
+    EXPECT_ANSWER("master.completed.*.container_id", CONTAINER(1, 1, 3));
+}
+
+Test(restart, the_containers_of_a_node_that_comes_back_unhealthy_are_aborted_for_good)
+{
+    run_app("");
+    restart();
+    add_node("n2", "'health':{'healthy':false},'containers':[" WORKER_RUNS "]");
+    for (int i = 0; i < 2; i++)
+        add_node("n2", "'health':{},'containers':[" WORKER_RUNS "]");
+    beat("n2", "");
+    EXPECT_ANSWER("node.kills", CONTAINER(1, 1, 2));
+    EXPECT_TEXT(listed("containers", ""), "");
+    add_master(ATTEMPT(1, 1));
+    allocate(ATTEMPT(1, 1), "");
+    EXPECT_ANSWER("master.completed.*.exit_status", "-100");
 }
 
 Test(restart, a_release_waits_for_its_container_to_come_back)
