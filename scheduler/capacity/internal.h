@@ -52,6 +52,7 @@ static inline struct queue_share *share_parent(const struct queue_share *share)
 
 /* Works out every queue's limits anew, after the cluster or the configuration has changed. */
 void limits_refresh(struct capacity *capacity);
+void limits_follow_machines(struct capacity *capacity); /* The same, after one has come or gone. */
 /* `spare` is what the parent has left of its own limit. */
 struct resource limit_of_child(const struct queue_share *child, struct resource spare);
 struct resource limit_spare(const struct queue_share *parent, struct resource limit);

@@ -100,16 +100,21 @@ void limit_remember(struct queue *leaf, struct resource limit, int64_t serial)
     leaf->current_limit = cluster_lesser(leaf->capacity, maximum, limit);
 }
 
+static void reconsider_pending(struct queue *leaf)
+{
+    activation_run(leaf);
+    leaf->users_version++;
+    if (leaf->active_attempts > 0)
+        user_limit_unweighted(leaf->shares[PARTITION_DEFAULT], PASS_OWN);
+}
+
 static void refresh_leaf(struct queue *leaf, struct resource limit)
 {
     leaf->max_apps = max_apps_of(leaf);
     leaf->max_apps_per_user = max_apps_per_user_of(leaf);
     limit_remember(leaf, limit, leaf->capacity->serial);
     users_sum_ratios(leaf);
-    activation_run(leaf);
-    leaf->users_version++;
-    if (leaf->active_attempts > 0)
-        user_limit_unweighted(leaf->shares[PARTITION_DEFAULT], PASS_OWN);
+    reconsider_pending(leaf);
 }
 
 static void refresh_queue(struct queue *queue)
@@ -132,6 +137,15 @@ void limits_refresh(struct capacity *capacity)
 {
     for (size_t i = 0; i < capacity->config->queue_count; i++)
         refresh_queue(capacity->queues[i]);
+}
+
+/* Hadoop hears twice of a node that comes or goes, and the second time counts the waiting users anew. */
+void limits_follow_machines(struct capacity *capacity)
+{
+    limits_refresh(capacity);
+    for (size_t i = 0; i < capacity->config->queue_count; i++)
+        if (capacity->queues[i]->pending_attempts > 0)
+            reconsider_pending(capacity->queues[i]);
 }
 
 enum bobbin_code queue_admits(const struct queue *leaf, bytes user, bool moving, struct bobbin_error *error)

@@ -35,7 +35,7 @@ struct machine *machine_add(struct capacity *capacity, bytes host, bytes rack, i
         names += name->len;
     }
     count_room(machine, 1);
-    limits_refresh(capacity);
+    limits_follow_machines(capacity);
     return machine;
 }
 
@@ -43,7 +43,7 @@ void machine_remove(struct machine *machine)
 {
     drop_reservation(machine);
     count_room(machine, -1);
-    limits_refresh(machine->capacity);
+    limits_follow_machines(machine->capacity);
     free(machine);
 }
 
