@@ -1,24 +1,17 @@
 /* Writes each file in a folder, one at a time, and prints the seconds that each took: either through libbobbin, or by
  * the least that any durable server on nng must do, one echo and one flush. Both go over ipc. */
-#include <bobbin.h>
+#include "tests/bench/floor.h"
 
+#include <bobbin.h>
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
-#include <nng/nng.h>
-#include <nng/protocol/reqrep0/rep.h>
-#include <nng/protocol/reqrep0/req.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
-#define ECHO_URL "ipc://echo.sock"
-
-enum { RECORD_MAX = 1 << 17, LOG_BYTES = 8 << 20, SECTOR = 4096, ECHO_TIMEOUT_MS = 10000 };
+enum { RECORD_MAX = 1 << 17, LOG_BYTES = 8 << 20, SECTOR = 4096 };
 
 struct record {
     char *id;
@@ -39,19 +32,6 @@ struct floor {
 };
 
 static _Alignas(SECTOR) char sectors[RECORD_MAX];
-
-static void check_nng(int rc, const char *what)
-{
-    if (rc != 0)
-        errx(1, "%s: %s", what, nng_strerror(rc));
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static int is_visible(const struct dirent *entry)
 {
@@ -112,34 +92,6 @@ static void time_bobbin(struct records records)
     bobbin_close(client);
 }
 
-static _Noreturn void serve_echoes(void)
-{
-    nng_socket socket;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    check_nng(nng_rep0_open(&socket), "open the echo server");
-    check_nng(nng_listen(socket, ECHO_URL, NULL, 0), "listen on " ECHO_URL);
-    for (;;) {
-        nng_msg *message;
-        check_nng(nng_recvmsg(socket, &message, 0), "receive");
-        check_nng(nng_sendmsg(socket, message, 0), "echo");
-    }
-}
-
-/* The server ends with this process. */
-static nng_socket start_echo(void)
-{
-    pid_t child = fork();
-    if (child < 0)
-        err(1, "start the echo server");
-    if (child == 0)
-        serve_echoes();
-    nng_socket socket;
-    check_nng(nng_req0_open(&socket), "open the echo client");
-    check_nng(nng_socket_set_ms(socket, NNG_OPT_RECVTIMEO, ECHO_TIMEOUT_MS), "set a timeout");
-    check_nng(nng_dial(socket, ECHO_URL, NULL, NNG_FLAG_NONBLOCK), "dial " ECHO_URL);
-    return socket;
-}
-
 /* Every block is written beforehand, so that a flush has no metadata to save. Direct I/O is the quickest way there. */
 static int preallocate_log(void)
 {
@@ -151,16 +103,6 @@ static int preallocate_log(void)
             err(1, "preallocate the log");
     }
     return fd;
-}
-
-static void echo(nng_socket socket, const struct record *record)
-{
-    nng_msg *reply;
-    check_nng(nng_send(socket, record->value, record->size, 0), "send");
-    check_nng(nng_recvmsg(socket, &reply, 0), "receive the echo");
-    if (nng_msg_len(reply) != record->size)
-        errx(1, "the echo of %s has another size", record->id);
-    nng_msg_free(reply);
 }
 
 static void flush(struct floor *floor, const struct record *record)
@@ -177,13 +119,14 @@ static void flush(struct floor *floor, const struct record *record)
 static void echo_and_flush(void *context, const struct record *record)
 {
     struct floor *floor = context;
-    echo(floor->echo, record);
+    echo(floor->echo, record->value, record->size);
     flush(floor, record);
 }
 
 static void time_floor(struct records records)
 {
-    struct floor floor = {.echo = start_echo(), .log = preallocate_log()};
+    start_echo_server();
+    struct floor floor = {.echo = dial_echo(), .log = preallocate_log()};
     time_each(records, echo_and_flush, &floor);
 }
 

@@ -6,10 +6,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
-/** {@code bobbin serve} with its default settings. */
+/** {@code bobbin serve} with its default settings, unless it is given options. */
 final class BobbinServer extends Server {
     static final Path COMMAND = Settings.BUILD.resolve("bobbin");
     private static final long POLL_MS = 1;
@@ -17,9 +18,11 @@ final class BobbinServer extends Server {
     private final String url = "tcp://" + HOST + ":" + port;
     private final Path credentials = home.resolve("credentials");
     private final String secret;
+    private final Object[] options;
 
-    BobbinServer(Path home) throws IOException {
+    BobbinServer(Path home, Object... options) throws IOException {
         super(home, POLL_MS);
+        this.options = options;
         Child.run(COMMAND, "init", "--data", data);
         Child.run(COMMAND, "credentials", "--data", data, "--role", "writer", "--output", credentials);
         secret = Files.readString(credentials).split("(?m)^secret: *")[1].lines().findFirst().orElseThrow();
@@ -27,7 +30,8 @@ final class BobbinServer extends Server {
 
     @Override
     protected Object[] command() {
-        return new Object[] {COMMAND, "serve", "--data", data, "--listen", url};
+        return Stream.concat(Stream.of(COMMAND, "serve", "--data", data, "--listen", url), Stream.of(options))
+            .toArray();
     }
 
     @Override

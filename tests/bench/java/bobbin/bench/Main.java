@@ -2,6 +2,7 @@ package bobbin.bench;
 
 import static bobbin.bench.Unit.APPS_A_SECOND;
 import static bobbin.bench.Unit.CONTAINERS_A_SECOND;
+import static bobbin.bench.Unit.HEARTBEATS_A_SECOND;
 import static bobbin.bench.Unit.MEGABYTES;
 import static bobbin.bench.Unit.MICROSECONDS;
 import static bobbin.bench.Unit.MILLISECONDS;
@@ -19,6 +20,7 @@ public final class Main {
         new Row("write-latency", ZK_STORE, MICROSECONDS, 3, bench -> LATENCY.percentile(bench, 50)),
         new Row("write-tail", ZK_STORE, MICROSECONDS, 2, bench -> LATENCY.percentile(bench, 99)),
         new Row("write-floor", "one flush plus one nng echo", MICROSECONDS, 0.8, WriteFloor::measure),
+        new Row("heartbeat", "nng echo", HEARTBEATS_A_SECOND, 0.7, Heartbeats::measure),
         new Row("apps-zk", ZK_STORE, APPS_A_SECOND, 20, Throughput::againstZooKeeper),
         new Row("apps-leveldb", LEVELDB_STORE, APPS_A_SECOND, 1, Throughput::againstLeveldb),
         new Row("load-zk", ZK_STORE, MILLISECONDS, 20, Load::againstZooKeeper),

@@ -7,7 +7,8 @@ enum Unit {
     MILLISECONDS("ms", 1e3),
     MEGABYTES("MB", 1e-6),
     APPS_A_SECOND("apps/s", 1),
-    CONTAINERS_A_SECOND("containers/s", 1);
+    CONTAINERS_A_SECOND("containers/s", 1),
+    HEARTBEATS_A_SECOND("heartbeats/s", 1);
 
     final String symbol;
     final double factor;
