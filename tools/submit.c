@@ -15,8 +15,10 @@ static enum bobbin_code parse_context(bytes text, struct arena *arena, Yarn__App
 {
     json_error_t mistake;
     json_t *object = json_loadb((const char *)text.data, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &mistake);
-    if (object == NULL)
-        return put_syntax_error(&mistake, 1, "", error);
+    if (object == NULL) {
+        put_syntax_error(&mistake, 1, "", error);
+        return BOBBIN_MALFORMED;
+    }
     ProtobufCMessage *context = NULL;
     enum bobbin_code code =
         message_from_json(&yarn__application_submission_context__descriptor, object, arena, &context, error);

@@ -63,7 +63,7 @@ static enum bobbin_code store_and_answer(struct service *service, struct bobbin_
 {
     int64_t started_ms = system_now_ms();
     struct bobbin_error verdict = {0};
-    struct group group;
+    struct group group = {0};
     group.entries[0] = unstored_entry(service, &verdict);
     size_t own = group.count = group.entries[0] != NULL;
     add_writes(service, &group);

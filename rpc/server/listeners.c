@@ -4,6 +4,8 @@
 #include "rpc/server/authority.h"
 
 #include <nng/protocol/reqrep0/rep.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,7 +20,7 @@ static void count_connection(nng_pipe pipe, nng_pipe_ev event, void *context)
             continue;
         if (event == NNG_PIPE_EV_REM_POST)
             listener->connections--;
-        else if (++listener->connections > CONNECTIONS_MAX)
+        else if (++listener->connections > listener->connections_max)
             nng_pipe_close(pipe);
     }
 }
@@ -62,6 +64,15 @@ static char *bound_url(struct listeners *listeners, nng_listener listener, const
     return arena_printf(&listeners->arena, "%.*s:%d", (int)(strrchr(url, ':') - url), url, port);
 }
 
+/* Half of the descriptors are left for the store and the other listeners. */
+static int connections_allowed(enum transport transport)
+{
+    struct rlimit files;
+    if (transport != TRANSPORT_TLS || getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return CONNECTIONS_MAX;
+    return (int)MIN(TLS_CONNECTIONS_MAX, files.rlim_cur / 2);
+}
+
 static enum bobbin_code listen_on(struct listeners *listeners, const char *url, const char *shown, const char *data,
                                   struct bobbin_error *error)
 {
@@ -76,6 +87,7 @@ static enum bobbin_code listen_on(struct listeners *listeners, const char *url, 
     if (code == BOBBIN_OK && transport == TRANSPORT_TLS)
         code = prepare_tls(listener, data, error);
     if (code == BOBBIN_OK) {
+        listeners->each[listeners->count].connections_max = connections_allowed(transport);
         listeners->each[listeners->count].id = nng_listener_id(listener);
         code = check_nng(nng_listener_start(listener, 0), error);
     }

@@ -5,10 +5,12 @@
 #include "rpc/endpoint.h"
 #include "rpc/server/server.h"
 
-enum { CONNECTIONS_MAX = 128 }; /* On each listener, so that a crowd on one cannot shut out another. */
+/* On each listener, so that a crowd on one cannot shut out another. TLS counts only callers with a certificate, so it
+ * can take a whole cluster's nodes and masters. */
+enum { CONNECTIONS_MAX = 128, TLS_CONNECTIONS_MAX = 50000 };
 
 struct listener {
-    _Atomic int id, connections;
+    _Atomic int id, connections, connections_max;
     char *url;
 };
 

@@ -9,7 +9,8 @@
 
 #define HOLDER_NAME "bobbin's scheduler"
 #define NOT_BEGUN                                                                                                      \
-    "so it has not begun. Give the cluster's own with --conf, or accept that with `bobbin takeover --force`"
+    "so it has not begun. Give the cluster's own with --conf (to `serve`, if a server runs), or accept that with "     \
+    "`bobbin takeover --force`"
 
 bool holder_is_live(const struct service *service)
 {

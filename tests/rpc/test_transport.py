@@ -62,6 +62,16 @@ def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):
     assert "TLS" in store.error("status", where=("--server", store.urls["tls+tcp"], "--credentials", foreign))
 
 
+def test_tls_takes_a_crowd_of_nodes_with_up_to_half_of_the_descriptors(store):
+    store.credentials("reader")
+    store.serve(prefix=("prlimit", "--nofile=400"))
+    crowd = [connect_tls(store, store.credentials("reader")) for _ in range(200)]
+    assert {connection.call(status=rpc.Empty()).code for connection in crowd} == {rpc.OK}
+    with pytest.raises(OSError):
+        connect_tls(store, store.credentials("reader")).call(status=rpc.Empty())
+    assert store.status()["serving"]
+
+
 def test_requests_that_make_no_sense_get_distinct_errors(store):
     connection = store.serve().connect()
     for body, code in [
