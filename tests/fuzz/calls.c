@@ -77,7 +77,7 @@ static bytes with_step(struct arena *arena, bytes before, enum step step, bytes 
 void fuzz_seeds(struct arena *arena)
 {
     bytes none = bytes_of_text(""), opening = none;
-    for (uint8_t play = 0; play < OPENING; play++)
+    for (int play = 0; play < OPENING; play++)
         opening = with_step(arena, opening, PLAY, bytes_of((uint8_t[]){play, 0}, 2));
     for (size_t play = 0; play < COUNT_OF(plays); play++) {
         Cluster__Call call = stage_parse(plays[play][0], "%s", filled_in(plays[play][1], 0));
