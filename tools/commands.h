@@ -3,6 +3,7 @@
 #define TOOLS_COMMANDS_H
 
 #include "rpc/client/client.h"
+#include "scheduler/config/config.h"
 #include "tools/options.h"
 
 #include <jansson.h>
@@ -19,7 +20,7 @@ typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
 
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
     command_credentials, command_verify, command_compact, command_submit, command_kill, command_move,
-    command_reprioritise, command_takeover;
+    command_reprioritise, command_takeover, command_rehearse, command_simulate;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 
@@ -38,6 +39,11 @@ enum bobbin_code put_syntax_error(const json_error_t *mistake, int first_line, c
 
 /* reprioritise.c */
 enum bobbin_code job_parse_priority(struct job *job, const char *text, int32_t *out, struct bobbin_error *error);
+
+/* conf.c */
+struct config_source job_config_source(const struct job *job);
+/* Warns of each setting that is not implemented. The caller must free *out. */
+enum bobbin_code job_load_config(const struct job *job, struct config **out, struct bobbin_error *error);
 
 /* crash.c: LMDB trusts its pages, so a damaged one can raise a signal. This turns that into a message and status 1. */
 void crash_explain(const char *directory);

@@ -31,6 +31,10 @@ static const struct command_row {
     {"reprioritise", " APP PRIORITY", 2, 2, CONNECTION "conf json ", "Change an app's priority", command_reprioritise},
     {"takeover", "", 0, 0, CONNECTION "conf force json ", "Let the scheduler carry on a ResourceManager's apps",
      command_takeover},
+    {"rehearse", "", 0, 0, CONNECTION "conf json ", "List what recovery would lose under the configuration in --conf",
+     command_rehearse},
+    {"simulate", " TRACE...", 1, SIZE_MAX, " conf topology nodes node-memory node-vcores json ",
+     "Run an SLS trace in virtual time, and report waits and use by queue", command_simulate},
     {"credentials", "", 0, 0, CONNECTION "role output name revoke json ",
      "List credentials, or make (--role, --output) or revoke them", command_credentials},
     {"verify", "", 0, 0, CONNECTION "json ", "Check every record", command_verify},
@@ -53,7 +57,7 @@ static enum bobbin_code check_usage(const struct command_row *row, struct job *j
         return usage_error(job, error, "%s needs%s", row->name, row->operands);
     if (options->operand_count > row->most)
         return usage_error(job, error, "%s does not expect \"%s\"", row->name, options->operands[row->most]);
-    if ((options->data == NULL) == (options->server == NULL))
+    if (strstr(row->options, " data ") != NULL && (options->data == NULL) == (options->server == NULL))
         return usage_error(job, error, "%s needs %s", row->name,
                            strstr(row->options, " server ") == NULL ? "--data DIR"
                                                                     : "either --data DIR or --server URL");

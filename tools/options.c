@@ -1,6 +1,7 @@
 #include "tools/options.h"
 
 #include "base/text.h"
+#include "tools/simulate/trace.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -52,6 +53,11 @@ static const struct option_row {
     {FIELD(unmanaged), FLAG, "", "Its master runs outside the cluster", 0, 0},
     {FIELD(reason), TEXT, "TEXT", "Why, for the app's diagnostics", 0, 0},
     {FIELD(force), FLAG, "", "Go ahead even if apps would be lost", 0, 0},
+    {FIELD(topology), TEXT, "FILE", "The racks and nodes, in SLS's format (those of the trace)", 0, 0},
+    {FIELD(nodes), COUNT, "NUMBER", "Use only so many of the trace's nodes, or add more", 1, TRACE_NODES_MAX},
+    {"node-memory", offsetof(struct options, node_memory), SIZE, "SIZE", "Each node's memory (10G)", 1 << 20,
+     1ULL << 50},
+    {"node-vcores", offsetof(struct options, node_vcores), COUNT, "NUMBER", "Each node's vcores (10)", 1, INT32_MAX},
     {FIELD(json), FLAG, "", "One JSON object a line", 0, 0},
     {FIELD(help), FLAG, "", "Show this help", 0, 0},
 };

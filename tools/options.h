@@ -16,6 +16,8 @@ struct options {
     const char *listen[SERVER_LISTENERS_MAX];
     uint64_t quota, reserve, journal, lease, timeout;
     bool json, raw, secrets, help;
+    const char *topology;
+    uint64_t nodes, node_memory, node_vcores;
     char **operands;
     size_t operand_count;
 };

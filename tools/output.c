@@ -50,9 +50,17 @@ void table_add(struct table *table, const bytes *cells, size_t count)
         print_cells(table);
 }
 
+void table_add_texts(struct table *table, const char *const *texts, size_t count)
+{
+    bytes cells[TABLE_COLUMNS_MAX];
+    for (size_t i = 0; i < count; i++)
+        cells[i] = bytes_of_text(texts[i]);
+    table_add(table, cells, count);
+}
+
 void table_add_pair(struct table *table, const char *name, const char *value)
 {
-    table_add(table, (bytes[]){bytes_of_text(name), bytes_of_text(value)}, 2);
+    TABLE_ADD_TEXTS(table, name, value);
 }
 
 void table_finish(struct table *table)

@@ -19,6 +19,9 @@ struct table {
 /* Every row has the same number of cells. */
 void table_add(struct table *table, const bytes *cells, size_t count);
 void table_add_pair(struct table *table, const char *name, const char *value);
+void table_add_texts(struct table *table, const char *const *texts, size_t count);
+#define TABLE_ADD_TEXTS(table, ...)                                                                                    \
+    table_add_texts(table, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 void table_finish(struct table *table);
 
 /* Prints it on a line, and frees it. */

@@ -19,7 +19,7 @@ static void add_task(struct world *world, struct world_master *master, struct wo
         ARENA_APPEND(&world->arena, master->tasks, master->task_count, task);
 }
 
-/* It learns from a node of a task that was declined or has gone with the node's power, and of the rest from answers. */
+/* It also sees for itself that a task has ended, since a restart forgets the ends that were not fetched. */
 static void tend_tasks(struct world *world, struct world_master *master)
 {
     for (size_t i = master->task_count; i-- > 0;) {
