@@ -54,6 +54,7 @@ $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/sam
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 $(OUT)/fuzz-calls: $(call objects,tests/support/stage.c)
+$(OUT)/fuzz-trace: $(call objects,$(filter-out %/report.c,$(wildcard tools/simulate/*.c)))
 
 $(VENV)/ready: tests/requirements.txt
 	python3 -m venv --clear $(VENV)

@@ -148,6 +148,7 @@ enum bobbin_code command_rehearse(struct job *job, struct bobbin_error *error)
     struct config *config = NULL;
     struct rehearsal rehearsal;
     enum bobbin_code code = job_load_config(job, &config, error);
+    job->options.conf = NULL; /* It is not meant for the server. */
     if (code == BOBBIN_OK)
         code = job_connect(job, WITHOUT_RECOVERY, error);
     if (code == BOBBIN_OK)
