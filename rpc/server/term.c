@@ -86,7 +86,8 @@ static enum bobbin_code check_predecessor(const struct service *service, enum co
 static size_t log_losses(const struct term *term, const char *verb, const struct scheduler_loss **first)
 {
     size_t apps = 0;
-    for (const struct scheduler_loss *loss = term->losses; loss < term->losses + term->loss_count; loss++) {
+    for (size_t i = 0; i < term->loss_count; i++) {
+        const struct scheduler_loss *loss = &term->losses[i];
         log_line(LOG_WARNING, "%s %s %s: %s", RECORD_ID_SHOWN(&loss->id), verb, loss->outcome, loss->reason);
         if (loss->id.kind == BOBBIN_APP && apps++ == 0)
             *first = loss;

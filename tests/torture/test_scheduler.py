@@ -257,7 +257,8 @@ class Cluster:
 
 @pytest.mark.parametrize("seed", range(effort(1, 20)))
 def test_nodes_and_masters_carry_on_after_sigkill(store, seed, report):
-    conf, cluster, kills = configure(store, TWO_QUEUES), Cluster(Random(seed)), 5
+    conf = configure(store, {**TWO_QUEUES, "maximum-am-resource-percent": 0.4})
+    cluster, kills = Cluster(Random(seed)), 5
     store.serve(*conf)
     for _ in range(kills):
         cluster.run_until_killed(store)
