@@ -15,8 +15,8 @@ FLAGS.fuzz := $(FLAGS.asan) -fsanitize=fuzzer-no-link
 LANGUAGE := -std=c17 -ffp-contract=off -D_GNU_SOURCE -I. -Iinclude -isystem $(GENERATED)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS.$(FLAVOUR)) -fPIC -pthread
-LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(LDFLAGS) -pthread
-LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lcrypto -luriparser -lunistring -lexpat -lm
+LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(if $(filter release,$(FLAVOUR)),-flto=auto) $(LDFLAGS) -pthread
+LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lcrypto -luriparser -lunistring -lexpat -lroaring -lm
 
 FOLDERS := base records scheduler store rpc tools
 SOURCES := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
@@ -73,6 +73,9 @@ $(OUT)/objects/%.o: %.c | $(PROTO_HEADERS)
 	@mkdir -p $(@D)
 	@echo "compile $<"
 	@$(COMPILE) -MD -MP -c $< -o $@
+
+# The scheduler passes amounts by value between small functions, which is cheap only once they are inlined.
+build/objects/scheduler/%.o: FLAGS.release += -flto -fno-semantic-interposition
 
 $(OUT)/objects/%.pb-c.o: $(GENERATED)/%.pb-c.c $(PROTO_HEADERS)
 	@mkdir -p $(@D)

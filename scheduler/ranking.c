@@ -22,16 +22,34 @@ static inline int compare_ranks(const struct rank *a, const struct rank *b)
     return compare_keys(&a->key, &b->key);
 }
 
-RB_GENERATE_INTERNAL(ranking, rank, links, compare_ranks, __attribute__((unused)) static)
+RB_GENERATE_INTERNAL(rank_tree, rank, links, compare_ranks, __attribute__((unused)) static)
 
 /* Most moves are small, and leave the order as it is. */
 static bool keeps_its_place(struct rank *rank, const struct rank_key *key)
 {
     int direction = compare_keys(key, &rank->key);
     const struct rank *neighbour = direction == 0  ? NULL
-                                   : direction > 0 ? RB_NEXT(ranking, NULL, rank)
-                                                   : RB_PREV(ranking, NULL, rank);
+                                   : direction > 0 ? RB_NEXT(rank_tree, NULL, rank)
+                                                   : RB_PREV(rank_tree, NULL, rank);
     return neighbour == NULL || compare_keys(&neighbour->key, key) == direction;
+}
+
+static void insert(struct ranking *ranking, struct rank *rank)
+{
+    rank->ranking = ranking;
+    if (ranking->last != NULL && compare_ranks(rank, ranking->last) > 0) {
+        RB_SET(rank, ranking->last, links);
+        RB_RIGHT(ranking->last, links) = rank;
+        rank_tree_RB_INSERT_COLOR(&ranking->tree, rank);
+        ranking->last = rank;
+        return;
+    }
+    __attribute__((unused)) const struct rank *twin = RB_INSERT(rank_tree, &ranking->tree, rank);
+    assert(twin == NULL);
+    if (ranking->first == NULL)
+        ranking->last = rank;
+    if (ranking->first == NULL || compare_ranks(rank, ranking->first) < 0)
+        ranking->first = rank;
 }
 
 void ranking_put(struct ranking *ranking, struct rank *rank, struct rank_key key)
@@ -39,36 +57,34 @@ void ranking_put(struct ranking *ranking, struct rank *rank, struct rank_key key
     if (rank->ranking != ranking || !keeps_its_place(rank, &key))
         rank_remove(rank);
     rank->key = key;
-    if (rank->ranking != NULL)
-        return;
-    rank->ranking = ranking;
-    __attribute__((unused)) const struct rank *twin = RB_INSERT(ranking, ranking, rank);
-    assert(twin == NULL);
+    if (rank->ranking == NULL)
+        insert(ranking, rank);
 }
 
 void rank_remove(struct rank *rank)
 {
-    if (rank->ranking != NULL)
-        RB_REMOVE(ranking, rank->ranking, rank);
+    struct ranking *ranking = rank->ranking;
+    if (ranking == NULL)
+        return;
+    if (rank == ranking->first)
+        ranking->first = RB_NEXT(rank_tree, NULL, rank);
+    if (rank == ranking->last)
+        ranking->last = RB_PREV(rank_tree, NULL, rank);
+    RB_REMOVE(rank_tree, &ranking->tree, rank);
     rank->ranking = NULL;
-}
-
-struct rank *ranking_first(const struct ranking *ranking)
-{
-    return RB_MIN(ranking, (struct ranking *)ranking);
 }
 
 struct rank *ranking_find(const struct ranking *ranking, struct rank_key key)
 {
-    return RB_FIND(ranking, (struct ranking *)ranking, &(struct rank){.key = key});
+    return RB_FIND(rank_tree, (struct rank_tree *)&ranking->tree, &(struct rank){.key = key});
 }
 
 struct rank *ranking_from(const struct ranking *ranking, struct rank_key key)
 {
-    return RB_NFIND(ranking, (struct ranking *)ranking, &(struct rank){.key = key});
+    return RB_NFIND(rank_tree, (struct rank_tree *)&ranking->tree, &(struct rank){.key = key});
 }
 
 struct rank *rank_next(const struct rank *rank)
 {
-    return RB_NEXT(ranking, NULL, (struct rank *)rank);
+    return RB_NEXT(rank_tree, NULL, (struct rank *)rank);
 }

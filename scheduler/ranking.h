@@ -21,7 +21,10 @@ struct rank {
     struct ranking *ranking; /* The one that it is in, or NULL. */
 };
 
-RB_HEAD(ranking, rank);
+struct ranking {
+    RB_HEAD(rank_tree, rank) tree;
+    struct rank *first, *last; /* Most work is at the ends, and the way down is a cache miss a step. */
+};
 
 /* The struct that holds a rank as `member`. NULL gives NULL. */
 #define RANKED(rank, type, member) ((type *)rank_holder(rank, offsetof(type, member)))
@@ -34,8 +37,17 @@ static inline void *rank_holder(const struct rank *rank, size_t offset)
 void ranking_put(struct ranking *ranking, struct rank *rank, struct rank_key key);
 void rank_remove(struct rank *rank); /* Accepts one that is in no ranking. */
 
+static inline bool ranking_is_empty(const struct ranking *ranking)
+{
+    return ranking->first == NULL;
+}
+
 /* These give NULL if there is none. */
-struct rank *ranking_first(const struct ranking *ranking);
+static inline struct rank *ranking_first(const struct ranking *ranking)
+{
+    return ranking->first;
+}
+
 struct rank *ranking_find(const struct ranking *ranking, struct rank_key key);
 struct rank *ranking_from(const struct ranking *ranking, struct rank_key key); /* The first that is not lower. */
 struct rank *rank_next(const struct rank *rank);

@@ -42,7 +42,8 @@ static struct waiting_line *waiting_line_of(struct tenant *tenant)
 static void start_waiting(struct tenant *tenant)
 {
     struct queue_share *leaf = tenant->queue->shares[tenant->master_partition];
-    leaf->smallest_am = RB_EMPTY(&leaf->waiting) ? tenant->master : resource_least(leaf->smallest_am, tenant->master);
+    leaf->smallest_am =
+        ranking_is_empty(&leaf->waiting) ? tenant->master : resource_least(leaf->smallest_am, tenant->master);
     lineup_put(&leaf->waiting, &waiting_line_of(tenant)->line, &tenant->rank,
                RANK_KEY(!tenant->recovering, -(int64_t)tenant->priority, tenant->cluster_timestamp, tenant->number));
 }
@@ -103,7 +104,7 @@ static void activate_in(struct queue_share *leaf)
 void activation_run(struct queue *leaf)
 {
     for (int i = 0; leaf->pending_attempts > 0 && i < leaf->capacity->config->partition_count; i++)
-        if (!RB_EMPTY(&leaf->shares[i]->waiting))
+        if (!ranking_is_empty(&leaf->shares[i]->waiting))
             activate_in(leaf->shares[i]);
 }
 

@@ -68,7 +68,7 @@ static void add_pending(struct tenant *tenant, int partition, struct resource si
 static void close_ask(struct ask *ask)
 {
     rank_remove(&ask->open_rank);
-    if (RB_EMPTY(&ask->tenant->open_asks))
+    if (ranking_is_empty(&ask->tenant->open_asks))
         user_set_demanding(ask->tenant, false);
 }
 

@@ -154,7 +154,7 @@ enum verdict search(struct offer *offer)
 {
     struct capacity *capacity = offer->machine->capacity;
     struct queue_share *root = capacity->queues[0]->shares[offer->machine->partition];
-    if (RB_EMPTY(&root->orders[offer->pass].awake) && RB_EMPTY(&root->orders[offer->pass].asleep))
+    if (ranking_is_empty(&root->orders[offer->pass].awake) && ranking_is_empty(&root->orders[offer->pass].asleep))
         return VERDICT_NOTHING;
     capacity->serial++;
     enum verdict verdict = search_queue(

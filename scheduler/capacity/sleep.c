@@ -83,7 +83,7 @@ void sleep_wake_from(struct queue_share *parent, enum pass pass, struct rank_key
 void sleep_note_passage(struct queue_share *parent, enum pass pass, struct resource spare, struct rank_key end)
 {
     struct service_order *order = &parent->orders[pass];
-    if (RB_EMPTY(&order->asleep))
+    if (ranking_is_empty(&order->asleep))
         return;
     add_passage(order, (struct passage){end, spare, parent->queue->capacity->serial});
     if (order->passage_count > 2 * parent->queue->config->child_count) {

@@ -76,7 +76,7 @@ void tenant_move(struct tenant *tenant, struct queue *leaf)
     charge_all(tenant, 1);
     if (standing != STANDING_NONE)
         activation_enter(tenant, standing == STANDING_HELD);
-    user_set_demanding(tenant, !RB_EMPTY(&tenant->open_asks));
+    user_set_demanding(tenant, !ranking_is_empty(&tenant->open_asks));
     activation_release_held(leaf->capacity);
 }
 

@@ -56,7 +56,8 @@ struct cluster {
     struct run *bereaved;           /* Their masters' containers have just ended. */
 
     struct node *nodes_by_id;
-    struct ranking live_nodes, inactive_nodes; /* By serial. */
+    struct ranking live_nodes, inactive_nodes; /* By number and by serial. */
+    uint32_t last_node_number;
     int64_t live_node_count, inactive_node_count;
     int64_t partition_nodes[CONFIG_PARTITIONS_MAX]; /* Those that have a machine. */
     struct ranking node_sizes;                      /* Of the same. */
@@ -139,7 +140,7 @@ struct run {
     struct ranking containers;
     struct live_container *untold; /* Those that its master has not heard of. */
     struct completion *completions;
-    struct key_set visited_nodes; /* By serial. */
+    struct roaring_bitmap_s *visited_nodes; /* Their numbers; NULL until there is one. */
     struct run *prev, *next;
 };
 

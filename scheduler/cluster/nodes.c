@@ -45,7 +45,9 @@ struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id)
     node->host = bytes_of(memcpy(node->host_text, id->host.data, id->host.len), id->host.len);
     HASH_ADD_KEYPTR(hh, cluster->nodes_by_id, (uint8_t *)node + offsetof(struct node, port),
                     sizeof node->port + id->host.len, node);
-    ranking_put(&cluster->live_nodes, &node->rank, RANK_KEY(++cluster->serial));
+    while (ranking_find(&cluster->live_nodes, RANK_KEY(++cluster->last_node_number)) != NULL)
+        continue;
+    ranking_put(&cluster->live_nodes, &node->rank, RANK_KEY(cluster->last_node_number));
     cluster->live_node_count++;
     return node;
 }

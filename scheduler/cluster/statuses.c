@@ -30,7 +30,7 @@ static bytes diagnostics_of(const Yarn__ContainerStatus *status)
 
 static void apply_exit(struct cluster *cluster, struct live_container *container, const Yarn__ContainerStatus *status)
 {
-    if (container->run != NULL)
+    if (container->run != NULL && container->state != CONTAINER_STATE(RUNNING))
         visit_add(container->run, container->node);
     if (container_is_master(container))
         shun_host(container->run, container->node->host, status->exit_status);

@@ -2,9 +2,13 @@
 
 #include "scheduler/cluster/apps.h"
 
+#include <roaring/roaring.h>
+
 void visit_add(struct run *run, struct node *node)
 {
-    node->live_apps += key_set_add(&run->visited_nodes, node->rank.key);
+    if (run->visited_nodes == NULL)
+        run->visited_nodes = must(roaring_bitmap_create());
+    node->live_apps += roaring_bitmap_add_checked(run->visited_nodes, (uint32_t)node->rank.key.part[0]);
 }
 
 void visit_note(struct cluster *cluster, struct rank_key app, struct node *node)
@@ -18,11 +22,19 @@ void visit_note(struct cluster *cluster, struct rank_key app, struct node *node)
 
 void visits_end(struct cluster *cluster, struct run *run)
 {
-    for (struct rank_key serial; key_set_take_first(&run->visited_nodes, &serial);) {
-        struct node *node = RANKED(ranking_find(&cluster->live_nodes, serial), struct node, rank);
+    if (run->visited_nodes == NULL)
+        return;
+    size_t count = roaring_bitmap_get_cardinality(run->visited_nodes);
+    uint32_t *numbers = must(calloc(count, sizeof *numbers));
+    roaring_bitmap_to_uint32_array(run->visited_nodes, numbers);
+    for (size_t i = 0; i < count; i++) {
+        struct node *node = RANKED(ranking_find(&cluster->live_nodes, RANK_KEY(numbers[i])), struct node, rank);
         if (node == NULL)
             continue;
         node->live_apps--;
         key_set_add(&node->finished_apps, run->app->rank.key);
     }
+    free(numbers);
+    roaring_bitmap_free(run->visited_nodes);
+    run->visited_nodes = NULL;
 }
