@@ -16,7 +16,7 @@ static const struct command_row {
     {"init", "", 0, 0, " data journal json ", "Make a new store", command_init},
     {"serve", "", 0, 0, " data conf listen quota reserve lease ", "Run the server in the foreground", command_serve},
     {"status", "", 0, 0, CONNECTION "conf json ", "Show the holder, alarms, sizes and counts", command_status},
-    {"list", " KIND", 1, 2, CONNECTION "conf json secrets ",
+    {"list", " KIND [APP]", 1, 2, CONNECTION "conf json secrets ",
      "List apps, attempts, reservations, tokens, recovered, reports, nodes, queues or containers", command_list},
     {"get", " ID", 1, 1, CONNECTION "plan json raw secrets ", "Show one record", command_get},
     {"put", " KIND FILE...", 2, SIZE_MAX, CONNECTION "plan id raw json ",
