@@ -13,7 +13,7 @@ hadoop_libraries = $(HADOOP_OUT)/$(1).classpath
 HADOOP_CALLS := $(HADOOP_OUT)/calls.jar
 HADOOP_TEST_PATH = $(abspath $(HADOOP_JAR)):$(abspath $(HADOOP_CALLS)):$$(cat $(call hadoop_libraries,$(HADOOP_TESTED)))
 
-.PHONY: jar test-hadoop lint-java
+.PHONY: jar test-hadoop differential lint-java
 
 jar:
 	@$(INSTALL_PACKAGES) java
@@ -53,7 +53,13 @@ test-hadoop: $(HADOOP_OUT)/tests.jar $(call hadoop_libraries,$(HADOOP_NEWEST))
 	java -ea -Xmx2g -cp $(abspath $<):$(HADOOP_TEST_PATH) \
 	    -Dbobbin.build=$(abspath build) -Djdk.net.hosts.file=$(abspath $(HADOOP_OUT)/run/hosts) \
 	    -Dhadoop.oldest=$(HADOOP_OLDEST) -Dhadoop.tested=$(HADOOP_TESTED) -Dhadoop.newest=$(HADOOP_NEWEST) \
-	    -Dlog.file=$(HADOOP_OUT)/run/tests.log org.junit.runner.JUnitCore $(HADOOP_TESTS)
+	    -Dlog.file=$(HADOOP_OUT)/run/tests.log $(if $(SEEDS),-Dseeds=$(SEEDS)) org.junit.runner.JUnitCore $(HADOOP_TESTS)
+
+differential:
+	@$(INSTALL_PACKAGES) build test java
+	$(MAKE) all $(HADOOP_OUT)/tests.jar
+	$(MAKE) FLAVOUR=asan build/asan/driver
+	$(MAKE) test-hadoop HADOOP_TESTS=bobbin.differential.DifferentialTest
 
 lint-java:
 	checkstyle -c hadoop/checkstyle.xml $(shell find hadoop tests -name '*.java')

@@ -89,8 +89,8 @@ final class HadoopCluster implements Closeable {
         int call() {
             List<ResourceRequest> asks = new ArrayList<>();
             for (String place : mustAsk ? plan.places() : List.<String>of()) {
-                asks.add(ResourceRequest.newInstance(PRIORITY, place, Resource.newInstance(plan.memory(), plan.vcores()),
-                    plan.backlog(), true, ""));
+                asks.add(ResourceRequest.newInstance(PRIORITY, place,
+                    Resource.newInstance(plan.memory(), plan.vcores()), plan.backlog(), true, ""));
             }
             List<Container> granted =
                 scheduler.allocate(attempt, asks, null, List.of(), null, null, NO_UPDATES).getContainers();

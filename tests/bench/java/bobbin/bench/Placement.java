@@ -8,8 +8,10 @@ import java.util.stream.Stream;
 
 /** The scheduler's rows. In a tick, every node sends a heartbeat and then every master calls. */
 final class Placement {
+    private static final Path ALLOCATE = Settings.BUILD.resolve("bench/allocate");
+    private static final Path RECOVER = Settings.BUILD.resolve("bench/recover");
     private static final int APPS = Settings.scaled(10_000);
-    private static final int WARM_UP_TICKS = 6; // The cluster is full after two.
+    private static final int WARM_UP_TICKS = 10; // Longer than any container runs.
     private static final int TICKS = 5;
 
     record Tick(long granted, double heartbeatSeconds, double masterSeconds) {
@@ -48,13 +50,14 @@ final class Placement {
 
     static Figures recovery(Bench bench) throws Exception {
         Path site = bench.newDirectory("site");
-        Site.plain().with("root.queues=default", "root.default.capacity=100", "maximum-applications=1000000").write(site);
+        Site.plain().with("root.queues=default", "root.default.capacity=100", "maximum-applications=1000000")
+            .write(site);
         return Duel.medians(secondsAnApp(site, Settings.scaled(100_000)), secondsAnApp(site, Settings.scaled(10_000)));
     }
 
     private static Side<Double> secondsAnApp(Path site, int apps) {
         return Side.eachRound(
-            () -> Double.parseDouble(Child.run(Settings.BUILD.resolve("bench/recover"), site, apps)) / apps);
+            () -> Double.parseDouble(Child.run(RECOVER, site, apps)) / apps);
     }
 
     private static Workload inOneQueue(int apps, int hogged) {
@@ -76,7 +79,7 @@ final class Placement {
     private static Side<Tick> bobbin(Bench bench, Workload workload) {
         return new Side<>(WARM_UP_TICKS, TICKS, () -> {
             Path directory = workload.write(bench.newDirectory("workload"));
-            Process process = new ProcessBuilder(Settings.BUILD.resolve("bench/allocate").toString(), directory.toString())
+            Process process = new ProcessBuilder(ALLOCATE.toString(), directory.toString())
                 .redirectError(ProcessBuilder.Redirect.INHERIT).start();
             bench.closeLater(process.getOutputStream());
             return () -> tick(process);

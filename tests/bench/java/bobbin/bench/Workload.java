@@ -52,7 +52,8 @@ final class Workload {
 
     Path write(Path directory) throws IOException {
         Site.plain().with(settings.toArray(String[]::new)).write(directory);
-        new ObjectMapper().writeValue(directory.resolve("workload.json").toFile(), Map.of("nodes", nodes, "apps", apps));
+        new ObjectMapper().writeValue(directory.resolve("workload.json").toFile(),
+            Map.of("nodes", nodes, "apps", apps));
         return directory;
     }
 

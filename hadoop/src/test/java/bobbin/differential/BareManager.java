@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
-import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.security.Groups;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.event.Dispatcher;
@@ -26,8 +25,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEv
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 
 /**
- * A real ResourceManager that is set up but never started, so it has no servers, and nothing in it expires. Its services
- * are called directly, and its events wait in {@link #events}. Hadoop's static state allows one at a time.
+ * A real ResourceManager that is set up but never started, so it has no servers, and nothing in it expires. Its
+ * services are called directly, and its events wait in {@link #events}. Hadoop's static state allows one at a time.
  */
 public class BareManager extends ResourceManager {
     public final Events events = new Events();
@@ -85,9 +84,8 @@ public class BareManager extends ResourceManager {
 
     @Override
     protected void serviceStop() throws Exception {
-        activeServices.getServices().forEach(service -> service.stop());
+        activeServices.stop();
         super.serviceStop();
-        DefaultMetricsSystem.shutdown();
     }
 
     @Override

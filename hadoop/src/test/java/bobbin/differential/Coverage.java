@@ -110,7 +110,7 @@ final class Coverage {
 
         boolean submittedAppSays(String words) {
             return call().hasSubmit() && !moment.outcome().refused()
-                && hadoop.diagnostics(moment.step().submitted().getApplicationId().getId()).contains(words);
+                && hadoop.app(moment.step().app()).getDiagnostics().indexOf(words) >= 0;
         }
 
         private static boolean hasOwn(State one, State other, Predicate<State.Container> kind) {

@@ -4,7 +4,6 @@ import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Queue;
-import java.util.function.Consumer;
 import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.event.EventHandler;
@@ -25,16 +24,19 @@ public final class Events implements Dispatcher {
         handlers.put(type, handler);
     }
 
-    /** Handles events in order until none is left, and shows each to `before` first. */
-    public void drain(Consumer<Event<?>> before) {
-        for (Event event = waiting.poll(); event != null; event = waiting.poll()) {
-            before.accept(event);
-            handlers.get(event.getType().getDeclaringClass()).handle(event);
-        }
+    /** Null if there is none. */
+    Event<?> next() {
+        return waiting.poll();
+    }
+
+    void handle(Event<?> event) {
+        handlers.get(event.getType().getDeclaringClass()).handle(event);
     }
 
     public void drain() {
-        drain(event -> { });
+        while (!waiting.isEmpty()) {
+            handle(next());
+        }
     }
 
     public void discard() {

@@ -15,10 +15,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
-import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.MoveApplicationAcrossQueuesRequest;
@@ -26,7 +26,9 @@ import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterReque
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationPriorityRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.Priority;
@@ -41,6 +43,7 @@ import org.apache.hadoop.yarn.server.api.protocolrecords.UnRegisterNodeManagerRe
 import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
 import org.apache.hadoop.yarn.server.api.records.NodeStatus;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
+import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 
 /** Hadoop's CapacityScheduler in its ResourceManager. Each call goes to the service that an RPC would reach. */
 final class Hadoop implements Side {
@@ -62,8 +65,12 @@ final class Hadoop implements Side {
         return manager;
     }
 
-    String diagnostics(int app) {
-        return context.getRMApps().get(Theirs.app(Id.ofApp(app))).getDiagnostics().toString();
+    Site site() {
+        return site;
+    }
+
+    RMApp app(int id) {
+        return context.getRMApps().get(ApplicationId.newInstance(Id.CLUSTER_TIMESTAMP, id));
     }
 
     @Override
@@ -78,7 +85,7 @@ final class Hadoop implements Side {
         } catch (YarnException | IOException e) {
             complaint = e.getMessage();
         }
-        manager.events.drain(chance::beforeEvent);
+        chance.drain(manager.events);
         chance.afterStep(manager.capacityScheduler(), site);
         return outcome;
     }
@@ -127,7 +134,8 @@ final class Hadoop implements Side {
             case MOVE -> clients.moveApplicationAcrossQueues(MoveApplicationAcrossQueuesRequest.newInstance(
                 Theirs.app(call.getMove().getApp()), call.getMove().getQueue().toStringUtf8()));
             case REPRIORITISE -> clients.updateApplicationPriority(UpdateApplicationPriorityRequest.newInstance(
-                Theirs.app(call.getReprioritise().getApp()), Priority.newInstance(call.getReprioritise().getPriority())));
+                Theirs.app(call.getReprioritise().getApp()),
+                Priority.newInstance(call.getReprioritise().getPriority())));
             case REGISTER_MASTER -> {
                 return registerMaster(Theirs.attempt(call.getRegisterMaster().getAttempt()));
             }
@@ -154,13 +162,15 @@ final class Hadoop implements Side {
         ApplicationAttemptId attempt = Theirs.attempt(call.getAttempt());
         AllocateRequest request = AllocateRequest.newInstance(responseIds.getOrDefault(attempt, 0), 0,
             Theirs.each(call.getAsksList(), Theirs::ask), Theirs.each(call.getReleasesList(), Theirs::container),
-            ResourceBlacklistRequest.newInstance(Theirs.each(call.getBlacklistAdditionsList(), ByteString::toStringUtf8),
+            ResourceBlacklistRequest.newInstance(
+                Theirs.each(call.getBlacklistAdditionsList(), ByteString::toStringUtf8),
                 Theirs.each(call.getBlacklistRemovalsList(), ByteString::toStringUtf8)));
-        AllocateResponse response = as(masterOf(attempt), () -> manager.getApplicationMasterService().allocate(request));
+        var response = as(masterOf(attempt), () -> manager.getApplicationMasterService().allocate(request));
         responseIds.put(attempt, response.getResponseId());
         Map<Id, Integer> ended = new TreeMap<>();
-        response.getCompletedContainersStatuses().forEach(
-            status -> ended.put(Id.of(status.getContainerId()), status.getExitStatus()));
+        List<ContainerStatus> late = chance.lateCompletions(manager, app(attempt.getApplicationId().getId()));
+        Stream.concat(response.getCompletedContainersStatuses().stream(), late.stream())
+            .forEach(status -> ended.put(Id.of(status.getContainerId()), status.getExitStatus()));
         return new Outcome(false, idsOf(response.getAllocatedContainers()), ended,
             Size.of(response.getAvailableResources()));
     }

@@ -37,7 +37,8 @@ final class HadoopState {
         RMAppAttempt attempt = app.getCurrentAppAttempt();
         state.apps().add(new State.App(app.getApplicationId().getId(), app.getUser(),
             YarnApplicationState.valueOf(app.createApplicationState().name()), app.getQueue(),
-            app.getApplicationPriority().getPriority(), attempt == null ? 0 : attempt.getAppAttemptId().getAttemptId()));
+            app.getApplicationPriority().getPriority(),
+            attempt == null ? 0 : attempt.getAppAttemptId().getAttemptId()));
     }
 
     private void addScheduler(CapacityScheduler scheduler) {
@@ -63,7 +64,7 @@ final class HadoopState {
         QueueState queueState = QueueState.valueOf("QUEUE_" + queue.getState());
         List<CSQueue> children = List.of();
         if (queue instanceof LeafQueue leaf) {
-            state.queues().add(new State.Queue(path, queueState, leaf.getAllApplications().size(),
+            state.queues().add(new State.Queue(path, queueState, leaf.getNumApplications(),
                 leaf.getNumActiveApplications(), leaf.getNumPendingApplications(), leaf.getMaxApplications(),
                 leaf.getMaxApplicationsPerUser()));
         } else {

@@ -49,7 +49,8 @@ final class Influence {
         setting("cap on assignments", "maximum-container-assignments"),
         setting("cap on off-switch assignments", "maximum-offswitch-assignments"),
         setting("single assignment", "multiple-assignments-enabled"),
-        call("reprioritising", Call.CallCase.REPRIORITISE, call -> call.getReprioritiseBuilder().getAppBuilder().setId(0)),
+        call("reprioritising", Call.CallCase.REPRIORITISE,
+            call -> call.getReprioritiseBuilder().getAppBuilder().setId(0)),
         call("moves", Call.CallCase.MOVE, call -> call.getMoveBuilder().getAppBuilder().setId(0)),
         call("blacklists", Call.CallCase.ALLOCATE, call -> call.getAllocateBuilder().clearBlacklistAdditions()),
         call("relaxLocality", Call.CallCase.ALLOCATE,
@@ -73,7 +74,8 @@ final class Influence {
     /** Replays take time, so it tries the rules that it has tried least, until each has had enough influence. */
     void count(List<Run.Moment> history) throws IOException {
         List<Rule> wanted = RULES.stream().filter(rule -> counts.get(rule.name) < ENOUGH && rule.isUsedIn(history))
-            .sorted(Comparator.comparing(rule -> replays.getOrDefault(rule.name, 0))).limit(REPLAYS_PER_SCRIPT).toList();
+            .sorted(Comparator.comparing(rule -> replays.getOrDefault(rule.name, 0)))
+            .limit(REPLAYS_PER_SCRIPT).toList();
         for (Rule rule : wanted) {
             replays.merge(rule.name, 1, Integer::sum);
             counts.merge(rule.name, placesOtherwise(rule, history) ? 1 : 0, Integer::sum);

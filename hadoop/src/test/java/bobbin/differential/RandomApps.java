@@ -19,6 +19,7 @@ final class RandomApps {
     private final RandomSite site;
     private final RandomNodes nodes;
     private final String busyQueue;
+    private final String busyUser;
     private final int locality; // The chance that a group of asks names hosts.
     private final Map<Integer, ApplicationSubmissionContext> submitted = new HashMap<>();
     private final Map<List<Object>, Group> groups = new HashMap<>();
@@ -32,6 +33,7 @@ final class RandomApps {
         this.site = site;
         this.nodes = nodes;
         busyQueue = dice.pick(site.leaves());
+        busyUser = dice.pick(RandomSite.USERS);
         locality = dice.oneOf(0, 30, 70);
     }
 
@@ -47,7 +49,7 @@ final class RandomApps {
         String leaf = dice.percent(35) ? busyQueue : dice.pick(site.leaves());
         ApplicationSubmissionContext.Builder app = Step.app(submitted.size() + 1, nameFor(leaf), size(1, 1, 1, 2, 3))
             .setUnmanagedAm(dice.percent(15)).setMaxAppAttempts(dice.oneOf(0, 0, 1, 3));
-        app.setKeepContainersAcrossApplicationAttempts(!app.getUnmanagedAm() && dice.percent(30));
+        app.setKeepContainersAcrossApplicationAttempts(!app.getUnmanagedAm() && dice.percent(40));
         if (dice.percent(40)) {
             app.getPriorityBuilder().setPriority(dice.between(0, RandomSite.MAX_PRIORITY + 1));
         }
@@ -55,7 +57,14 @@ final class RandomApps {
         if (label != null) {
             app.setNodeLabelExpression(copyFromUtf8(label));
         }
-        return Step.submit(dice.pick(RandomSite.USERS), app);
+        if (dice.percent(locality / 4)) {
+            String host = nodes.anyHost();
+            for (String place : List.of(host, Racks.of(host), Step.ANY)) {
+                app.addAmContainerResourceRequest(Step.ask(0, place, Size.of(app.getResource()), 1)
+                    .setRelaxLocality(place.equals(host) || dice.percent(80)));
+            }
+        }
+        return Step.submit(dice.percent(30) ? busyUser : dice.pick(RandomSite.USERS), app);
     }
 
     Step kill(State state) {
@@ -82,6 +91,9 @@ final class RandomApps {
 
     /** Now and then one that the queue cannot use. */
     private String label(String leaf, int chance) {
+        if (dice.percent(3)) {
+            return "";
+        }
         return dice.percent(chance) ? dice.pick(dice.percent(5) ? site.labels : site.labelsOf(leaf)) : null;
     }
 
@@ -111,7 +123,7 @@ final class RandomApps {
         Allocate.Builder call = Allocate.newBuilder().setAttempt(Id.ofAttempt(app.id(), app.attempt()));
         Set<Group> asked = new HashSet<>();
         for (int i = dice.oneOf(0, 0, 1, 1, 2); i > 0; i--) {
-            Group group = group(app, state);
+            Group group = group(app);
             if (asked.stream().noneMatch(other -> other.priority == group.priority && other.request == group.request)) {
                 asked.add(group);
                 ask(call, group);
@@ -143,12 +155,13 @@ final class RandomApps {
         return dice.percent(80) ? nodes.anyHost() : Racks.of(nodes.anyHost());
     }
 
-    private Group group(State.App app, State state) {
-        int priority = dice.oneOf(0, 1, 1, 1, 2, 2, 5);
+    private Group group(State.App app) {
+        boolean hasMastersHosts = submitted.get(app.id()).getAmContainerResourceRequestCount() > 0; // At priority 0.
+        int priority = dice.oneOf(hasMastersHosts ? 1 : 0, 1, 1, 1, 2, 2, 5);
         long request = dice.oneOf(-1, -1, -1, 7);
         List<Object> key = List.of(app.id(), app.attempt(), priority, request);
         Group group = groups.get(key);
-        if (group == null || !group.local && !Defects.isReserved(state, app, priority, request) && dice.percent(20)) {
+        if (group == null || !group.local && dice.percent(20)) {
             boolean local = group == null && dice.percent(locality);
             group = new Group(priority, request, size(1, 1, 1, 2, 2, 3, 4, 6, dice.percent(10) ? 9 : 8),
                 label(app.queue(), 30), local, !local || dice.percent(70));

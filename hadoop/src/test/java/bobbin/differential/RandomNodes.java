@@ -28,7 +28,7 @@ final class RandomNodes {
 
     RandomNodes(Dice dice, RandomSite site) {
         this.dice = dice;
-        churn = dice.oneOf(3, 8, 20);
+        churn = dice.oneOf(5, 15, 30);
         for (int i = dice.between(3, 6) + site.labels.size(); i > 0; i--) {
             Node node = new Node();
             node.host = Racks.host(dice.between(1, RACKS), i);
@@ -110,7 +110,10 @@ final class RandomNodes {
         if (container == null || !state.app(container.id().app()).isLive()) {
             return 60;
         }
-        return container.master() ? 2 : churn;
+        if (container.master()) {
+            return state.containersOf(container.id().app()).size() > 3 ? 6 : 2;
+        }
+        return churn;
     }
 
     private int exitStatus() {

@@ -48,12 +48,15 @@ final class RandomSite {
     }
 
     List<String> leaves() {
-        return subtree("root").stream().filter(path -> site.children(path).isEmpty()).toList();
+        return site.queues("root").stream().filter(path -> site.children(path).isEmpty()).toList();
     }
 
     List<String> labelsOf(String path) {
-        String listed = site.get(path + ".accessible-node-labels", "*");
-        return labels.stream().filter(label -> listed.equals("*") || listed.contains(label)).toList();
+        String listed = site.get(path + ".accessible-node-labels", null);
+        if (listed == null) {
+            return !path.contains(".") ? labels : labelsOf(parentOf(path));
+        }
+        return labels.stream().filter(listed::contains).toList();
     }
 
     Site change() {
@@ -133,10 +136,12 @@ final class RandomSite {
         String elders = site.get(parent + ".queues", "");
         set(parent + ".queues", elders.isEmpty() ? name : elders + "," + name);
         List<String> own = labelsOf(parent).stream().filter(label -> elders.isEmpty() || dice.percent(60)).toList();
-        if (!labels.isEmpty()) {
-            set(parent + "." + name + ".accessible-node-labels", own.isEmpty() ? " " : String.join(",", own));
+        String path = parent + "." + name;
+        if (!labels.isEmpty() && (!own.equals(labelsOf(parent)) || dice.percent(50))) {
+            set(path + ".accessible-node-labels", own.isEmpty() ? " " : String.join(",", own));
         }
-        return parent + "." + name;
+        rarely(path + ".maximum-allocation-mb", 4096, 6144);
+        return path;
     }
 
     private void addSibling(String parent) {
@@ -159,25 +164,19 @@ final class RandomSite {
     }
 
     private void toggleStopped() {
-        List<String> stopped = subtree("root").stream().filter(this::isStopped).toList();
+        List<String> stopped = site.queues("root").stream().filter(this::isStopped).toList();
         toggleState(stopped.isEmpty() ? dice.pick(leaves()) : stopped.get(0));
     }
 
     private void toggleState(String path) {
         if (path.equals("root") || !isStopped(parentOf(path))) {
             String state = isStopped(path) ? "RUNNING" : "STOPPED";
-            subtree(path).forEach(queue -> set(queue + ".state", state));
+            site.queues(path).forEach(queue -> set(queue + ".state", state));
         }
     }
 
     private boolean isStopped(String path) {
         return site.get(path + ".state", "").equals("STOPPED");
-    }
-
-    private List<String> subtree(String path) {
-        List<String> paths = new ArrayList<>(List.of(path));
-        site.children(path).forEach(child -> paths.addAll(subtree(child)));
-        return paths;
     }
 
     private static String parentOf(String path) {

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** Takes both schedulers through one script, and fails at the first step after which they differ. */
 final class Run {
-    private static final int STEPS = 300;
+    private static final int STEPS = 400;
 
     /** A step, with what both sides agreed on after it. */
     record Moment(Step step, Outcome outcome, State state) {
@@ -25,6 +25,8 @@ final class Run {
     private final long seed;
     private final Ours ours;
     private final Hadoop hadoop;
+    private final Defects defects;
+    private final Blur blur;
     private final Path transcript;
     private final List<Moment> history = new ArrayList<>();
 
@@ -32,17 +34,18 @@ final class Run {
         this.seed = seed;
         this.ours = ours;
         this.hadoop = hadoop;
+        defects = new Defects(hadoop);
+        blur = new Blur(hadoop);
         this.transcript = transcript;
     }
 
     List<Moment> play(Coverage coverage) throws IOException, Difference {
         Script script = new Script(seed);
-        Defects defects = new Defects(hadoop);
         Moment last = take(script.first());
         script.note(last.step, last.outcome);
         while (history.size() < STEPS) {
             Step step = script.propose(last.state);
-            if (step != null && !defects.lieAhead(step, last.state)) {
+            if (step != null && !defects.lieIn(step)) {
                 Moment next = take(step);
                 script.note(step, next.outcome);
                 coverage.count(last.state, next, hadoop);
@@ -56,8 +59,8 @@ final class Run {
         Moment mine;
         Moment theirs;
         try {
-            mine = new Moment(step, ours.take(step), ours.state());
-            theirs = new Moment(step, hadoop.take(step), hadoop.state());
+            theirs = blur.of(new Moment(step, hadoop.take(step), hadoop.state()));
+            mine = blur.of(new Moment(step, ours.take(step), ours.state()));
         } catch (IOException | RuntimeException e) {
             throw new AssertionError(describe(step), e);
         }
@@ -66,6 +69,7 @@ final class Run {
                 + side("Hadoop", hadoop, theirs, mine));
         }
         history.add(mine);
+        defects.note(mine);
         return mine;
     }
 

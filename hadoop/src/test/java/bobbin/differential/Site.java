@@ -3,6 +3,7 @@ package bobbin.differential;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -53,6 +54,13 @@ public record Site(SortedMap<String, String> settings) {
     List<String> children(String path) {
         String names = get(path + ".queues", "");
         return names.isEmpty() ? List.of() : List.of(names.split(",")).stream().map(name -> path + "." + name).toList();
+    }
+
+    /** This one and all below it. */
+    List<String> queues(String path) {
+        List<String> paths = new ArrayList<>(List.of(path));
+        children(path).forEach(child -> paths.addAll(queues(child)));
+        return paths;
     }
 
     public void write(Path directory) throws IOException {

@@ -80,6 +80,11 @@ record Step(Call call, Site site) {
         return of(Call.newBuilder().setAllocate(allocate));
     }
 
+    static Step release(Id container) {
+        return of(Call.newBuilder().setAllocate(Allocate.newBuilder()
+            .setAttempt(Id.ofAttempt(container.app(), container.attempt())).addReleases(container.message())));
+    }
+
     static Step finishMaster(int app, int attempt) {
         return of(Call.newBuilder().setFinishMaster(FinishMaster.newBuilder().setAttempt(Id.ofAttempt(app, attempt))
             .setStatus(FinalApplicationStatus.APP_SUCCEEDED)));
@@ -109,6 +114,19 @@ record Step(Call call, Site site) {
 
     static Step unregisterNode(String host) {
         return of(Call.newBuilder().setUnregisterNode(nodeId(host)));
+    }
+
+    /** The number of the app that the call is about. */
+    int app() {
+        return switch (call.getCallCase()) {
+            case SUBMIT -> submitted().getApplicationId().getId();
+            case KILL -> call.getKill().getApp().getId();
+            case MOVE -> call.getMove().getApp().getId();
+            case REPRIORITISE -> call.getReprioritise().getApp().getId();
+            case ALLOCATE -> call.getAllocate().getAttempt().getApplicationId().getId();
+            case FINISH_MASTER -> call.getFinishMaster().getAttempt().getApplicationId().getId();
+            default -> throw new AssertionError("no app is named in " + this);
+        };
     }
 
     ApplicationSubmissionContext submitted() {

@@ -1,0 +1,26 @@
+package bobbin.differential;
+
+import org.apache.commons.lang3.reflect.FieldUtils;
+
+/** Reaches Hadoop's private fields. */
+final class Fields {
+    private Fields() {
+    }
+
+    @SuppressWarnings("unchecked")
+    static <T> T read(Object owner, String name) {
+        try {
+            return (T) FieldUtils.readField(owner, name, true);
+        } catch (IllegalAccessException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void write(Object owner, String name, Object value) {
+        try {
+            FieldUtils.writeField(owner, name, value, true);
+        } catch (IllegalAccessException e) {
+            throw new AssertionError(e);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package bobbin.differential;
+
+import java.util.Set;
+import org.apache.hadoop.thirdparty.protobuf.ByteString;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.AbstractCSQueue.CapacityConfigType;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CSQueue;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.common.fica.FiCaSchedulerApp;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy.FairOrderingPolicy;
+
+/** What Hadoop knows and a {@link State} does not show. Apps must be in the scheduler. */
+record Insight(Hadoop hadoop) {
+    /** Gives the name back if it is no queue's. */
+    String pathOf(ByteString name) {
+        CSQueue queue = scheduler().getQueue(name.toStringUtf8());
+        return queue == null ? name.toStringUtf8() : queue.getQueuePath();
+    }
+
+    boolean admitsNoApps() {
+        CSQueue any = scheduler().getRootQueue().getChildQueues().get(0);
+        return scheduler().getNumClusterNodes() == 0
+            && any.getCapacityConfigType() == CapacityConfigType.ABSOLUTE_RESOURCE;
+    }
+
+    boolean isHeld(int app) {
+        return !attempt(app).isRunnable();
+    }
+
+    boolean isActive(int app) {
+        FiCaSchedulerApp attempt = attempt(app);
+        return attempt.getCSLeafQueue().getApplications().stream().anyMatch(active -> active == attempt);
+    }
+
+    boolean waitsInFairQueue(int app) {
+        return attempt(app).getCSLeafQueue().getOrderingPolicy() instanceof FairOrderingPolicy && !isActive(app);
+    }
+
+    boolean keepsContainers(int app) {
+        return hadoop.app(app).getApplicationSubmissionContext().getKeepContainersAcrossApplicationAttempts();
+    }
+
+    int firstPriority(int app) {
+        return scheduler().getSchedulerApplications().get(hadoop.app(app).getApplicationId()).getPriority()
+            .getPriority();
+    }
+
+    /** Whether its headroom is worked out from its present queue and user. */
+    boolean hasHeadroom(int app) {
+        FiCaSchedulerApp attempt = attempt(app);
+        Object provider = Fields.read(attempt, "headroomProvider");
+        return provider != null && Fields.read(provider, "queue") == attempt.getQueue()
+            && Fields.read(provider, "user") == attempt.getCSLeafQueue().getUser(attempt.getUser());
+    }
+
+    boolean remembersOnlyLabels(int app) {
+        Set<String> partitions = attempt(app).getAppSchedulingInfo().getRequestedPartitions();
+        return !partitions.isEmpty() && !partitions.contains("");
+    }
+
+    private FiCaSchedulerApp attempt(int app) {
+        return scheduler().getApplicationAttempt(hadoop.app(app).getCurrentAppAttempt().getAppAttemptId());
+    }
+
+    private CapacityScheduler scheduler() {
+        return hadoop.manager().capacityScheduler();
+    }
+}
