@@ -74,6 +74,18 @@ enum bobbin_code hadoop_loads(struct arena *scratch, const Yarn__ApplicationStat
     return context->unmanaged_am ? BOBBIN_OK : master_request_find(scratch, context, &request, error);
 }
 
+/* That queue is named after the leaf's last name, until the reservation system makes it anew after the full path. */
+enum bobbin_code hadoop_enters_plan(const struct config *config, bytes queue, const struct queue_config *leaf,
+                                    struct bobbin_error *error)
+{
+    if (!leaf->reservable || bytes_equal(queue, bytes_of_text(leaf->path)) == config->reservations_enabled)
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_NOT_FOUND,
+                     "%s is reservable, and with the reservation system %s takes apps only as %s", leaf->path,
+                     config->reservations_enabled ? "on" : "off",
+                     config->reservations_enabled ? leaf->path : leaf->name);
+}
+
 static int by_id(const void *id, const void *reservation)
 {
     return record_id_compare(id, &((const struct reservation *)reservation)->id);

@@ -21,6 +21,9 @@ void losses_add_reservations(struct losses *losses, const struct cluster *cluste
 /* It loads the record. If not, it does not start. */
 enum bobbin_code hadoop_loads(struct arena *scratch, const Yarn__ApplicationStateData *record, bool live,
                               struct bobbin_error *error);
+/* It finds the queue within a plan, by adding "-default" to the app's name for the leaf. */
+enum bobbin_code hadoop_enters_plan(const struct config *config, bytes queue, const struct queue_config *leaf,
+                                    struct bobbin_error *error);
 /* It finds the reservation of an app that has no attempt yet. `queue` is the app's name for the leaf. */
 enum bobbin_code hadoop_finds_reservation(const struct cluster *cluster, struct plans *plans,
                                           const Yarn__ReservationId *id, bytes queue, const struct queue_config *leaf,

@@ -20,6 +20,15 @@ static Yarn__RMAppState final_state(Yarn__RMAppState stored)
     return stored == APP_STATE(KILLED) ? stored : APP_STATE(FAILED);
 }
 
+/* A ResourceManager stores the queue's name as the client gave it. */
+static void show_full_path(const struct cluster *cluster, struct app *app)
+{
+    const struct queue_config *queue;
+    if (cluster->config != NULL &&
+        config_find_queue(cluster->config, app->queue.exact, &queue, &(struct bobbin_error){0}) == BOBBIN_OK)
+        app_set_queue(app, queue);
+}
+
 static struct app *add_app(struct cluster *cluster, struct rank_key key, const Yarn__ApplicationStateData *outline,
                            bytes value, bool keeps_whole)
 {
@@ -31,6 +40,7 @@ static struct app *add_app(struct cluster *cluster, struct rank_key key, const Y
     if (!app_is_live(outline)) {
         app->state = final_state(outline->application_state);
         app->finish_ms = outline->finish_time;
+        show_full_path(cluster, app);
         app_retire(cluster, app);
     }
     return app;

@@ -123,7 +123,8 @@ static void place(struct start *start, struct app *app)
     struct bobbin_error error;
     if (as_hadoop && hadoop_loads(&cluster->scratch, record, true, &error) != BOBBIN_OK) {
         lose(start, app, bytes_of_text(error.message), true);
-    } else if (find_leaf(cluster->config, name, &leaf, &error) != BOBBIN_OK) {
+    } else if (find_leaf(cluster->config, name, &leaf, &error) != BOBBIN_OK ||
+               (as_hadoop && hadoop_enters_plan(cluster->config, name, leaf, &error) != BOBBIN_OK)) {
         lose_with_queue(start, app, error.message);
     } else if (as_hadoop && hadoop_admits(start, app, context, name, leaf, &error) != BOBBIN_OK) {
         lose(start, app, bytes_of_text(error.message), false);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define CALCULATOR_PACKAGE "org.apache.hadoop.yarn.util.resource."
+#define FAIL_FAST_KEY CAPACITY_PREFIX "application.fail-fast"
 #define HEARTBEAT_PREFIX CAPACITY_PREFIX "per-node-heartbeat."
 
 static void load_app_settings(struct loader *loader)
@@ -51,6 +52,7 @@ static void load_recovery_settings(struct loader *loader)
     struct config *config = loader->config;
     config->scheduling_wait_ms =
         setting_duration_ms(FIND(loader, MANAGER_PREFIX "work-preserving-recovery.scheduling-wait-ms"), 10000, 0);
+    config->fail_fast = setting_flag(FIND(loader, FAIL_FAST_KEY), false);
     config->epoch_base = setting_int(FIND(loader, MANAGER_PREFIX "epoch"), 0, 0);
     config->epoch_range = setting_int(FIND(loader, MANAGER_PREFIX "epoch.range"), 0, 0);
     const struct setting *reservations = FIND(loader, MANAGER_PREFIX "reservation-system.enable");
@@ -84,7 +86,9 @@ static void load_scheduler_settings(struct loader *loader)
     config->max_apps = setting_int(FIND(loader, CAPACITY_PREFIX "maximum-applications"), 10000, 0);
     config->max_apps_per_queue =
         setting_int(FIND(loader, CAPACITY_PREFIX "global-queue-max-application"), -1, INT32_MIN);
-    config->fail_fast = setting_flag(FIND(loader, CAPACITY_PREFIX "application.fail-fast"), false);
+    const struct setting *fail_fast = FIND(loader, FAIL_FAST_KEY);
+    if (setting_flag(fail_fast, false) != config->fail_fast)
+        name_unimplemented(loader, fail_fast, "a ResourceManager heeds it only in yarn-site.xml");
     config->node_locality_delay = setting_int(FIND(loader, CAPACITY_PREFIX "node-locality-delay"), 40, INT32_MIN);
     config->rack_locality_additional_delay =
         setting_int(FIND(loader, CAPACITY_PREFIX "rack-locality-additional-delay"), -1, INT32_MIN);

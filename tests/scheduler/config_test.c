@@ -117,6 +117,15 @@ Test(config, settings_that_change_nothing_are_not_named)
     cr_expect_eq(config->unimplemented_count, 0, "%s", config->unimplemented_count ? config->unimplemented[0] : "");
 }
 
+Test(config, fail_fast_counts_only_in_the_site_file)
+{
+    cr_expect(accepted("yarn.scheduler.capacity.application.fail-fast=true")->fail_fast);
+    const struct config *config = accepted("application.fail-fast=true");
+    cr_expect_not(config->fail_fast);
+    cr_assert_eq(config->unimplemented_count, 1);
+    cr_expect_not_null(strstr(config->unimplemented[0], "only in yarn-site.xml"));
+}
+
 Test(config, a_reload_refuses_what_cannot_change_while_running)
 {
     EXPECT_REFUSALS(

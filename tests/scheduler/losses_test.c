@@ -122,7 +122,7 @@ Test(losses, what_keeps_hadoop_from_starting_is_marked)
     stage_put(BOBBIN_APP, "'id':'" APP(5) "','application_submission_context':{'queue':'a'," LOADABLE "}");
     stage_put(BOBBIN_APP, "'id':'" APP(6) "','user':'ann','application_state':'finished'");
 #define STOPS " and stops Hadoop;"
-    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "application.fail-fast=true")),
+    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "yarn.scheduler.capacity.application.fail-fast=true")),
                 APP(1) " FAILED;" APP(2) " KILLED" STOPS APP(3) " FAILED" STOPS APP(4) " FAILED" STOPS APP(
                     5) " FAILED" STOPS APP(6) " FAILED" STOPS);
     EXPECT_TEXT(outcomes(stage_start(TWO_QUEUES)),
@@ -144,5 +144,15 @@ Test(losses, a_reservation_needs_its_plan_and_for_hadoop_a_new_app_needs_its_res
     EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "root.a.reservable=true")),
                 APP(1) " FAILED;" APP(2) " FAILED;" DROPPED);
     EXPECT_TEXT(outcomes(stage_start(TWO_QUEUES MANAGER "reservation-system.enable=true")), DROPPED);
+    EXPECT_TEXT(stage_start(PLAN), "");
+}
+
+Test(losses, hadoop_finds_a_plan_under_only_one_of_its_names)
+{
+    put_app(APP(1), "a", "");
+    put_attempt(ATTEMPT(1, 1), "");
+    put_app(APP(2), "root.a", "");
+    EXPECT_TEXT(outcomes(stage_rehearse(PLAN)), APP(1) " KILLED;");
+    EXPECT_TEXT(outcomes(stage_rehearse(TWO_QUEUES "root.a.reservable=true")), APP(2) " FAILED;");
     EXPECT_TEXT(stage_start(PLAN), "");
 }

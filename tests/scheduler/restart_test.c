@@ -254,3 +254,10 @@ Test(restart, a_record_at_the_limit_is_never_made_larger)
     restart();
     EXPECT_TEXT(app_state(APP(1)), "KILLED");
 }
+
+Test(restart, a_finished_app_is_shown_with_the_full_path_of_its_queue)
+{
+    stage_put(BOBBIN_APP, "'id':'" APP(1) "','user':'ann','application_state':'killed'");
+    restart();
+    EXPECT_TEXT(app_part(APP(1), "queue"), "root.default");
+}

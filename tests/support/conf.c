@@ -36,7 +36,8 @@ static void write_property(FILE *xml, const char *line, size_t length, bool for_
 {
     bool whole = starts(line, "yarn.") || starts(line, "hadoop.") || starts(line, "net.") || starts(line, "bobbin.");
     const char *equals = memchr(line, '=', length);
-    if (equals != NULL && for_scheduler == (!whole || starts(line, PREFIX)))
+    bool is_schedulers = !whole || (starts(line, PREFIX) && !starts(line, PREFIX "application.fail-fast"));
+    if (equals != NULL && for_scheduler == is_schedulers)
         fprintf(xml, "<property><name>%s%.*s</name><value><![CDATA[%.*s]]></value></property>", whole ? "" : PREFIX,
                 (int)(equals - line), line, (int)(line + length - equals - 1), equals + 1);
 }

@@ -12,6 +12,7 @@ from harness import Store, app
 PAGE_FILLER = "x" * (2 << 20)
 PLANS = {**TWO_QUEUES, "root.b.reservable": "true", "yarn.resourcemanager.reservation-system.enable": "true"}
 ONLY_B = {"root.queues": "b", "root.b.capacity": 100}
+FAIL_FAST = "yarn.scheduler.capacity.application.fail-fast"
 RESERVATION = "reservation_1_0001"
 
 
@@ -48,7 +49,7 @@ def test_it_lists_what_would_be_lost_and_why(store):
         "application_1_0002": ("FAILED", False),
         RESERVATION: ("DROPPED", False),
     }
-    result = store.run("rehearse", *configure(store, {**ONLY_B, "application.fail-fast": "true"}), status=1)
+    result = store.run("rehearse", *configure(store, {**ONLY_B, FAIL_FAST: "true"}), status=1)
     assert result.stdout.decode().splitlines()[1].split()[:3] == ["application_1_0001", "KILLED", "yes"]
     assert b'queue "a" is unknown' in result.stdout and b"secret-word" not in result.stdout + result.stderr
     assert b"would lose 3 of 4" in result.stderr and b"would not start" in result.stderr
