@@ -35,7 +35,7 @@ public record Site(SortedMap<String, String> settings) {
         return new Site(changed);
     }
 
-    Site without(String keyPattern) {
+    public Site without(String keyPattern) {
         SortedMap<String, String> changed = new TreeMap<>(settings);
         changed.keySet().removeIf(Pattern.compile(keyPattern).asPredicate());
         return new Site(changed);

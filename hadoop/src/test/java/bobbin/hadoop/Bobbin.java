@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
@@ -69,7 +70,7 @@ public final class Bobbin {
     }
 
     List<JsonNode> list(String kind) throws Exception {
-        return JSON.readerFor(JsonNode.class).<JsonNode>readValues(run("list", kind, "--json")).readAll();
+        return rows(run("list", kind, "--json"));
     }
 
     String url() {
@@ -121,12 +122,25 @@ public final class Bobbin {
 
     /** Runs a subcommand that must succeed, and returns its output. */
     byte[] run(String... arguments) throws IOException, InterruptedException {
+        return run(output -> 0, arguments);
+    }
+
+    /** The losses. The exit status must say whether there are any. */
+    List<JsonNode> rehearse(Path conf) throws Exception {
+        return rows(run(output -> output.length == 0 ? 0 : 1, "rehearse", "--conf", conf.toString(), "--json"));
+    }
+
+    private static List<JsonNode> rows(byte[] output) throws IOException {
+        return JSON.readerFor(JsonNode.class).<JsonNode>readValues(output).readAll();
+    }
+
+    private byte[] run(ToIntFunction<byte[]> statusFor, String... arguments) throws IOException, InterruptedException {
         Path errors = folder.resolve("command.log");
         Process process =
             new ProcessBuilder(command(arguments)).directory(folder.toFile()).redirectError(errors.toFile()).start();
         byte[] output = process.getInputStream().readAllBytes();
         int status = process.waitFor();
-        assertEquals(List.of(arguments) + " said: " + Files.readString(errors), 0, status);
+        assertEquals(List.of(arguments) + " said: " + Files.readString(errors), statusFor.applyAsInt(output), status);
         return output;
     }
 

@@ -12,25 +12,19 @@ import static org.junit.Assert.assertTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.hadoop.ha.HAServiceProtocol.HAServiceState;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.protocolrecords.GetDelegationTokenRequest;
-import org.apache.hadoop.yarn.api.protocolrecords.GetNewReservationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RenewDelegationTokenRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.ReservationListRequest;
-import org.apache.hadoop.yarn.api.protocolrecords.ReservationSubmissionRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.ReservationAllocationState;
-import org.apache.hadoop.yarn.api.records.ReservationDefinition;
-import org.apache.hadoop.yarn.api.records.ReservationId;
-import org.apache.hadoop.yarn.api.records.ReservationRequest;
-import org.apache.hadoop.yarn.api.records.ReservationRequestInterpreter;
-import org.apache.hadoop.yarn.api.records.ReservationRequests;
 import org.apache.hadoop.yarn.api.records.Token;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
@@ -40,8 +34,6 @@ import org.junit.Test;
 
 /** Two real ResourceManagers, a NodeManager and a running ApplicationMaster, each in a process of its own. */
 public class FailoverTest {
-    private static final long HOUR_MS = 3_600_000;
-
     @Rule
     public final Workspace workspace = new Workspace();
     private Bobbin bobbin;
@@ -125,19 +117,7 @@ public class FailoverTest {
         job = first.submit("job", ContainerLaunchContext.newInstance(null, null, List.of(command), null, null, null));
         first.await(job, RUNNING);
         token = first.client.getDelegationToken(GetDelegationTokenRequest.newInstance(user)).getRMDelegationToken();
-        reserve();
-    }
-
-    private void reserve() throws Exception {
-        ReservationId id = first.client.getNewReservation(GetNewReservationRequest.newInstance()).getReservationId();
-        long arrival = System.currentTimeMillis() + HOUR_MS;
-        ReservationRequests requests = ReservationRequests.newInstance(
-            List.of(ReservationRequest.newInstance(Manager.CONTAINER, 2, 1, HOUR_MS)),
-            ReservationRequestInterpreter.R_ALL);
-        ReservationDefinition definition =
-            ReservationDefinition.newInstance(arrival, arrival + 2 * HOUR_MS, requests, "nightly");
-        ReservationSubmissionRequest request = ReservationSubmissionRequest.newInstance(definition, Yarn.PLAN, id);
-        Workspace.await("the plan to have room", () -> first.client.submitReservation(request) != null);
+        first.reserve(Yarn.PLAN, Duration.ofHours(1));
         reservation = onlyReservation(first);
     }
 

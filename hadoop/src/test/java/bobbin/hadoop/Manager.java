@@ -2,6 +2,8 @@ package bobbin.hadoop;
 
 import java.net.InetSocketAddress;
 import java.security.PrivilegedExceptionAction;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
@@ -12,32 +14,50 @@ import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.ApplicationMasterProtocol;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationReportRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetNewReservationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.ReservationSubmissionRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
+import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.ReservationDefinition;
+import org.apache.hadoop.yarn.api.records.ReservationId;
+import org.apache.hadoop.yarn.api.records.ReservationRequest;
+import org.apache.hadoop.yarn.api.records.ReservationRequestInterpreter;
+import org.apache.hadoop.yarn.api.records.ReservationRequests;
 import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
+import org.apache.hadoop.yarn.server.api.ResourceManagerAdministrationProtocol;
+import org.apache.hadoop.yarn.server.api.protocolrecords.AddToClusterNodeLabelsRequest;
 import org.apache.hadoop.yarn.util.ConverterUtils;
 
 /** A ResourceManager's process, as its users and its operator reach it. */
 final class Manager {
     static final Resource CONTAINER = Resource.newInstance(1024, 1);
 
+    private static final long HOUR_MS = 3_600_000;
+
     final Child process;
     final ApplicationClientProtocol client;
     private final HAServiceProtocol admin;
+    private final InetSocketAddress adminAddress;
     private final InetSocketAddress scheduler;
 
     Manager(Child process, Configuration site, String idSuffix) throws Exception {
@@ -47,8 +67,8 @@ final class Manager {
         InetSocketAddress address = NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_ADDRESS + idSuffix));
         client = (ApplicationClientProtocol) YarnRPC.create(conf).getProxy(ApplicationClientProtocol.class, address,
             conf);
-        admin = new HAServiceProtocolClientSideTranslatorPB(
-            NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_ADMIN_ADDRESS + idSuffix)), conf);
+        adminAddress = NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_ADMIN_ADDRESS + idSuffix));
+        admin = new HAServiceProtocolClientSideTranslatorPB(adminAddress, conf);
         scheduler = NetUtils.createSocketAddr(site.get(YarnConfiguration.RM_SCHEDULER_ADDRESS + idSuffix));
     }
 
@@ -74,8 +94,20 @@ final class Manager {
             new HAServiceProtocol.StateChangeRequestInfo(HAServiceProtocol.RequestSource.REQUEST_BY_USER));
     }
 
+    /** It has no id yet. */
+    static ApplicationSubmissionContext context(String name, String queue, ContainerLaunchContext launch) {
+        return ApplicationSubmissionContext.newInstance(null, name, queue, Priority.newInstance(0), launch, false, true,
+            2, CONTAINER);
+    }
+
+    ApplicationId submit(ApplicationSubmissionContext context) throws Exception {
+        context.setApplicationId(client.getNewApplication(GetNewApplicationRequest.newInstance()).getApplicationId());
+        client.submitApplication(SubmitApplicationRequest.newInstance(context));
+        return context.getApplicationId();
+    }
+
     ApplicationId submit(String name, ContainerLaunchContext launch) throws Exception {
-        return submit(name, launch, false);
+        return submit(context(name, "default", launch));
     }
 
     /** An app that needs no node. It stays ACCEPTED, with one attempt, since its master never comes. */
@@ -84,7 +116,9 @@ final class Manager {
     }
 
     ApplicationId submitUnmanaged(String name, int paddingBytes) throws Exception {
-        return submit(name, Fixtures.padded(0, paddingBytes), true);
+        ApplicationSubmissionContext context = context(name, "default", Fixtures.padded(0, paddingBytes));
+        context.setUnmanagedAM(true);
+        return submit(context);
     }
 
     /** Returns once the app and its attempt are stored. */
@@ -98,17 +132,45 @@ final class Manager {
 
     /** Acts as the app's master, which registers and reports success. */
     void finishUnmanaged(ApplicationId id) throws Exception {
-        Workspace.await("the master's token of " + id, () -> report(id).getAMRMToken() != null);
-        UserGroupInformation user = UserGroupInformation.createRemoteUser(id.toString());
-        user.addToken(ConverterUtils.convertFromYarn(report(id).getAMRMToken(), scheduler));
-        Configuration conf = new Configuration();
-        ApplicationMasterProtocol master = (ApplicationMasterProtocol) user.doAs((PrivilegedExceptionAction<Object>)
-            () -> YarnRPC.create(conf).getProxy(ApplicationMasterProtocol.class, scheduler, conf));
-        master.registerApplicationMaster(RegisterApplicationMasterRequest.newInstance("localhost", 0, ""));
-        await(id, YarnApplicationState.RUNNING);
-        master.finishApplicationMaster(
+        registerUnmanaged(id).finishApplicationMaster(
             FinishApplicationMasterRequest.newInstance(FinalApplicationStatus.SUCCEEDED, "", ""));
         await(id, YarnApplicationState.FINISHED);
+    }
+
+    /** Acts as the app's master, which registers and gets one container. */
+    ContainerId allocateUnmanaged(ApplicationId id) throws Exception {
+        ApplicationMasterProtocol master = registerUnmanaged(id);
+        ResourceRequest ask = ResourceRequest.newInstance(Priority.newInstance(1), ResourceRequest.ANY, CONTAINER, 1);
+        AllocateRequest request = AllocateRequest.newInstance(0, 0, List.of(ask), null, null);
+        List<Container> granted = new ArrayList<>();
+        Workspace.await("a container for " + id, () -> {
+            AllocateResponse response = master.allocate(request);
+            request.setResponseId(response.getResponseId());
+            return granted.addAll(response.getAllocatedContainers());
+        });
+        return granted.get(0).getId();
+    }
+
+    /** Two containers for an hour, from within a few seconds of that delay. */
+    ReservationId reserve(String plan, Duration delay) throws Exception {
+        ReservationId id = client.getNewReservation(GetNewReservationRequest.newInstance()).getReservationId();
+        ReservationRequests requests = ReservationRequests.newInstance(
+            List.of(ReservationRequest.newInstance(CONTAINER, 2, 1, HOUR_MS)), ReservationRequestInterpreter.R_ALL);
+        Workspace.await("the plan to have room", () -> {
+            long arrival = System.currentTimeMillis() + delay.toMillis();
+            ReservationDefinition definition =
+                ReservationDefinition.newInstance(arrival, arrival + HOUR_MS + 3000, requests, "nightly");
+            return client.submitReservation(ReservationSubmissionRequest.newInstance(definition, plan, id)) != null;
+        });
+        return id;
+    }
+
+    void addLabel(String label) throws Exception {
+        Configuration conf = new Configuration();
+        var operator = (ResourceManagerAdministrationProtocol) YarnRPC.create(conf)
+            .getProxy(ResourceManagerAdministrationProtocol.class, adminAddress, conf);
+        operator.addToClusterNodeLabels(
+            AddToClusterNodeLabelsRequest.newInstance(List.of(NodeLabel.newInstance(label))));
     }
 
     void kill(ApplicationId id) throws Exception {
@@ -132,10 +194,15 @@ final class Manager {
         return report(id);
     }
 
-    private ApplicationId submit(String name, ContainerLaunchContext launch, boolean unmanaged) throws Exception {
-        ApplicationId id = client.getNewApplication(GetNewApplicationRequest.newInstance()).getApplicationId();
-        client.submitApplication(SubmitApplicationRequest.newInstance(ApplicationSubmissionContext.newInstance(
-            id, name, "default", Priority.newInstance(0), launch, unmanaged, true, 2, CONTAINER)));
-        return id;
+    private ApplicationMasterProtocol registerUnmanaged(ApplicationId id) throws Exception {
+        Workspace.await("the master's token of " + id, () -> report(id).getAMRMToken() != null);
+        UserGroupInformation user = UserGroupInformation.createRemoteUser(id.toString());
+        user.addToken(ConverterUtils.convertFromYarn(report(id).getAMRMToken(), scheduler));
+        Configuration conf = new Configuration();
+        ApplicationMasterProtocol master = (ApplicationMasterProtocol) user.doAs((PrivilegedExceptionAction<Object>)
+            () -> YarnRPC.create(conf).getProxy(ApplicationMasterProtocol.class, scheduler, conf));
+        master.registerApplicationMaster(RegisterApplicationMasterRequest.newInstance("localhost", 0, ""));
+        await(id, YarnApplicationState.RUNNING);
+        return master;
     }
 }

@@ -18,7 +18,7 @@ import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet;
 /** A network between a client and the real server that can delay writes or lose a reply, and tells what it saw. */
 final class Relay implements AutoCloseable {
     private static final int WRITE_FIELD = 14;
-    private static final int HEADER_BYTES = Long.BYTES + Integer.BYTES;
+    static final int HEADER_BYTES = Long.BYTES + Integer.BYTES;
 
     private final ServerSocket listener = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
     private final int serverPort;
@@ -102,7 +102,7 @@ final class Relay implements AutoCloseable {
         return reply;
     }
 
-    private static byte[] forward(byte[] request, Socket server) throws IOException {
+    static byte[] forward(byte[] request, Socket server) throws IOException {
         server.getOutputStream().write(request);
         return readFrame(server);
     }
@@ -115,7 +115,7 @@ final class Relay implements AutoCloseable {
         return frame;
     }
 
-    private static byte[] body(byte[] frame) {
+    static byte[] body(byte[] frame) {
         return Arrays.copyOfRange(frame, HEADER_BYTES, frame.length);
     }
 }

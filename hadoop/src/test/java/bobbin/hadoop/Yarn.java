@@ -1,5 +1,6 @@
 package bobbin.hadoop;
 
+import bobbin.differential.Site;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -53,6 +54,7 @@ final class Yarn {
     private final Workspace workspace;
     private final String release;
     private final Set<Integer> ports = new HashSet<>();
+    private Map<String, String> queues = QUEUES;
     private int processes;
 
     /** With ids, a pair under manual failover; without, a single ResourceManager. */
@@ -70,6 +72,13 @@ final class Yarn {
         }
     }
 
+    /** Its queues replace the usual two. */
+    Yarn configure(Site settings) {
+        queues = settings.settings();
+        queues.forEach(site::set);
+        return this;
+    }
+
     /** The id is null without high availability. */
     Manager startResourceManager(String id) throws Exception {
         Configuration conf = new Configuration(site);
@@ -84,19 +93,19 @@ final class Yarn {
         return start("flag", site, ResourceManager.class, arguments);
     }
 
-    void startNodeManager() throws IOException {
+    Child startNodeManager() throws IOException {
         Configuration conf = new Configuration(site);
         List.of(YarnConfiguration.NM_ADDRESS, YarnConfiguration.NM_LOCALIZER_ADDRESS,
             YarnConfiguration.NM_WEBAPP_ADDRESS).forEach(key -> conf.set(key, freeAddress()));
         conf.set("yarn.nodemanager.hostname", "127.0.0.1");
         conf.set(YarnConfiguration.NM_LOG_DIRS, workspace.path("containers").toString());
-        start("nm", conf, NodeManager.class);
+        return start("nm", conf, NodeManager.class);
     }
 
     /** Writes a folder of settings for a process, and returns the command that starts it. */
     List<String> command(Path folder, Configuration conf, Class<?> main, String... arguments) throws IOException {
         Files.createDirectories(folder);
-        write(QUEUES.entrySet(), folder.resolve("capacity-scheduler.xml"));
+        write(queues.entrySet(), folder.resolve("capacity-scheduler.xml"));
         write(conf, folder.resolve("yarn-site.xml"));
         write(CORE.entrySet(), folder.resolve("core-site.xml"));
         Path options = Files.write(folder.resolve("java.options"), List.of(
