@@ -161,7 +161,8 @@ enum bobbin_code scheduler_configure(struct scheduler *scheduler, const struct c
     struct cluster *cluster = &scheduler->cluster;
     if (cluster->capacity == NULL)
         cluster->capacity = capacity_create(config, cluster->options.as_hadoop);
-    else if (capacity_configure(cluster->capacity, config, error) != BOBBIN_OK)
+    else if ((!cluster->started && apps_check_leaves(cluster, config, error) != BOBBIN_OK) ||
+             capacity_configure(cluster->capacity, config, error) != BOBBIN_OK)
         return error_code(error);
     cluster->config = cluster->options.config = config;
     if (!cluster->started)

@@ -95,6 +95,8 @@ call_handler call_credentials;
 
 /* schedule.c */
 call_handler call_schedule, call_takeover;
+/* The service's own, made if need be. Unless it must be `fresh`, it may be older than the last write. */
+enum bobbin_code survey_take(struct service *service, bool fresh, struct scheduler **out, struct bobbin_error *error);
 void survey_drop(struct service *service);
 
 /* configuration.c */

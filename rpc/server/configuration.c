@@ -38,10 +38,12 @@ static enum bobbin_code reload(struct service *service, struct bobbin_error *err
     struct scheduler *scheduler = service->term.scheduler;
     struct config *config = NULL;
     enum bobbin_code code = load(configuration->directory, configuration->current, &config, error);
-    if (code == BOBBIN_OK && scheduler != NULL) {
+    if (code == BOBBIN_OK && scheduler == NULL)
+        code = survey_take(service, true, &scheduler, error);
+    if (code == BOBBIN_OK)
         code = scheduler_configure(scheduler, config, term_now_ms(service), error);
+    if (service->term.scheduler != NULL)
         unstored_collect(service);
-    }
     if (code != BOBBIN_OK) {
         config_free(config);
         return error_prefix(error, "the old configuration stays");

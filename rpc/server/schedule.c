@@ -16,11 +16,9 @@ void survey_drop(struct service *service)
     service->survey = NULL;
 }
 
-/* The later pages of a report stay with its survey, or a busy holder would make each of them cost a new one. */
-static enum bobbin_code find_reporter(struct service *service, const Cluster__Call *report, struct scheduler **out,
-                                      struct bobbin_error *error)
+enum bobbin_code survey_take(struct service *service, bool fresh, struct scheduler **out, struct bobbin_error *error)
 {
-    if (service->survey_is_old && list_of(report)->cursor.len == 0)
+    if (service->survey_is_old && fresh)
         survey_drop(service);
     enum bobbin_code code = BOBBIN_OK;
     if (service->survey == NULL) {
@@ -94,8 +92,9 @@ enum bobbin_code call_schedule(struct call *call, struct bobbin_error *error)
         return error_set(error, BOBBIN_UNSUPPORTED, "the request makes no call that the scheduler knows");
     enum bobbin_code code = scheduler_call_is_report(asked) ? BOBBIN_OK : prepare_action(call, asked, error);
     struct scheduler *scheduler = call->service->term.scheduler;
+    /* The later pages of a report stay with its survey, or a busy holder would make each of them cost a new one. */
     if (code == BOBBIN_OK && scheduler == NULL)
-        code = find_reporter(call->service, asked, &scheduler, error);
+        code = survey_take(call->service, list_of(asked)->cursor.len == 0, &scheduler, error);
     return code == BOBBIN_OK ? ask(call, scheduler, asked, error) : code;
 }
 

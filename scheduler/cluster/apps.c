@@ -78,6 +78,23 @@ enum bobbin_code find_leaf(const struct config *config, bytes name, const struct
     return BOBBIN_OK;
 }
 
+enum bobbin_code apps_check_leaves(const struct cluster *cluster, const struct config *config,
+                                   struct bobbin_error *error)
+{
+    RANKING_EACH (struct app, app, &cluster->apps, rank) {
+        const struct queue_config *leaf, *successor;
+        struct record_id id = app_record_id(app);
+        if (!app_has_ended(app) &&
+            find_leaf(cluster->config, app->queue.exact, &leaf, &(struct bobbin_error){0}) == BOBBIN_OK &&
+            find_leaf(config, bytes_of_text(leaf->path), &successor, error) != BOBBIN_OK)
+            return error_set(
+                error, BOBBIN_MALFORMED,
+                "the queue %s still has %s, so it must stay a leaf. Let its apps finish, or move or kill them",
+                leaf->path, RECORD_ID_SHOWN(&id));
+    }
+    return BOBBIN_OK;
+}
+
 int32_t admitted_priority(const struct config *config, int32_t asked)
 {
     return asked < config->max_priority ? asked : config->max_priority;

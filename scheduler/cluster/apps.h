@@ -18,6 +18,9 @@ struct rank_key app_attempt_key(const struct app *app);
 /* The leaf that an app may name. */
 enum bobbin_code find_leaf(const struct config *config, bytes name, const struct queue_config **out,
                            struct bobbin_error *error);
+/* Before the start: fails if `config` takes away a leaf that a live app names. */
+enum bobbin_code apps_check_leaves(const struct cluster *cluster, const struct config *config,
+                                   struct bobbin_error *error);
 int32_t admitted_priority(const struct config *config, int32_t asked);
 /* Puts the app in a leaf, with no attempt under way. */
 void app_enter_queue(struct cluster *cluster, struct app *app, const struct queue_config *leaf,

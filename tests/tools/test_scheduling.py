@@ -286,6 +286,16 @@ def test_sighup_takes_a_good_configuration_and_keeps_the_old_one_over_a_bad_one(
     assert submitted(store, "--queue", "c")["queue"] == "root.c"
 
 
+def test_sighup_keeps_a_queue_that_has_apps_before_the_scheduler_has_begun(store):
+    conf = configure(store, TWO_QUEUES)
+    app = submitted(store, *conf, "--queue", "a")["id"]
+    store.serve(*conf)
+    configure(store, {"root.queues": "b", "root.b.capacity": 100, "root.a.state": "STOPPED"})
+    reload(store, f"the queue root.a still has {app}")
+    submitted(store, "--queue", "b")
+    assert store.json("list", "reports", app)[0]["state"] == "ACCEPTED"
+
+
 def test_sighup_without_a_configuration_does_no_harm(store):
     reload(store.serve(), "without --conf")
     assert store.status()["serving"]
