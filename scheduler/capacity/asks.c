@@ -13,12 +13,27 @@ static void wake(struct ask *ask)
     ask->tenant->idle_ask_count--;
 }
 
+static struct place *find_or_add_place(struct ask *ask, struct place_name name)
+{
+    size_t before = HASH_COUNT(ask->places);
+    struct place *place = place_put(&ask->places, name);
+    ask->tenant->ask_entries += HASH_COUNT(ask->places) - before;
+    return place;
+}
+
+static void forget_places(struct ask *ask)
+{
+    ask->tenant->ask_entries -= HASH_COUNT(ask->places);
+    places_clear(&ask->places);
+}
+
 static void free_ask(struct ask *ask)
 {
     wake(ask);
     rank_remove(&ask->rank);
     rank_remove(&ask->open_rank);
-    places_clear(&ask->places);
+    forget_places(ask);
+    ask->tenant->ask_entries--;
     free(ask);
 }
 
@@ -46,6 +61,7 @@ static struct ask *find_or_add(struct tenant *tenant, int32_t priority, int64_t 
         ask = must(malloc(sizeof *ask));
         *ask = (struct ask){.tenant = tenant, .priority = priority, .request_id = request_id};
         ranking_put(&tenant->asks, &ask->rank, RANK_KEY(priority, request_id));
+        tenant->ask_entries++;
     }
     wake(ask);
     return ask;
@@ -80,7 +96,7 @@ static void set_demand(struct ask *ask, const struct ask_update *update)
     add_pending(tenant, ask->partition, ask->size, -ask->count);
     tenant->asked_partitions |= UINT64_C(1) << update->partition;
     if (count == 0) {
-        places_clear(&ask->places);
+        forget_places(ask);
         close_ask(ask);
     } else if (ask->count == 0) {
         ranking_put(&tenant->open_asks, &ask->open_rank, ask->rank.key);
@@ -104,7 +120,7 @@ void tenant_ask(struct tenant *tenant, const struct ask_update *updates, size_t 
         if (is_anywhere(update))
             continue;
         struct ask *ask = find_or_add(tenant, update->priority, update->request_id);
-        struct place *place = place_put(&ask->places, place_named(update->place));
+        struct place *place = find_or_add_place(ask, place_named(update->place));
         place->count = update->count;
         place->relax_locality = update->relax_locality;
         ask_settle(ask);
@@ -131,8 +147,10 @@ void ask_meet(struct ask *ask, struct allocation *allocation)
         if (place == NULL) /* The host is named like its rack. */
             continue;
         allocation->relaxed[near] = place->relax_locality;
-        if (--place->count == 0)
+        if (--place->count == 0) {
             place_remove(&ask->places, place);
+            ask->tenant->ask_entries--;
+        }
     }
     allocation->relaxed[LOCALITY_ANY] = ask->relax_locality;
     add_pending(ask->tenant, ask->partition, ask->size, -1);
@@ -153,7 +171,7 @@ void allocation_ask_again(const struct allocation *allocation)
         return;
     struct ask *ask = find_or_add(tenant, allocation->priority, allocation->request_id);
     for (enum locality near = allocation->locality; near < LOCALITY_ANY; near++) {
-        struct place *place = place_put(&ask->places, allocation->machine->places[near]);
+        struct place *place = find_or_add_place(ask, allocation->machine->places[near]);
         place->count = one_more(place->count);
         place->relax_locality = allocation->relaxed[near];
     }

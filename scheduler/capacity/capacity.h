@@ -72,6 +72,8 @@ struct ask_update {
 void tenant_ask(struct tenant *tenant, const struct ask_update *updates, size_t count);
 /* Until the attempt's master has its allocation, this is the list for masters; from then on it is the master's own. */
 void tenant_blacklist(struct tenant *tenant, bytes place, bool listed);
+/* How many groups of asks, places in them and blacklisted places it holds. */
+size_t tenant_wishes(const struct tenant *tenant);
 /* Call it whenever a master asks. */
 struct resource tenant_headroom(struct tenant *tenant);
 

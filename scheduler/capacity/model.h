@@ -144,6 +144,7 @@ struct tenant {
     struct ranking asks, open_asks; /* All its groups, and those that want containers. */
     struct ask *idle_asks;
     int idle_ask_count;
+    size_t ask_entries; /* Its groups, and the hosts and racks in them. */
     struct place *blacklist, *master_blacklist;
 };
 

@@ -119,6 +119,11 @@ void tenant_blacklist(struct tenant *tenant, bytes place, bool listed)
         place_remove(list, entry);
 }
 
+size_t tenant_wishes(const struct tenant *tenant)
+{
+    return tenant->ask_entries + HASH_COUNT(tenant->blacklist);
+}
+
 /* Hadoop lets only the custom types go below zero. */
 static struct resource left_of(struct resource limit, struct resource used)
 {

@@ -38,6 +38,21 @@ static enum bobbin_code check_blacklist(const Cluster__Allocate *request, struct
                        error);
 }
 
+/* A call that only withdraws demand or shortens the blacklist is always taken. */
+static enum bobbin_code check_wishes(const struct run *run, const Cluster__Allocate *request,
+                                     struct bobbin_error *error)
+{
+    bool may_add = request->n_blacklist_additions > 0;
+    for (size_t i = 0; i < request->n_asks; i++)
+        may_add |= request->asks[i]->num_containers > 0 || !bytes_equal(request->asks[i]->resource_name, ANYWHERE);
+    if (may_add && tenant_wishes(run->tenant) >= WISHES_MAX)
+        return error_set(error, BOBBIN_FULL,
+                         "the attempt already has %zu groups of asks, places in them and blacklisted places, and the "
+                         "limit is %d. Withdraw some first",
+                         tenant_wishes(run->tenant), WISHES_MAX);
+    return BOBBIN_OK;
+}
+
 static void release(struct cluster *cluster, struct run *run, const Yarn__ContainerId *id)
 {
     struct live_container *container = container_of_run(run, container_key(id));
@@ -116,6 +131,7 @@ static enum bobbin_code allocate(struct cluster *cluster, struct exchange *excha
     struct ask_update *asks;
     if (asks_read(cluster, run, request->asks, request->n_asks, &asks, exchange->error) != BOBBIN_OK ||
         check_blacklist(request, exchange->error) != BOBBIN_OK ||
+        check_wishes(run, request, exchange->error) != BOBBIN_OK ||
         check_releases(cluster, run, request, exchange->error) != BOBBIN_OK)
         return error_code(exchange->error);
     Cluster__ToMaster *answer = answer_master(exchange, CLUSTER__ACTION__CONTINUE, NULL);

@@ -15,6 +15,8 @@ enum {
     LIVE_NODES_MAX = 100000,
     INACTIVE_NODES_MAX = 10000,
     EARLY_RELEASES_MAX = 100000, /* For each app. */
+    WISHES_MAX = 1000000,        /* An attempt's groups of asks, their hosts and racks, and its blacklist. */
+    ATTEMPTS_KEPT = 100,         /* Of an app. Failures that count against it stay in any case. */
 
     /* What does not fit in an answer waits for the next. The last item may pass the mark. */
     PAGE_BYTES = 1 << 20,

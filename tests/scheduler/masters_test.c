@@ -180,3 +180,34 @@ Test(masters, a_blacklisted_node_is_passed_over)
     allocate(MASTER, "");
     EXPECT_ANSWER("master.allocated.*.id", CONTAINER(1, 1, 3));
 }
+
+/* Sends 100,000 new hosts, as asks or for the blacklist. */
+static const char *name_hosts(int32_t round, bool blacklisted)
+{
+    enum { HOSTS = 100000 };
+    Cluster__Call call =
+        stage_parse("allocate", "'attempt':'" MASTER "','response_id':%d,'asks':[" ASK(1024, 1) "]", 2 + round);
+    Cluster__Allocate *request = call.allocate;
+    Yarn__ResourceRequest ask = *request->asks[0];
+    request->n_asks = 0;
+    request->asks = NULL;
+    for (int i = 0; i < HOSTS; i++) {
+        ask.resource_name = bytes_of_text(arena_printf(&arena, "h%d-%d", round, i));
+        if (blacklisted)
+            ARENA_APPEND(&arena, request->blacklist_additions, request->n_blacklist_additions, ask.resource_name);
+        else
+            ARENA_APPEND(&arena, request->asks, request->n_asks, arena_copy(&arena, &ask, sizeof ask));
+    }
+    return stage_send(&call);
+}
+
+Test(masters, one_with_a_million_places_must_withdraw_some_before_it_names_more)
+{
+    run_app("");
+    for (int32_t round = 0; round < 10; round++)
+        EXPECT_TEXT(name_hosts(round, round > 0), "done");
+    EXPECT_WITHIN(name_hosts(10, true), "already has 1000002 groups");
+    EXPECT_WITHIN(name_hosts(10, false), "the limit is 1000000");
+    allocate(MASTER, "'response_id':12,'asks':[" ASK(1024, 0) "]");
+    EXPECT_TEXT(name_hosts(11, false), "done");
+}
