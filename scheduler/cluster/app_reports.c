@@ -17,8 +17,11 @@ static void set_seconds(struct cluster *cluster, const struct app *app, Yarn__Ap
 {
     const struct config *config = cluster->config;
     const struct run *run = app->run;
-    struct resource used = run == NULL ? RESOURCE_NONE : containers_seconds(cluster, run);
-    struct resource preempted = run == NULL ? RESOURCE_NONE : run->master.preempted_seconds;
+    struct resource used = app->removed_seconds, preempted = app->removed_preempted_seconds;
+    if (run != NULL) {
+        used = seconds_add(used, containers_seconds(cluster, run));
+        preempted = seconds_add(preempted, run->master.preempted_seconds);
+    }
     for (size_t i = 0; i + (run != NULL) < app->attempt_count; i++) {
         const Yarn__ApplicationAttemptStateData *record = attempt_record(cluster, &app->attempts[i]);
         used = seconds_add(used, attempt_seconds(config, record));

@@ -13,6 +13,10 @@ enum bobbin_code find_named_app(struct cluster *cluster, const Yarn__Application
     if (id == NULL)
         return error_set(error, BOBBIN_MALFORMED, "it names no app");
     *out = app_find(cluster, app_key(id));
+    if (*out == NULL && cluster->options.survey)
+        return error_set(error, BOBBIN_NOT_FOUND,
+                         "%s is not live, and finished apps have no reports while the scheduler is not running",
+                         id_print(&cluster->scratch, &id->base).data);
     if (*out == NULL)
         return error_set(error, BOBBIN_NOT_FOUND, "there is no %s", id_print(&cluster->scratch, &id->base).data);
     return BOBBIN_OK;
@@ -39,11 +43,13 @@ static enum bobbin_code store_update(struct cluster *cluster, struct app *app, c
     return BOBBIN_OK;
 }
 
+/* After a restart, the master's label has not been asked for. */
 static enum bobbin_code check_labels(const struct config *config, const struct tenant *tenant,
                                      const struct queue_config *leaf, struct bobbin_error *error)
 {
     for (int partition = PARTITION_DEFAULT + 1; partition < config->partition_count; partition++)
-        if ((tenant->asked_partitions >> partition & 1) != 0 && !leaf->shares[partition].accessible)
+        if (((tenant->asked_partitions >> partition & 1) != 0 || partition == tenant->master_partition) &&
+            !leaf->shares[partition].accessible)
             return error_set(error, BOBBIN_MALFORMED, "queue %s has no access to the app's label \"%s\"", leaf->path,
                              config->partitions[partition].name);
     return BOBBIN_OK;

@@ -2,7 +2,7 @@
 
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/attempts.h"
-#include "scheduler/cluster/changes.h"
+#include "scheduler/cluster/bounds.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/records.h"
@@ -68,6 +68,7 @@ static void wind_up(struct cluster *cluster, struct run *run, bool keep_running)
 
 void app_abandon(struct cluster *cluster, struct run *run)
 {
+    cluster->lingering_apps -= app_has_ended(run->app);
     wind_up(cluster, run, false);
     app_retire(cluster, run->app);
 }
@@ -113,16 +114,19 @@ static bool is_forgiven_by_time(const struct cluster *cluster, const struct run 
     return run->validity_ms > 0 && time_after(attempt->finish_ms, run->validity_ms) < cluster->now_ms;
 }
 
+static bool counts_as_failure(const struct cluster *cluster, const struct run *run, const struct attempt *attempt)
+{
+    int32_t status = attempt->exit_status;
+    bool blameless = status == EXIT_PREEMPTED || status == EXIT_ABORTED || status == EXIT_DISKS_FAILED ||
+                     status == EXIT_KILLED_BY_SCHEDULER;
+    return !blameless && !(attempt->finish_ms > 0 && is_forgiven_by_time(cluster, run, attempt));
+}
+
 static int64_t counted_failures(const struct cluster *cluster, const struct run *run)
 {
     int64_t count = 0;
-    for (size_t i = run->first_stored_attempt; i < run->app->attempt_count; i++) {
-        const struct attempt *attempt = &run->app->attempts[i];
-        int32_t status = attempt->exit_status;
-        bool blameless = status == EXIT_PREEMPTED || status == EXIT_ABORTED || status == EXIT_DISKS_FAILED ||
-                         status == EXIT_KILLED_BY_SCHEDULER;
-        count += !blameless && !(attempt->finish_ms > 0 && is_forgiven_by_time(cluster, run, attempt));
-    }
+    for (size_t i = 0; i < run->app->attempt_count; i++)
+        count += counts_as_failure(cluster, run, &run->app->attempts[i]);
     return count;
 }
 
@@ -140,16 +144,23 @@ static const char *why_no_retry(struct cluster *cluster, const struct run *run)
     return NULL;
 }
 
-/* The last attempt always stays, so that its number is not used again. */
+/* As in Hadoop, the earliest go once time has forgiven them. Hadoop keeps all others, however many. The last always
+ * stays, so that its number is not used again. */
 static void remove_forgiven_attempts(struct cluster *cluster, struct run *run)
 {
-    const struct app *app = run->app;
-    for (size_t *first = &run->first_stored_attempt; *first + 1 < app->attempt_count; ++*first) {
-        const struct attempt *attempt = &app->attempts[*first];
-        if ((int64_t)(app->attempt_count - *first) <= run->max_attempts || !is_forgiven_by_time(cluster, run, attempt))
-            return;
-        changes_remove(&cluster->changes, attempt_record_id(app, attempt));
+    struct app *app = run->app;
+    size_t kept = 0, left = app->attempt_count;
+    for (const struct attempt *attempt = app->attempts; attempt < app_attempt(app); attempt++) {
+        bool is_old = kept == 0 && (int64_t)left > run->max_attempts && is_forgiven_by_time(cluster, run, attempt);
+        if (is_old || (left > ATTEMPTS_KEPT && !counts_as_failure(cluster, run, attempt))) {
+            attempt_remove(cluster, app, attempt);
+            left--;
+        } else {
+            app->attempts[kept++] = *attempt;
+        }
     }
+    app->attempts[kept] = *app_attempt(app);
+    app->attempt_count = left;
 }
 
 /* An app's failure is stored before that of its last attempt, so no crash leaves it for recovery to decide. */
@@ -180,6 +191,7 @@ void attempt_finish(struct cluster *cluster, struct run *run, struct attempt_out
     attempt_note_outcome(cluster, run, outcome);
     attempt_store(cluster, run->app);
     app_store_end(cluster, run->app, APP_STATE(FINISHED), outcome.diagnostics);
+    cluster->lingering_apps++;
     if (run->unmanaged)
         app_abandon(cluster, run);
     else

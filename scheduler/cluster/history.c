@@ -62,11 +62,13 @@ void history_add(struct cluster *cluster, struct app *app)
     append(&cluster->stored_history, app);
 }
 
+/* Lingering apps count in the store, so that a restart never finds more finished apps there than it may keep. */
 void history_trim(struct cluster *cluster)
 {
     struct app_list *stored = &cluster->stored_history, *unstored = &cluster->unstored_history;
     int64_t kept = cluster->config->max_finished_apps, kept_in_store = cluster->config->max_stored_finished_apps;
-    while (stored->count > kept_in_store || stored->count > kept) {
+    int64_t room = (kept < kept_in_store ? kept : kept_in_store) - cluster->lingering_apps;
+    while (stored->count > 0 && stored->count > room) {
         struct app *app = take_first(stored);
         changes_remove(&cluster->changes, app_record_id(app));
         append(unstored, app);

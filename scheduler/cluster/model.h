@@ -51,6 +51,7 @@ struct cluster {
 
     struct ranking apps;
     struct app_list stored_history, unstored_history; /* Finished apps, the earliest first. */
+    int64_t lingering_apps;                           /* Stored as finished, but their masters have yet to exit. */
     struct ranking dropped_apps;
     struct ranking awaited_masters; /* Those that the store places on a node, by that node. */
     struct run *bereaved;           /* Their masters' containers have just ended. */
@@ -87,7 +88,8 @@ struct app {
     bytes record; /* Once it has finished, and in a survey, only what reports need. */
     struct attempt *attempts;
     size_t attempt_count;
-    struct run *run; /* NULL before the start, and once it has ended. */
+    struct resource removed_seconds, removed_preempted_seconds; /* Of the attempts that are no longer listed. */
+    struct run *run;                                            /* NULL before the start, and once it has ended. */
     struct app *prev, *next;
 };
 
@@ -136,7 +138,6 @@ struct run {
     size_t shunned_host_count;
 
     struct master master;
-    size_t first_stored_attempt;
     struct ranking containers;
     struct live_container *untold; /* Those that its master has not heard of. */
     struct completion *completions;

@@ -173,3 +173,13 @@ void attempt_store(struct cluster *cluster, const struct app *app)
     const struct attempt *attempt = app_attempt(app);
     changes_put(&cluster->changes, attempt_record_id(app, attempt), &attempt_record(cluster, attempt)->base);
 }
+
+void attempt_remove(struct cluster *cluster, struct app *app, const struct attempt *attempt)
+{
+    const Yarn__ApplicationAttemptStateData *record = attempt_record(cluster, attempt);
+    app->removed_seconds = seconds_add(app->removed_seconds, attempt_seconds(cluster->config, record));
+    app->removed_preempted_seconds =
+        seconds_add(app->removed_preempted_seconds, attempt_preempted_seconds(cluster->config, record));
+    changes_remove(&cluster->changes, attempt_record_id(app, attempt));
+    free(attempt->record.data);
+}

@@ -23,5 +23,7 @@ void attempt_note_outcome(struct cluster *cluster, struct run *run, struct attem
 /* For an attempt whose containers outlived its record. Nothing is stored. */
 void attempt_note_seconds(struct cluster *cluster, struct run *run);
 void attempt_store(struct cluster *cluster, const struct app *app);
+/* Removes its record and keeps its resource-seconds. The caller takes it off the app's list. */
+void attempt_remove(struct cluster *cluster, struct app *app, const struct attempt *attempt);
 
 #endif

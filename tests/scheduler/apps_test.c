@@ -184,6 +184,17 @@ Test(apps, a_move_that_is_refused_changes_nothing)
     EXPECT_TEXT(listed("apps", "*.queue"), "root.a root.a");
 }
 
+Test(apps, a_move_needs_access_to_the_masters_label_also_after_a_restart)
+{
+    new_stage(TWO_QUEUES GPU_LABEL);
+    add_node("n1", "'labels':['gpu']");
+    submit(APP(1), "'queue':'a','node_label_expression':'gpu'");
+    beat("n1", "");
+    EXPECT_ANSWER("node.launches.*.container.id", CONTAINER(1, 1, 1));
+    stage_start(NULL);
+    EXPECT_WITHIN(stage_call("move", "'app':'" APP(1) "','queue':'b'"), "no access to the app's label \"gpu\"");
+}
+
 Test(apps, a_kill_ends_the_containers_and_can_be_repeated)
 {
     run_app("");
@@ -240,6 +251,18 @@ Test(apps, the_earliest_finished_leave_the_store_and_then_memory)
     stage_start(ONE_QUEUE MANAGER "max-completed-applications=1");
     EXPECT_TEXT(written(), "epoch -" APP(2));
     EXPECT_TEXT(listed("apps", "*.applicationId"), APP(1));
+}
+
+Test(apps, an_app_whose_master_has_yet_to_exit_counts_among_the_stored_finished_ones)
+{
+    new_stage(ONE_QUEUE MANAGER "max-completed-applications=1");
+    submit(APP(2), "");
+    DO("kill", "'app':'" APP(2) "'");
+    run_app("");
+    DO("finish_master", "'attempt':'" ATTEMPT(1, 1) "','status':'succeeded'");
+    EXPECT_TEXT(written(), ATTEMPT(1, 1) "=FINISHED " APP(1) "=FINISHED -" APP(2));
+    stage_start(NULL);
+    EXPECT_TEXT(written(), "epoch");
 }
 
 Test(apps, with_no_history_a_kill_is_answered_and_the_id_stays_used)

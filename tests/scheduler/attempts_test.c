@@ -81,6 +81,23 @@ Test(attempts, old_failures_are_forgiven_and_their_records_removed)
     EXPECT_TEXT(app_state(APP(1)), "FAILED");
 }
 
+Test(attempts, beyond_a_hundred_the_earliest_that_do_not_count_are_removed)
+{
+    run_app("");
+    end_master(1, 1);
+    for (int attempt = 2; attempt <= 102; attempt++) {
+        beat("n1", "");
+        stage_wait(1000);
+        written();
+        end_master(attempt, -102);
+    }
+    EXPECT_TEXT(written(), "appattempt_1_0001_000102=FAILED -" ATTEMPT(1, 3));
+    EXPECT_TEXT(app_part(APP(1), "app_resource_usage.vcore_seconds"), "101");
+    EXPECT_ANSWER("apps.0.app_resource_usage.preempted_vcore_seconds", "101");
+    end_master(103, 1);
+    EXPECT_TEXT(app_state(APP(1)), "FAILED");
+}
+
 Test(attempts, a_silent_master_fails_and_that_counts)
 {
     run_app("");

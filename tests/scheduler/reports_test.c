@@ -108,6 +108,7 @@ Test(reports, a_survey_answers_with_what_it_has_and_takes_no_other_call)
     EXPECT_TEXT(listed("queues", "*.apps"), "1 1 0");
     EXPECT_TEXT(listed("nodes", ""), "");
     EXPECT_TEXT(listed("containers", ""), "");
+    EXPECT_WITHIN(stage_call("list_apps", "'app':'" APP(9) "'"), "is not live, and finished apps have no reports");
     EXPECT_TEXT(stage_call("new_app", " "), "new_app: the scheduler has not started");
     stage_close();
     config_free(config);
