@@ -74,6 +74,11 @@ void rank_remove(struct rank *rank)
     rank->ranking = NULL;
 }
 
+struct rank *ranking_first(const struct ranking *ranking)
+{
+    return ranking->first;
+}
+
 struct rank *ranking_find(const struct ranking *ranking, struct rank_key key)
 {
     return RB_FIND(rank_tree, (struct rank_tree *)&ranking->tree, &(struct rank){.key = key});

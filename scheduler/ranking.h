@@ -43,11 +43,7 @@ static inline bool ranking_is_empty(const struct ranking *ranking)
 }
 
 /* These give NULL if there is none. */
-static inline struct rank *ranking_first(const struct ranking *ranking)
-{
-    return ranking->first;
-}
-
+struct rank *ranking_first(const struct ranking *ranking);
 struct rank *ranking_find(const struct ranking *ranking, struct rank_key key);
 struct rank *ranking_from(const struct ranking *ranking, struct rank_key key); /* The first that is not lower. */
 struct rank *rank_next(const struct rank *rank);
