@@ -41,8 +41,10 @@ static void set_times(struct cluster *cluster, const struct app *newest)
     if (newest == NULL)
         return;
     cluster->wait_ends_ms = time_after(cluster->now_ms, cluster->config->scheduling_wait_ms);
-    if (newest->rank.key.part[KEY_TIMESTAMP] >= cluster->now_ms)
-        cluster->timestamp = time_after(newest->rank.key.part[KEY_TIMESTAMP], 1);
+    /* New apps come after one that is ahead of the clock. The epoch keeps two starts from giving the same ids. */
+    int64_t newest_ms = newest->rank.key.part[KEY_TIMESTAMP], later_ms = time_after(newest_ms, 1 + cluster->epoch);
+    if (newest_ms >= cluster->now_ms && later_ms < INT64_MAX)
+        cluster->timestamp = later_ms;
 }
 
 static int by_finish(const struct app *a, const struct app *b)

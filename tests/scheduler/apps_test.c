@@ -59,7 +59,15 @@ Test(apps, new_ids_pass_over_those_in_use_and_come_after_all_that_are_stored)
     EXPECT_ANSWER("app_id", "application_1000_0003");
     stage_start(NULL);
     DO("new_app", " ");
-    EXPECT_ANSWER("app_id", "application_1001_0001");
+    EXPECT_ANSWER("app_id", "application_1002_0001");
+    stage_start(NULL);
+    DO("new_app", " ");
+    EXPECT_ANSWER("app_id", "application_1003_0001");
+    submit("application_9223372036854775807_0001", "");
+    stage_wait(500);
+    stage_start(NULL);
+    DO("new_app", " ");
+    EXPECT_ANSWER("app_id", "application_1500_0001");
 }
 
 Test(apps, a_repeated_submission_is_known_after_a_move_a_restart_and_the_end)
