@@ -52,7 +52,6 @@ static void ask_for_master(struct cluster *cluster, struct run *run)
     size_t count = master_asks(cluster, run, &asks);
     tenant_ask(run->tenant, asks, count);
     shunned_hosts_apply(cluster, run, asks, count);
-    (void)tenant_headroom(run->tenant);
 }
 
 void attempt_begin(struct cluster *cluster, struct run *run)

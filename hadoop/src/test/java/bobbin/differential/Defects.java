@@ -65,7 +65,7 @@ final class Defects {
             case KILL, FINISH_MASTER -> insight.isHeld(step.app());
             case MOVE -> lieInMove(state.app(step.app()), insight.pathOf(call.getMove().getQueue()));
             case REPRIORITISE -> lieInPriority(state.app(step.app()), call.getReprioritise().getPriority());
-            case ALLOCATE -> insight.waitsInFairQueue(step.app()) || resizesReservation(call.getAllocate());
+            case ALLOCATE -> lieInAsks(step.app(), call.getAllocate());
             case HEARTBEAT, UNREGISTER_NODE -> lieInLosses(endingWith(call));
             default -> false;
         };
@@ -123,6 +123,11 @@ final class Defects {
     }
 
     // Containers
+
+    private boolean lieInAsks(int app, Allocate call) {
+        return insight.waitsInFairQueue(app) || call.getAsksCount() > 0 && !insight.hasUser(app)
+            || resizesReservation(call);
+    }
 
     private boolean resizesReservation(Allocate call) {
         List<Group> reserved = state.containers().stream().filter(State.Container::isReserved).map(Group::of).toList();

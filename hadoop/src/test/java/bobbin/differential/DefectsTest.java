@@ -173,6 +173,20 @@ public class DefectsTest {
     }
 
     @Test
+    public void aHeldAppsAsksDoNotShrinkOtherUsersLimits() throws IOException {
+        start(ONE_QUEUE, "root.default.max-parallel-apps=1", "root.default.minimum-user-limit-percent=10");
+        both.startUnmanaged(1, "ann", DEFAULT);
+        both.startUnmanaged(2, "bob", DEFAULT);
+        both.startUnmanaged(3, "ann", DEFAULT);
+        both.take(Step.kill(1));
+        both.ask(2, gb(3), 2);
+        both.take(Step.heartbeat(A));
+        both.ask(3, gb(1), 1);
+        both.take(Step.allocate(2, 1));
+        both.expectHeadroomGb(1, 0);
+    }
+
+    @Test
     public void aMoveFreesAPlaceInTheLeaf() throws IOException {
         start(TWO_QUEUES, "root.default.max-parallel-apps=1");
         both.take(Step.submit("ann", app(1, DEFAULT)), Step.submit("ann", app(2, DEFAULT)), Step.move(1, "other"));

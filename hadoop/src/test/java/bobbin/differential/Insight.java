@@ -31,6 +31,11 @@ record Insight(Hadoop hadoop) {
         return attempt.getCSLeafQueue().getApplications().stream().anyMatch(active -> active == attempt);
     }
 
+    /** A queue forgets a user whose only apps are held. */
+    boolean hasUser(int app) {
+        return attempt(app).getCSLeafQueue().getUser(attempt(app).getUser()) != null;
+    }
+
     boolean waitsInFairQueue(int app) {
         return attempt(app).getCSLeafQueue().getOrderingPolicy() instanceof FairOrderingPolicy && !isActive(app);
     }
