@@ -133,9 +133,8 @@ static enum bobbin_code report(const struct rehearsal *rehearsal, bool json, str
                          " record(s) are set aside as damaged, and would be missing. `bobbin verify` names them",
                          rehearsal->set_aside);
     if (rehearsal->loss_count > 0)
-        return error_set(error, BOBBIN_FAILED, "recovery would lose %zu of %zu live app(s) and reservation(s)%s",
-                         rehearsal->loss_count, counts->apps + counts->reservations,
-                         stopping > 0 ? ", and a ResourceManager would not start" : "");
+        return error_set(error, BOBBIN_FAILED, "recovery would lose %zu app(s) or reservation(s)%s",
+                         rehearsal->loss_count, stopping > 0 ? ", and a ResourceManager would not start" : "");
     if (!json)
         printf("Recovery would keep all %zu live app(s) and %zu reservation(s).\n", counts->apps, counts->reservations);
     return BOBBIN_OK;

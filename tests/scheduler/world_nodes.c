@@ -114,12 +114,13 @@ static void lose_power(struct world *world, struct world_node *node)
     world->tally->lost_nodes++;
 }
 
+/* A task whose job is over hangs until it is killed. */
 static void act(struct world *world, struct caller *caller)
 {
     struct world_node *node = (struct world_node *)caller;
     struct world_container *container;
     DL_FOREACH (node->containers, container) {
-        if (container->master == NULL && world_roll(world, 4) == 0)
+        if (container->master == NULL && !container->job->done && world_roll(world, 4) == 0)
             world_end_container(container, world_mishap(world, 10));
     }
     if (caller->waiting)

@@ -27,7 +27,8 @@ def attempt(number):
 
 
 def fill(store):
-    store.put("app", app_in("a", 1), app_in("a", 2), app_in("b", 3), app_in("a", 4, application_state="RMAPP_KILLED"))
+    finished = app_in("a", 4, application_state="RMAPP_KILLED")
+    store.put("app", app_in("a", 1), app_in("a", 2), app_in("root.b", 3), finished)
     store.put("attempt", attempt(1))
     store.put("reservation", {"id": RESERVATION, "plan": "root.b", "user": "ann"})
 
@@ -52,7 +53,7 @@ def test_it_lists_what_would_be_lost_and_why(store):
     result = store.run("rehearse", *configure(store, {**ONLY_B, FAIL_FAST: "true"}), status=1)
     assert result.stdout.decode().splitlines()[1].split()[:3] == ["application_1_0001", "KILLED", "yes"]
     assert b'queue "a" is unknown' in result.stdout and b"secret-word" not in result.stdout + result.stderr
-    assert b"would lose 3 of 4" in result.stderr and b"would not start" in result.stderr
+    assert b"would lose 3 app(s)" in result.stderr and b"would not start" in result.stderr
 
 
 def test_it_judges_as_hadoop_does_where_bobbin_would_keep_an_app(store):
@@ -178,3 +179,10 @@ def test_an_app_that_takes_the_place_of_another_between_two_pages_is_no_loss(sto
     with changing_after_each_first_page(store, replace) as where:
         result = store.run("rehearse", *configure(store, full), where=where, status=1)
         assert b"changes too quickly" in result.stderr and result.stdout == b""
+
+
+def test_a_damaged_record_is_a_loss(store):
+    store.put("app", app_in("a", 1, "a-name-to-damage"), app_in("a", 2))
+    path = store.data / "data.mdb"
+    path.write_bytes(path.read_bytes().replace(b"a-name-to-damage", b"a-name-to-DAMAGE"))
+    assert "1 record(s) are set aside as damaged" in store.error("rehearse", *configure(store, TWO_QUEUES))

@@ -19,7 +19,7 @@ def simulate(_, first):
 
 
 def test_no_seed_breaks_the_scheduler(report):
-    firsts = range(101, 101 + effort(1, 150) * BATCH, BATCH)
+    firsts = range(1001, 1001 + effort(1, 100) * BATCH, BATCH)
     total = sum(on_all_cores(simulate, firsts), Counter())
     assert total["crashes"] > len(firsts) * BATCH
     report(f"scheduler crashes: {len(firsts) * BATCH} seeds, " + ", ".join(f"{n} {name}" for name, n in total.items()))

@@ -92,10 +92,10 @@ static Yarn__ContainerStatus *status_of_ended(struct simulation *sim, const stru
     return status;
 }
 
-static void remove_container(struct simulation *sim, struct sim_container *container)
+static void remove_container(struct simulation *sim, struct sim_node *node, struct sim_container *container)
 {
     struct sim_job *job = container->job;
-    set_room(sim, container->node, resource_add(container->node->room, container->size));
+    set_room(sim, node, resource_add(node->room, container->size));
     results_hold(sim->results, job->result->queue, container->size, -1, sim->agenda.now_ms);
     sim->changed_ms = sim->agenda.now_ms;
     rank_remove(&container->rank);
@@ -116,7 +116,7 @@ void sim_node_act(struct simulation *sim, struct sim_node *node)
     for (struct sim_container *ended;
          request.n_containers < LIST_MAX && (ended = first_to_end(node, sim->agenda.now_ms)) != NULL;) {
         ARENA_APPEND(&sim->scratch, request.containers, request.n_containers, status_of_ended(sim, ended));
-        remove_container(sim, ended);
+        remove_container(sim, node, ended);
     }
     if (request.n_containers > 0)
         set_alarm(sim, node);
