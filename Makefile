@@ -41,6 +41,9 @@ $(OUT)/libbobbin.so: $(CLIENT) rpc/client/libbobbin.map
 	@$(LINK) -shared -Wl,--no-undefined,-soname,libbobbin.so.0,--version-script=$(lastword $^) $(CLIENT) $(CLIENT_LIBS) -o $@.0
 	ln -sf libbobbin.so.0 $@
 
+# The library holds this one, and is not put together by the compiler.
+$(call objects,scheduler/calls.proto): FLAGS.release += -fno-lto
+
 # One object with only the public names, so that ours cannot clash with a program's own.
 $(OUT)/libbobbin.a: $(CLIENT)
 	$(LD) -r $^ -o $(OUT)/objects/libbobbin.o
