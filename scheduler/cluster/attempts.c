@@ -52,6 +52,9 @@ static void ask_for_master(struct cluster *cluster, struct run *run)
     size_t count = master_asks(cluster, run, &asks);
     tenant_ask(run->tenant, asks, count);
     shunned_hosts_apply(cluster, run, asks, count);
+    /* Hadoop works out headroom here only for an attempt that inherits. That moment shows in the users' AM limits. */
+    if (run->keeps_containers && run->app->attempt_count > 1)
+        (void)tenant_headroom(run->tenant);
 }
 
 void attempt_begin(struct cluster *cluster, struct run *run)
