@@ -78,7 +78,7 @@ $(OUT)/objects/%.o: %.c | $(PROTO_HEADERS)
 	@$(COMPILE) -MD -MP -c $< -o $@
 
 # The scheduler passes amounts by value between small functions, which is cheap only once they are inlined.
-build/objects/scheduler/%.o: FLAGS.release += -flto -fno-semantic-interposition
+build/objects/scheduler/%.o: FLAGS.release += -O3 -flto -fno-semantic-interposition
 
 $(OUT)/objects/%.pb-c.o: $(GENERATED)/%.pb-c.c $(PROTO_HEADERS)
 	@mkdir -p $(@D)

@@ -76,19 +76,24 @@ static int sort_shares(int types, const struct resource *total, const struct res
     return count;
 }
 
-int calculator_compare(const struct calculator *calculator, struct resource total, struct resource a, struct resource b)
+static int compare_shares(int types, const struct resource *total, const struct resource *a, const struct resource *b)
 {
-    if (!calculator->dominant)
-        return ORDER(a.of[RESOURCE_MEMORY], b.of[RESOURCE_MEMORY]);
     double of_a[RESOURCE_TYPES_MAX], of_b[RESOURCE_TYPES_MAX];
-    int count = sort_shares(calculator->types, &total, &a, of_a);
+    int count = sort_shares(types, total, a, of_a);
     if (count == 0)
-        return resource_within(b, a) - resource_within(a, b);
-    sort_shares(calculator->types, &total, &b, of_b);
+        return resource_within(*b, *a) - resource_within(*a, *b);
+    sort_shares(types, total, b, of_b);
     for (int i = 0; i < count; i++)
         if (of_a[i] != of_b[i])
             return ORDER(of_a[i], of_b[i]);
     return 0;
+}
+
+int calculator_compare(const struct calculator *calculator, struct resource total, struct resource a, struct resource b)
+{
+    if (!calculator->dominant)
+        return ORDER(a.of[RESOURCE_MEMORY], b.of[RESOURCE_MEMORY]);
+    return compare_shares(calculator->types, &total, &a, &b);
 }
 
 struct resource calculator_lesser(const struct calculator *calculator, struct resource total, struct resource a,

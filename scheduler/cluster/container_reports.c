@@ -63,9 +63,9 @@ static bool add_reservations(struct cluster *cluster, struct page *page, const s
 }
 
 /* False once the page is full. */
-static bool add_run(struct cluster *cluster, struct page *page, const struct run *run)
+static bool add_run(struct cluster *cluster, struct page *page, struct run *run)
 {
-    for (struct rank *rank = ranking_from(&run->containers, page->from); rank != NULL; rank = rank_next(rank))
+    for (struct rank *rank = ranking_from(containers_by_id(run), page->from); rank != NULL; rank = rank_next(rank))
         if (!add(cluster, page, rank->key, RANKED(rank, struct live_container, of_run)->allocation))
             return false;
     return run->tenant->reservations == 0 || add_reservations(cluster, page, run);
@@ -81,7 +81,7 @@ enum bobbin_code handle_list_containers(struct cluster *cluster, struct exchange
         return error_code(exchange->error);
     struct rank *rank = only != NULL ? &only->rank : ranking_from(&cluster->apps, app_key_of(page.from));
     for (; rank != NULL; rank = only != NULL ? NULL : rank_next(rank)) {
-        const struct run *run = RANKED(rank, struct app, rank)->run;
+        struct run *run = RANKED(rank, struct app, rank)->run;
         if (run != NULL && !add_run(cluster, &page, run))
             break;
     }

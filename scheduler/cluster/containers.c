@@ -10,9 +10,20 @@ struct live_container *container_on_node(const struct node *node, struct rank_ke
     return RANKED(ranking_find(&node->containers, key), struct live_container, on_node);
 }
 
-struct live_container *container_of_run(const struct run *run, struct rank_key key)
+/* Most containers end without ever having been looked for by their app. */
+const struct ranking *containers_by_id(struct run *run)
 {
-    return RANKED(ranking_find(&run->containers, key), struct live_container, of_run);
+    while (run->unranked != NULL) {
+        struct live_container *container = run->unranked;
+        DL_DELETE2(run->unranked, container, previous_unranked, next_unranked);
+        ranking_put(&run->ranked, &container->of_run, container->on_node.key);
+    }
+    return &run->ranked;
+}
+
+struct live_container *container_of_run(struct run *run, struct rank_key key)
+{
+    return RANKED(ranking_find(containers_by_id(run), key), struct live_container, of_run);
 }
 
 bool container_is_master(const struct live_container *container)
@@ -61,7 +72,7 @@ struct live_container *container_add(struct run *run, struct node *node, struct 
         .creation_ms = creation_ms,
     };
     ranking_put(&node->containers, &container->on_node, key);
-    ranking_put(&run->containers, &container->of_run, key);
+    DL_APPEND2(run->unranked, container, previous_unranked, next_unranked);
     return container;
 }
 
@@ -106,8 +117,9 @@ static struct resource seconds_so_far(const struct cluster *cluster, const struc
 struct resource containers_seconds(const struct cluster *cluster, const struct run *run)
 {
     struct resource seconds = run->master.seconds;
-    RANKING_EACH (struct live_container, container, &run->containers, of_run)
-        seconds = seconds_add(seconds, seconds_so_far(cluster, container));
+    for (const struct allocation *each = run->tenant->allocations; each != NULL; each = each->next_of_tenant)
+        if (each->reserved_for == NULL)
+            seconds = seconds_add(seconds, seconds_so_far(cluster, each->owner));
     return seconds;
 }
 
@@ -126,6 +138,8 @@ static void end(struct cluster *cluster, struct live_container *container, int32
     allocation_release(container->allocation);
     timer_cancel(&container->unstarted);
     container_enlist(container, NULL);
+    if (container->of_run.ranking == NULL)
+        DL_DELETE2(container->run->unranked, container, previous_unranked, next_unranked);
     rank_remove(&container->of_run);
     container->run = NULL;
 }

@@ -5,7 +5,8 @@
 #include "scheduler/cluster/model.h"
 
 struct live_container *container_on_node(const struct node *node, struct rank_key key);
-struct live_container *container_of_run(const struct run *run, struct rank_key key);
+struct live_container *container_of_run(struct run *run, struct rank_key key);
+const struct ranking *containers_by_id(struct run *run);
 bool container_is_master(const struct live_container *container);
 Yarn__Container *container_message(const struct cluster *cluster, struct rank_key key,
                                    const struct allocation *allocation, struct arena *arena);

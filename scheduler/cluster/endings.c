@@ -31,7 +31,7 @@ static void pass_on_completions(struct cluster *cluster, struct run *run)
 
 static void end_containers(struct cluster *cluster, struct run *run, bool keep_running)
 {
-    for (struct rank *rank = ranking_first(&run->containers), *next; rank != NULL; rank = next) {
+    for (struct rank *rank = ranking_first(containers_by_id(run)), *next; rank != NULL; rank = next) {
         struct live_container *container = RANKED(rank, struct live_container, of_run);
         next = rank_next(rank);
         container_enlist(container, NULL);

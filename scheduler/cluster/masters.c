@@ -42,7 +42,7 @@ struct run *find_masters_run(struct cluster *cluster, struct exchange *exchange,
 /* The rest of a very long list comes with the next answers. */
 static void list_inherited(struct cluster *cluster, struct run *run, Cluster__ToMaster *answer, struct arena *arena)
 {
-    RANKING_EACH (struct live_container, container, &run->containers, of_run) {
+    RANKING_EACH (struct live_container, container, containers_by_id(run), of_run) {
         if (container->of_run.key.part[KEY_ATTEMPT] >= app_attempt(run->app)->number)
             break;
         bool fits = answer->n_inherited < ANSWER_CONTAINERS_MAX;

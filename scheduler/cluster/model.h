@@ -138,7 +138,8 @@ struct run {
     size_t shunned_host_count;
 
     struct master master;
-    struct ranking containers;
+    struct ranking ranked; /* Its containers are here or in the next, until containers_by_id. */
+    struct live_container *unranked;
     struct live_container *untold; /* Those that its master has not heard of. */
     struct completion *completions;
     struct roaring_bitmap_s *visited_nodes; /* Their numbers; NULL until there is one. */
@@ -155,7 +156,7 @@ struct live_container {
     struct timer unstarted;
     bytes tags;                   /* Packed as a yarn.Container that has nothing else. */
     struct live_container **list; /* Its run's untold or its node's launches, or NULL. */
-    struct live_container *prev, *next;
+    struct live_container *prev, *next, *previous_unranked, *next_unranked;
 };
 
 struct node {
