@@ -39,11 +39,17 @@ static struct waiting_line *waiting_line_of(struct tenant *tenant)
     return line;
 }
 
+void activation_doubt(struct queue_share *leaf)
+{
+    leaf->shortfall.master = leaf->smallest_am;
+}
+
 static void start_waiting(struct tenant *tenant)
 {
     struct queue_share *leaf = tenant->queue->shares[tenant->master_partition];
     leaf->smallest_am =
         ranking_is_empty(&leaf->waiting) ? tenant->master : resource_least(leaf->smallest_am, tenant->master);
+    activation_doubt(leaf);
     lineup_put(&leaf->waiting, &waiting_line_of(tenant)->line, &tenant->rank,
                RANK_KEY(!tenant->recovering, -(int64_t)tenant->priority, tenant->cluster_timestamp, tenant->number));
 }
@@ -77,24 +83,55 @@ static void activate(struct tenant *tenant)
 }
 
 /* The first master is let in whatever its size, or a small queue could never run anything. */
-static bool master_fits(const struct queue_share *leaf, struct resource used, struct resource master,
-                        struct resource limit)
+static bool queue_takes(const struct queue_share *leaf, struct resource master, struct resource limit)
 {
     const struct calculator *calculator = leaf->queue->capacity->calculator;
     return !calculator_any_positive(calculator, leaf->am_used) ||
-           calculator_fits(calculator, resource_add(used, master), limit);
+           calculator_fits(calculator, resource_add(leaf->am_used, master), limit);
+}
+
+static bool user_may_have(const struct queue_share *leaf, struct resource masters, float weight)
+{
+    const struct calculator *calculator = leaf->queue->capacity->calculator;
+    return !calculator_any_positive(calculator, leaf->am_used) ||
+           calculator_fits(calculator, masters, queue_user_am_limit(leaf->queue, leaf->partition, weight));
+}
+
+/* Notes in `shortfall` what keeps it out. */
+static bool master_fits(const struct queue_share *leaf, struct tenant *tenant, struct resource limit,
+                        struct shortfall *shortfall)
+{
+    if (!queue_takes(leaf, tenant->master, limit)) {
+        shortfall->master = resource_least(shortfall->master, tenant->master);
+        return false;
+    }
+    struct resource masters = resource_add(user_share(tenant->user, leaf->partition)->am_used, tenant->master);
+    if (user_may_have(leaf, masters, tenant->user->weight))
+        return true;
+    shortfall->masters_of_user = resource_least(shortfall->masters_of_user, masters);
+    shortfall->weight = fmaxf(shortfall->weight, tenant->user->weight);
+    return false;
 }
 
 /* The limits stay as they are meanwhile, so where one attempt does not fit, the rest of its line does not either. */
 static void activate_in(struct queue_share *leaf)
 {
     struct resource limit = queue_am_limit(leaf->queue, leaf->partition);
+    struct shortfall *shortfall = &leaf->shortfall;
+    if (!queue_takes(leaf, shortfall->master, limit) &&
+        !user_may_have(leaf, shortfall->masters_of_user, shortfall->weight))
+        return;
+    for (int i = 0; i < RESOURCE_TYPES_MAX; i++)
+        shortfall->master.of[i] = shortfall->masters_of_user.of[i] = INT64_MAX / 2;
+    shortfall->weight = 0;
+
     struct walk walk = {.lineup = &leaf->waiting};
-    for (struct tenant *tenant; master_fits(leaf, leaf->am_used, leaf->smallest_am, limit) &&
-                                (tenant = RANKED(walk_turn(&walk), struct tenant, rank)) != NULL;) {
-        if (master_fits(leaf, leaf->am_used, tenant->master, limit) &&
-            master_fits(leaf, user_share(tenant->user, leaf->partition)->am_used, tenant->master,
-                        queue_user_am_limit(leaf->queue, leaf->partition, tenant->user->weight)))
+    for (struct tenant *tenant; (tenant = RANKED(walk_turn(&walk), struct tenant, rank)) != NULL;) {
+        if (!queue_takes(leaf, leaf->smallest_am, limit)) {
+            activation_doubt(leaf);
+            return;
+        }
+        if (master_fits(leaf, tenant, limit, shortfall))
             activate(tenant);
         else
             walk_pass_line(&walk);
@@ -159,6 +196,7 @@ void activation_leave(struct tenant *tenant)
     } else {
         order_remove(tenant);
         charge_master(tenant, -1);
+        activation_doubt(tenant->queue->shares[tenant->master_partition]);
         user_count_attempts(tenant->user, 0, -1);
     }
     if (tenant->standing != STANDING_HELD)

@@ -30,6 +30,7 @@ static void configure_share(struct queue_share *share)
     share->absolute_maximum_capacity =
         config->maximum_capacity * (parent == NULL ? 1 : parent->absolute_maximum_capacity);
     share->children_minimum = RESOURCE_NONE;
+    activation_doubt(share);
     if (parent != NULL)
         parent->children_minimum = resource_add(parent->children_minimum, config->minimum);
 }

@@ -110,16 +110,16 @@ struct user_share *user_share(struct user *user, int partition);
 void user_count_attempts(struct user *user, int pending, int active);
 void user_charge(struct user *user, int partition, struct resource size, int sign);
 void user_set_demanding(struct tenant *tenant, bool demanding);
-struct resource user_limit_unweighted(struct queue_share *leaf, enum pass pass);
+void user_limit_call_for(struct queue_share *leaf, enum pass pass);
 struct resource user_limit(const struct user *user, int partition, enum pass pass);
 void users_reweigh(struct queue *leaf);
-void users_sum_ratios(struct queue *leaf);
 
 /* activation.c: an attempt's way from held through pending to active. */
 
 void activation_enter(struct tenant *tenant, bool may_be_held);
 void activation_leave(struct tenant *tenant);
 void activation_run(struct queue *leaf);
+void activation_doubt(struct queue_share *leaf); /* Its shortfall may no longer hold. */
 void activation_release_held(struct capacity *capacity);
 void activation_rank(struct tenant *tenant); /* After its priority has changed. */
 

@@ -105,7 +105,7 @@ static void reconsider_pending(struct queue *leaf)
     activation_run(leaf);
     leaf->users_version++;
     if (leaf->active_attempts > 0)
-        user_limit_unweighted(leaf->shares[PARTITION_DEFAULT], PASS_OWN);
+        user_limit_call_for(leaf->shares[PARTITION_DEFAULT], PASS_OWN);
 }
 
 static void refresh_leaf(struct queue *leaf, struct resource limit)
@@ -113,7 +113,7 @@ static void refresh_leaf(struct queue *leaf, struct resource limit)
     leaf->max_apps = max_apps_of(leaf);
     leaf->max_apps_per_user = max_apps_per_user_of(leaf);
     limit_remember(leaf, limit, leaf->capacity->serial);
-    users_sum_ratios(leaf);
+    leaf->ratios_summed = false;
     reconsider_pending(leaf);
 }
 

@@ -40,6 +40,13 @@ struct service_order {
     size_t passage_count, passage_room;
 };
 
+/* No pending attempt can be activated until the queue has room for `master`, or a user of `weight` may have
+ * `masters_of_user`. That spares a walk over them all each time a node joins. */
+struct shortfall {
+    struct resource master, masters_of_user;
+    float weight;
+};
+
 struct queue_share {
     struct queue *queue;
     int partition;
@@ -53,13 +60,15 @@ struct queue_share {
 
     /* Leaves. */
     struct resource am_used;
-    struct ranking waiting;        /* A lineup of attempts to activate, by user and size of master. */
-    struct resource smallest_am;   /* None of those is smaller in any type. */
+    struct ranking waiting;      /* A lineup of attempts to activate, by user and size of master. */
+    struct resource smallest_am; /* None of those is smaller in any type. */
+    struct shortfall shortfall;
     struct ranking asking;         /* A lineup of active attempts with asks, by user. */
     struct resource demanding_use; /* By the users that count as active. */
     float use_ratio;               /* The sum of its users'. */
     struct user_limit {
         int64_t version;
+        bool is_due; /* It has been called for, but not yet worked out. */
         struct resource unweighted;
     } user_limits[PASSES];
 };
@@ -82,7 +91,7 @@ struct queue {
     struct ranking active;   /* In the order of service. */
     struct tenant *unsorted; /* Those whose place in a fair order is out of date. */
     struct user *users;      /* By name. */
-    bool users_sorted;
+    bool users_sorted, ratios_summed;
     int64_t users_version; /* Rises whenever a user limit may have changed. */
     int64_t demanding_users;
     double demanding_weight;

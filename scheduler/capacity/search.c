@@ -80,7 +80,7 @@ static enum verdict search_leaf(struct queue_share *leaf, struct offer *offer, s
     if (!search_would_enter(leaf, offer->pass, spared))
         return VERDICT_STUCK;
     limit_remember(queue, spared, queue->capacity->serial);
-    user_limit_unweighted(leaf, offer->pass);
+    user_limit_call_for(leaf, offer->pass);
     struct resource limit = limit_in_pass(leaf, offer->pass, spared);
     struct rank_key end = end_of_service(leaf, limit);
     offer->headroom = resource_subtract(limit, leaf->usage.used);

@@ -82,24 +82,6 @@ static void set_weighed(struct user *user, bool weighed)
     }
 }
 
-static bool is_waiting(const struct user *user)
-{
-    return user->pending_attempts > 0 && user->active_attempts == 0;
-}
-
-void user_count_attempts(struct user *user, int pending, int active)
-{
-    struct queue *leaf = user->queue;
-    leaf->waiting_users -= is_waiting(user);
-    user->pending_attempts += pending;
-    user->active_attempts += active;
-    leaf->waiting_users += is_waiting(user);
-    leaf->pending_attempts += pending;
-    leaf->active_attempts += active;
-    if (user->pending_attempts + user->active_attempts == 0)
-        set_weighed(user, false);
-}
-
 /* As in Hadoop, asks made while the user has no active attempt do not count, even after one is activated. */
 void user_set_demanding(struct tenant *tenant, bool demanding)
 {
@@ -122,30 +104,19 @@ static float ratio_of(const struct queue *leaf, const struct user_share *share)
                             leaf->capacity->partition_totals[share->partition]);
 }
 
-void user_charge(struct user *user, int partition, struct resource size, int sign)
-{
-    struct queue_share *leaf = user->queue->shares[partition];
-    struct user_share *share = user_share(user, partition);
-    share->used = resource_add_times(share->used, size, sign);
-    if (user->weighed)
-        leaf->demanding_use = resource_add_times(leaf->demanding_use, size, sign);
-    float ratio = ratio_of(user->queue, share);
-    leaf->use_ratio += ratio - share->use_ratio;
-    share->use_ratio = ratio;
-    user->queue->users_version++;
-}
-
 static int compare_names(const struct user *a, const struct user *b)
 {
     return bytes_compare(a->account->name, b->account->name);
 }
 
 /* The sums are rounded at each step, so they are taken in an order that does not depend on the past. */
-void users_sum_ratios(struct queue *leaf)
+static void sum_ratios(struct queue *leaf)
 {
+    if (leaf->ratios_summed)
+        return;
     if (!leaf->users_sorted)
         HASH_SORT(leaf->users, compare_names);
-    leaf->users_sorted = true;
+    leaf->users_sorted = leaf->ratios_summed = true;
     for (int i = 0; i < leaf->capacity->config->partition_count; i++)
         leaf->shares[i]->use_ratio = 0;
     for (const struct user *user = leaf->users; user != NULL; user = user->hh.next) {
@@ -154,6 +125,20 @@ void users_sum_ratios(struct queue *leaf)
             leaf->shares[share->partition]->use_ratio += share->use_ratio;
         }
     }
+}
+
+void user_charge(struct user *user, int partition, struct resource size, int sign)
+{
+    struct queue_share *leaf = user->queue->shares[partition];
+    struct user_share *share = user_share(user, partition);
+    sum_ratios(user->queue);
+    share->used = resource_add_times(share->used, size, sign);
+    if (user->weighed)
+        leaf->demanding_use = resource_add_times(leaf->demanding_use, size, sign);
+    float ratio = ratio_of(user->queue, share);
+    leaf->use_ratio += ratio - share->use_ratio;
+    share->use_ratio = ratio;
+    user->queue->users_version++;
 }
 
 void users_reweigh(struct queue *leaf)
@@ -197,18 +182,53 @@ static struct resource work_out_limit(const struct queue_share *leaf, enum pass 
 }
 
 /* Hadoop counts the waiting users only here, so the moments of this call show in the AM limits. */
-struct resource user_limit_unweighted(struct queue_share *leaf, enum pass pass)
+void user_limit_call_for(struct queue_share *leaf, enum pass pass)
 {
     struct user_limit *known = &leaf->user_limits[pass];
-    if (known->version != leaf->queue->users_version) {
-        *known = (struct user_limit){leaf->queue->users_version, work_out_limit(leaf, pass)};
-        leaf->queue->waiting_users_seen = leaf->queue->waiting_users;
-    }
-    return known->unweighted;
+    if (known->version == leaf->queue->users_version)
+        return;
+    known->version = leaf->queue->users_version;
+    known->is_due = true;
+    leaf->queue->waiting_users_seen = leaf->queue->waiting_users;
+}
+
+static void work_out_if_due(struct queue_share *leaf, enum pass pass)
+{
+    struct user_limit *known = &leaf->user_limits[pass];
+    if (!known->is_due || known->version != leaf->queue->users_version)
+        return;
+    sum_ratios(leaf->queue);
+    known->unweighted = work_out_limit(leaf, pass);
+    known->is_due = false;
 }
 
 struct resource user_limit(const struct user *user, int partition, enum pass pass)
 {
-    struct resource unweighted = user_limit_unweighted(user->queue->shares[partition], pass);
-    return calculator_scale_down(user->queue->capacity->calculator, unweighted, user->weight);
+    struct queue_share *leaf = user->queue->shares[partition];
+    user_limit_call_for(leaf, pass);
+    work_out_if_due(leaf, pass);
+    return calculator_scale_down(user->queue->capacity->calculator, leaf->user_limits[pass].unweighted, user->weight);
+}
+
+static bool is_waiting(const struct user *user)
+{
+    return user->pending_attempts > 0 && user->active_attempts == 0;
+}
+
+void user_count_attempts(struct user *user, int pending, int active)
+{
+    struct queue *leaf = user->queue;
+    leaf->waiting_users -= is_waiting(user);
+    user->pending_attempts += pending;
+    user->active_attempts += active;
+    leaf->waiting_users += is_waiting(user);
+    leaf->pending_attempts += pending;
+    leaf->active_attempts += active;
+    if (user->pending_attempts + user->active_attempts > 0 || !user->weighed)
+        return;
+    /* Hadoop keeps the limits that it has, though they now count a user too many. */
+    for (int i = 0; i < leaf->capacity->config->partition_count; i++)
+        for (enum pass pass = 0; pass < PASSES; pass++)
+            work_out_if_due(leaf->shares[i], pass);
+    set_weighed(user, false);
 }
