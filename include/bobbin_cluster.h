@@ -194,7 +194,7 @@ struct bobbin_node_info {
     const struct bobbin_attribute *attributes;
     size_t attribute_count;
     struct bobbin_health health;
-    const struct bobbin_container *containers; /* All that run, and all whose end no answer has covered. */
+    const struct bobbin_container *containers; /* All that run, and all ends that no answer has covered. */
     size_t container_count;
     const char *const *apps; /* Those whose files it holds. */
 };
@@ -232,6 +232,8 @@ enum bobbin_code bobbin_node_open(struct bobbin *client, const char *id, struct 
                                   struct bobbin_error *error);
 void bobbin_node_close(struct bobbin_node *node); /* Accepts NULL. */
 
+/* The handle keeps each end that it has sent until the container's master has it, and lists those too. So use the same
+ * handle to register again. */
 enum bobbin_code bobbin_node_register(struct bobbin_node *node, const struct bobbin_node_info *info,
                                       struct bobbin_to_node *answer, struct bobbin_error *error);
 enum bobbin_code bobbin_node_heartbeat(struct bobbin_node *node, const struct bobbin_heartbeat *heartbeat,

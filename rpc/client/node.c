@@ -1,4 +1,5 @@
 /* A node's calls. */
+#include "rpc/client/ends.h"
 #include "rpc/client/plain.h"
 #include "rpc/client/session.h"
 
@@ -6,6 +7,7 @@
 
 struct bobbin_node {
     struct session session;
+    struct ends ends;
     Yarn__NodeId id;
     char host[];
 };
@@ -19,6 +21,7 @@ enum bobbin_code bobbin_node_open(struct bobbin *client, const char *id, struct 
     if (code == BOBBIN_OK) {
         *out = must(malloc(sizeof **out + parsed->host.len));
         (*out)->session = (struct session){.client = client};
+        (*out)->ends = (struct ends){0};
         (*out)->id = *parsed;
         (*out)->id.host.data = memcpy((*out)->host, parsed->host.data, parsed->host.len);
     }
@@ -28,8 +31,10 @@ enum bobbin_code bobbin_node_open(struct bobbin *client, const char *id, struct 
 
 void bobbin_node_close(struct bobbin_node *node)
 {
-    if (node != NULL)
-        session_close(&node->session);
+    if (node == NULL)
+        return;
+    session_close(&node->session);
+    ends_clear(&node->ends);
     free(node);
 }
 
@@ -155,6 +160,18 @@ static enum bobbin_code describe_node(struct arena *arena, const struct bobbin_n
     return code;
 }
 
+static enum bobbin_code add_kept_ends(struct bobbin_node *node, Cluster__RegisterNode *message,
+                                      struct bobbin_error *error)
+{
+    enum bobbin_code code = BOBBIN_OK;
+    for (const struct kept_end *end = node->ends.first; end != NULL && code == BOBBIN_OK; end = end->next) {
+        struct bobbin_container container = {
+            .id = end->id, .ended = true, .exit_status = end->exit_status, .diagnostics = end->diagnostics};
+        code = add_container(&node->session.arena, &container, message, error);
+    }
+    return code;
+}
+
 enum bobbin_code bobbin_node_register(struct bobbin_node *node, const struct bobbin_node_info *info,
                                       struct bobbin_to_node *answer, struct bobbin_error *error)
 {
@@ -164,7 +181,13 @@ enum bobbin_code bobbin_node_register(struct bobbin_node *node, const struct bob
     Cluster__Answer *told = NULL;
     enum bobbin_code code = describe_node(&node->session.arena, info, &message, error);
     if (code == BOBBIN_OK)
+        code = add_kept_ends(node, &message, error);
+    if (code == BOBBIN_OK)
         code = session_register(&node->session, &call, &told, error);
+    if (code == BOBBIN_OK) {
+        ends_renumber(&node->ends);
+        ends_keep(&node->ends, info->containers, info->container_count, 0);
+    }
     return conclude(node, code, told, answer);
 }
 
@@ -217,6 +240,10 @@ enum bobbin_code bobbin_node_heartbeat(struct bobbin_node *node, const struct bo
     if (code == BOBBIN_OK)
         code = session_continue(&node->session, &(Cluster__Call){CLUSTER_CALL(HEARTBEAT, heartbeat, &message)},
                                 &(Cluster__Call){CLUSTER_CALL(HEARTBEAT, heartbeat, &empty)}, &told, error);
+    if (code == BOBBIN_OK)
+        ends_keep(&node->ends, heartbeat->containers, heartbeat->container_count, message.response_id);
+    if (code == BOBBIN_OK && told->node->action == CLUSTER__ACTION__CONTINUE)
+        ends_drop_before(&node->ends, told->node->keep_ends_from);
     return conclude(node, code, told, answer);
 }
 

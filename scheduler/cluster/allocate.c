@@ -4,6 +4,7 @@
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/attempts.h"
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/requests.h"
@@ -108,7 +109,7 @@ static void pull_completions(struct run *run, Cluster__ToMaster *answer, struct 
         ARENA_APPEND(arena, answer->completed, answer->n_completed, status);
         size += completion->diagnostics.len;
         DL_DELETE(run->completions, completion);
-        free(completion);
+        DL_APPEND(run->told, completion);
     }
 }
 
@@ -139,6 +140,7 @@ static enum bobbin_code allocate(struct cluster *cluster, struct exchange *excha
         apply(cluster, run, request, asks);
         pull_containers(cluster, run, answer, exchange->arena);
     }
+    completions_acknowledge(run);
     pull_completions(run, answer, exchange->arena);
     bool has_news = answer->n_allocated + answer->n_inherited + answer->n_completed > 0;
     replies_add(&run->master.replies, has_news ? &answer->base : NULL);

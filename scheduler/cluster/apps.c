@@ -1,5 +1,6 @@
 #include "scheduler/cluster/apps.h"
 
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/history.h"
 #include "scheduler/cluster/kept.h"

@@ -2,6 +2,7 @@
 
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/sizes.h"
 #include "scheduler/cluster/visits.h"
 
@@ -131,7 +132,7 @@ static void end(struct cluster *cluster, struct live_container *container, int32
     master->seconds = seconds_add(master->seconds, seconds);
     if (exit_status == EXIT_PREEMPTED)
         master->preempted_seconds = seconds_add(master->preempted_seconds, seconds);
-    completion_deliver(cluster, container->run, completion_new(container->on_node.key, exit_status, diagnostics));
+    completion_add(cluster, container->run, container->node, container->on_node.key, exit_status, diagnostics);
 
     if (container->state == CONTAINER_STATE(ALLOCATED))
         allocation_ask_again(container->allocation);
@@ -166,38 +167,4 @@ void container_exit(struct cluster *cluster, struct live_container *container, i
     if (container->run != NULL)
         end(cluster, container, exit_status, diagnostics);
     vacate(container);
-}
-
-struct completion *completion_new(struct rank_key container, int32_t exit_status, bytes diagnostics)
-{
-    diagnostics = text_cut(diagnostics, TEXT_BYTES_MAX);
-    struct completion *completion = must(malloc(sizeof *completion + diagnostics.len));
-    *completion = (struct completion){
-        .container = container,
-        .exit_status = exit_status,
-        .diagnostics = bytes_of(completion + 1, diagnostics.len),
-    };
-    if (diagnostics.len > 0)
-        memcpy(completion + 1, diagnostics.data, diagnostics.len);
-    return completion;
-}
-
-void completion_deliver(struct cluster *cluster, struct run *run, struct completion *completion)
-{
-    if (rank_key_compare(completion->container, run->master.container) != 0) {
-        DL_APPEND(run->completions, completion);
-    } else if (run->master.exit == NULL) {
-        run->master.exit = completion;
-        DL_APPEND(cluster->bereaved, run);
-    } else {
-        free(completion);
-    }
-}
-
-void completions_clear(struct run *run)
-{
-    for (struct completion *next; run->completions != NULL; run->completions = next) {
-        next = run->completions->next;
-        free(run->completions);
-    }
 }

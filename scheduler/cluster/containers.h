@@ -30,9 +30,4 @@ void container_exit(struct cluster *cluster, struct live_container *container, i
 /* The resource-seconds of the current attempt, up to now. */
 struct resource containers_seconds(const struct cluster *cluster, const struct run *run);
 
-struct completion *completion_new(struct rank_key container, int32_t exit_status, bytes diagnostics);
-/* Leaves it for the master to fetch, or if it is the master's own, for attempts_settle. */
-void completion_deliver(struct cluster *cluster, struct run *run, struct completion *completion);
-void completions_clear(struct run *run);
-
 #endif

@@ -3,8 +3,8 @@
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/attempts.h"
 #include "scheduler/cluster/bounds.h"
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
-#include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/records.h"
 
 static bytes joined(struct cluster *cluster, const char *start, bytes rest)
@@ -14,19 +14,6 @@ static bytes joined(struct cluster *cluster, const char *start, bytes rest)
     if (rest.len > 0)
         memcpy(text + length, rest.data, rest.len);
     return bytes_of(text, length + rest.len);
-}
-
-/* The old master may never have had its last answer, so the next one hears of those ends again. */
-static void pass_on_completions(struct cluster *cluster, struct run *run)
-{
-    const Cluster__ToMaster *last =
-        kept_message(&cluster->scratch, &cluster__to_master__descriptor, run->master.replies.last);
-    for (size_t i = 0; i < last->n_completed; i++) {
-        const Yarn__ContainerStatus *status = last->completed[i];
-        completion_deliver(
-            cluster, run,
-            completion_new(container_key(status->container_id), status->exit_status, status->diagnostics));
-    }
 }
 
 static void end_containers(struct cluster *cluster, struct run *run, bool keep_running)
@@ -39,7 +26,7 @@ static void end_containers(struct cluster *cluster, struct run *run, bool keep_r
             container_abort(cluster, container, "Its attempt ended.");
     }
     if (keep_running)
-        pass_on_completions(cluster, run);
+        completions_retell(run);
     else
         completions_clear(run);
 }

@@ -3,6 +3,7 @@
 
 #include "records/message.h"
 #include "scheduler/cluster/attempts.h"
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/endings.h"
 #include "scheduler/cluster/kept.h"
@@ -100,6 +101,7 @@ static void answer_live_node(struct cluster *cluster, struct exchange *exchange,
     MESSAGE_SET(exchange->answer->node, action, CLUSTER__ACTION__CONTINUE);
     MESSAGE_SET(exchange->answer->node, response_id, node->replies.last_id);
     MESSAGE_SET(exchange->answer->node, interval_ms, cluster->config->heartbeat_interval_ms);
+    MESSAGE_SET(exchange->answer->node, keep_ends_from, completions_keep_from(node));
     node_hear(cluster, node);
 }
 

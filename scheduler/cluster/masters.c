@@ -4,6 +4,7 @@
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/attempts.h"
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/endings.h"
 #include "scheduler/cluster/kept.h"
@@ -74,6 +75,7 @@ enum bobbin_code handle_register_master(struct cluster *cluster, struct exchange
     MESSAGE_SET(answer, response_id, run->master.replies.last_id);
     MESSAGE_SET(answer, queue, arena_bytes(exchange->arena, run->app->queue.exact));
     MESSAGE_SET(answer, priority, run->tenant->priority);
+    completions_retell(run);
     list_inherited(cluster, run, answer, exchange->arena);
     struct resource maximum = maximum_allocation(cluster, run->tenant->queue->config);
     exchange->answer->maximum_allocation = size_message(cluster->config, maximum, exchange->arena);

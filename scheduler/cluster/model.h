@@ -93,12 +93,14 @@ struct app {
     struct app *prev, *next;
 };
 
-/* The end of a container, until its master has been told. */
+/* The end of a container, until its master is known to have it. */
 struct completion {
     struct rank_key container;
     int32_t exit_status;
     bytes diagnostics;
-    struct completion *prev, *next;
+    struct node *node;   /* NULL once that is forgotten. */
+    int32_t response_id; /* The node's, when it ended. */
+    struct completion *prev, *next, *previous_on_node, *next_on_node;
 };
 
 /* What only the current attempt has. */
@@ -140,8 +142,8 @@ struct run {
     struct master master;
     struct ranking ranked; /* Its containers are here or in the next, until containers_by_id. */
     struct live_container *unranked;
-    struct live_container *untold; /* Those that its master has not heard of. */
-    struct completion *completions;
+    struct live_container *untold;          /* Those that its master has not heard of. */
+    struct completion *completions, *told;  /* For the next answers, and in the last. */
     struct roaring_bitmap_s *visited_nodes; /* Their numbers; NULL until there is one. */
     struct run *prev, *next;
 };
@@ -166,6 +168,7 @@ struct node {
     struct timer silence;
     struct ranking containers;
     struct live_container *launches;
+    struct completion *unheard; /* The earliest first. */
     struct key_set kills, finished_apps;
     bool is_arriving;  /* It is new to this run and has only registered, so it may bring containers back. */
     int64_t live_apps; /* Those that have visited it. */

@@ -1,5 +1,6 @@
 #include "scheduler/cluster/nodes.h"
 
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/maximum.h"
@@ -58,6 +59,7 @@ void node_drop(struct cluster *cluster, struct node *node)
     HASH_DELETE(hh, cluster->nodes_by_id, node);
     rank_remove(&node->rank);
     cluster->inactive_node_count--;
+    completions_rehome(node->unheard, NULL);
     free(node->health_report.data);
     free(node->rack.data);
     free(node->http_address.data);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "records/message.h"
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/nodes.h"
 #include "scheduler/cluster/requests.h"
@@ -98,10 +99,12 @@ static struct node *enrol(struct cluster *cluster, struct node *known, const Clu
 {
     if (!node_is_live(known)) {
         bool is_new = known == NULL;
+        struct completion *unheard = is_new ? NULL : known->unheard;
         if (!is_new)
             node_drop(cluster, known);
         struct node *node = node_add(cluster, request->id);
         node->is_arriving = is_new;
+        node->unheard = unheard;
         return node;
     }
     resend_finished_apps(cluster, known);
@@ -140,6 +143,7 @@ enum bobbin_code handle_register_node(struct cluster *cluster, struct exchange *
 
     bool is_repeat = node_is_live(known);
     struct node *node = enrol(cluster, known, request);
+    completions_rehome(node->unheard, node);
     keep_profile(cluster, node, request);
     node_reshape(cluster, node, shape.total, shape.partition);
     node_note_health(node, request->health);

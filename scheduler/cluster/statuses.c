@@ -1,6 +1,7 @@
 #include "scheduler/cluster/statuses.h"
 
 #include "scheduler/cluster/apps.h"
+#include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/nodes.h"
@@ -112,7 +113,7 @@ static void report_end(struct cluster *cluster, struct node *node, struct run *r
     struct rank_key key = container_key(status->container_id);
     if (rank_key_compare(key, run->master.container) == 0)
         shun_host(run, node->host, status->exit_status);
-    completion_deliver(cluster, run, completion_new(key, status->exit_status, diagnostics_of(status)));
+    completion_add(cluster, run, node, key, status->exit_status, diagnostics_of(status));
 }
 
 static void take_listed(struct cluster *cluster, struct node *node, const Cluster__NodeContainer *listed,
@@ -150,7 +151,7 @@ static void lose_unlisted(struct cluster *cluster, struct node *node, const stru
     }
 }
 
-static void lose_awaited_masters(struct cluster *cluster, const struct node *node)
+static void lose_awaited_masters(struct cluster *cluster, struct node *node)
 {
     struct rank_key from = RANK_KEY(node_digest(node->host), node->port);
     for (struct rank *rank; (rank = ranking_from(&cluster->awaited_masters, from)) != NULL;) {
@@ -158,7 +159,7 @@ static void lose_awaited_masters(struct cluster *cluster, const struct node *nod
             return;
         struct run *run = RANKED(rank, struct run, master.awaited);
         rank_remove(rank);
-        completion_deliver(cluster, run, completion_new(run->master.container, EXIT_ABORTED, NOT_ON_NODE));
+        completion_add(cluster, run, node, run->master.container, EXIT_ABORTED, NOT_ON_NODE);
     }
 }
 

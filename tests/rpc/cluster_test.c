@@ -238,6 +238,38 @@ Test(library, after_a_restart_a_node_and_a_master_are_told_to_register_and_carry
     cr_assert_str_eq(containers_now(), "n1:8041 root.a RUNNING 1, ");
 }
 
+static void restart_and_register(void)
+{
+    stop_server();
+    start_server();
+    register_node((struct bobbin_node_info){.containers = &master_container, .container_count = 1});
+    heartbeat(NULL, 0);
+    ASSERT_OK(bobbin_master_register(master, &(struct bobbin_master_info){0}, &to_master, &last_error));
+}
+
+Test(library, a_node_brings_an_end_back_after_each_restart_until_its_master_has_it)
+{
+    start_master();
+    ask_for((struct bobbin_ask){.count = 1, .size = small});
+    heartbeat(&master_container, 1);
+    allocate((struct bobbin_allocation){0});
+    struct bobbin_container task = {
+        .id = kept(to_master.allocated[0].id), .ended = true, .exit_status = 3, .diagnostics = "oops"};
+    heartbeat(&task, 1);
+    restart_and_register();
+    restart_and_register();
+    allocate((struct bobbin_allocation){0});
+    cr_assert(to_master.completed_count == 1 && to_master.completed[0].exit_status == 3);
+    cr_assert(strcmp(to_master.completed[0].id, task.id) == 0 &&
+              strcmp(to_master.completed[0].diagnostics, "oops") == 0);
+
+    allocate((struct bobbin_allocation){0});
+    heartbeat(NULL, 0);
+    restart_and_register();
+    allocate((struct bobbin_allocation){0});
+    cr_assert(to_master.order == BOBBIN_CONTINUE && to_master.completed_count == 0);
+}
+
 Test(library, an_app_is_moved_reprioritised_and_killed)
 {
     start_master();

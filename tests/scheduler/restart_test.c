@@ -93,6 +93,63 @@ Test(restart, orphans_are_killed_and_ends_are_passed_on)
     EXPECT_ANSWER("master.completed.*.exit_status", "3");
 }
 
+static int kept_from(const char *statuses)
+{
+    beat("n1", statuses);
+    return stage.answer.node->keep_ends_from;
+}
+
+static void expect_kept_until_acknowledged(int response_id)
+{
+    for (int i = 0; i < 2; i++) {
+        cr_expect_eq(kept_from(""), response_id);
+        allocate(ATTEMPT(1, 1), "");
+        EXPECT_ANSWER("master.completed.*.container_id", i == 0 ? CONTAINER(1, 1, 2) : "");
+    }
+    int from = kept_from("");
+    cr_expect_eq(from, stage.answer.node->response_id);
+}
+
+Test(restart, a_node_keeps_an_end_over_any_restarts_until_its_master_has_it)
+{
+    run_app("");
+    cr_expect_eq(kept_from(ENDED(CONTAINER(1, 1, 2), 3)), 3);
+    allocate(ATTEMPT(1, 1), "");
+    cr_expect_eq(kept_from(""), 3);
+    for (int i = 0; i < 2; i++) {
+        restart();
+        add_node("n1", "'containers':[" MASTER_RUNS "," LISTED(ENDED(CONTAINER(1, 1, 2), 3)) "]");
+        cr_expect_eq(kept_from(""), 0);
+    }
+    add_master(ATTEMPT(1, 1));
+    expect_kept_until_acknowledged(0);
+}
+
+Test(restart, a_node_keeps_the_end_of_a_released_container)
+{
+    run_app("");
+    allocate(ATTEMPT(1, 1), "'releases':['" CONTAINER(1, 1, 2) "']");
+    beat("n1", "");
+    beat("n1", ENDED(CONTAINER(1, 1, 2), 137));
+    add_master(ATTEMPT(1, 1)); /* So it may have missed the answer to its release. */
+    expect_kept_until_acknowledged(3);
+}
+
+Test(restart, a_node_that_comes_back_keeps_the_ends_from_before_it_left)
+{
+    add_node("n1", "");
+    submit(APP(1), "'unmanaged_am':true");
+    add_master(ATTEMPT(1, 1));
+    allocate(ATTEMPT(1, 1), "'asks':[" ASK(1024, 1) "]");
+    beat("n1", "");
+    allocate(ATTEMPT(1, 1), "");
+    DO("heartbeat", "'id':'n1:1','response_id':9");
+    add_node("n1", "'containers':[" LISTED(ENDED(CONTAINER(1, 1, 1), 0)) "]");
+    cr_expect_eq(kept_from(""), 0);
+    DO("kill", "'app':'" APP(1) "'");
+    cr_expect_eq(kept_from(""), 2);
+}
+
 Test(restart, a_repeated_registration_may_bring_more_containers_but_no_end_twice)
 {
     run_app("");

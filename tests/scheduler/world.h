@@ -58,6 +58,11 @@ struct world_container {
     enum { GRANTED, RUNS, ENDED } state;
     int32_t exit_status;
     bool reported_running, released;
+    bool reported_ended;
+    int32_t reported_in;                 /* The response id that its end was sent with. */
+    bool declined;                       /* Its node would not start it. */
+    bool vanished;                       /* Its node lost power, and all memory of it. */
+    long earlier_crashes;                /* Before its grant. */
     bool forfeit;                        /* The scheduler has had a reason to end it. */
     struct world_container *prev, *next; /* On its node. */
 };
@@ -71,7 +76,7 @@ struct world_node {
     int64_t epoch;
     int64_t out_of_service_ms; /* The latest time at which it was lost or unhealthy, or came back. */
     int32_t response_id;
-    struct world_container *containers; /* Those that run, or whose end it has yet to report. */
+    struct world_container *containers; /* Those that run, or whose end it has yet to report or must keep. */
     struct key_set killed;
 };
 

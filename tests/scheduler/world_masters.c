@@ -1,5 +1,5 @@
 /* A master asks for its job's tasks, starts them, sometimes gives one back or crashes, and finishes when none is left.
- */
+ * It waits to hear of the end of each that ran, so a run in which an end is lost does not finish. */
 #include "tests/scheduler/world.h"
 
 static void drop_task(struct world_master *master, size_t index)
@@ -19,14 +19,19 @@ static void add_task(struct world *world, struct world_master *master, struct wo
         ARENA_APPEND(&world->arena, master->tasks, master->task_count, task);
 }
 
-/* It also sees for itself that a task has ended, since a restart forgets the ends that were not fetched. */
+/* Only when both its node and the scheduler have lost their memory of a task is there nobody to tell of its end. */
+static bool is_beyond_recall(const struct world *world, const struct world_container *task)
+{
+    return task->vanished && world->tally->crashes > task->earlier_crashes;
+}
+
 static void tend_tasks(struct world *world, struct world_master *master)
 {
     for (size_t i = master->task_count; i-- > 0;) {
         struct world_container *task = master->tasks[i];
         if (task->state == GRANTED && !task->released)
             world_start_container(world, task);
-        if (task->state == ENDED && world_roll(world, 4) == 0)
+        if (task->declined || is_beyond_recall(world, task))
             drop_task(master, i);
     }
 }
@@ -104,6 +109,14 @@ static void drop_named(struct world_master *master, const Yarn__ContainerId *id)
     }
 }
 
+static void drop_if_unstarted(struct world_master *master, const Yarn__ContainerId *id)
+{
+    for (size_t i = master->task_count; i-- > 0;) {
+        if (master->tasks[i]->state == GRANTED && rank_key_compare(master->tasks[i]->id, container_key(id)) == 0)
+            drop_task(master, i);
+    }
+}
+
 static void take_news(struct world *world, struct world_master *master, const Cluster__ToMaster *news)
 {
     master->response_id = news->response_id;
@@ -130,7 +143,7 @@ static void hear(struct world *world, struct caller *caller, const Cluster__Call
     }
     take_news(world, master, answer->master);
     for (size_t i = 0; call->call_case == CLUSTER__CALL__CALL_ALLOCATE && i < call->allocate->n_releases; i++)
-        drop_named(master, call->allocate->releases[i]);
+        drop_if_unstarted(master, call->allocate->releases[i]);
 }
 
 struct world_master *world_add_master(struct world *world, struct world_job *job, struct rank_key attempt)

@@ -25,6 +25,7 @@ struct world_container *world_grant(struct world *world, const struct caller *to
     container->job = world_find_job(world, container->id);
     container->node = &world->nodes[granted->nodeid->port - 1];
     container->granted_ms = told->called_ms;
+    container->earlier_crashes = world->tally->crashes;
     size_read(world->config, granted->resource, &container->size, &(struct bobbin_error){0});
     return container;
 }
@@ -38,6 +39,7 @@ void world_start_container(struct world *world, struct world_container *containe
         ranking_find(&node->killed.members, container->id) != NULL) {
         container->state = ENDED;
         container->exit_status = EXIT_KILLED;
+        container->declined = true;
         return;
     }
     container->state = RUNS;
@@ -96,7 +98,7 @@ static void heartbeat(struct world *world, struct world_node *node)
     MESSAGE_SET(&request, response_id, node->response_id);
     struct world_container *container;
     DL_FOREACH (node->containers, container) {
-        if (container->state == ENDED || !container->reported_running)
+        if (container->state == ENDED ? !container->reported_ended : !container->reported_running)
             ARENA_APPEND(&world->scratch, request.containers, request.n_containers, status_of(world, container));
     }
     world_call(world, &node->caller, CLUSTER__CALL__CALL_HEARTBEAT, &request);
@@ -106,8 +108,10 @@ static void heartbeat(struct world *world, struct world_node *node)
 static void lose_power(struct world *world, struct world_node *node)
 {
     struct world_container *container;
-    DL_FOREACH (node->containers, container)
+    DL_FOREACH (node->containers, container) {
         world_end_container(container, EXIT_KILLED);
+        container->vanished = true;
+    }
     node->containers = NULL;
     node->registered = false;
     node->caller.silent_till_ms = world->now_ms + world_roll(world, 15000);
@@ -133,12 +137,21 @@ static void act(struct world *world, struct caller *caller)
         register_node(world, node);
 }
 
-static void note_reported(struct world *world, struct world_node *node, const Yarn__ContainerStatus *status)
+static void note_reported(struct world *world, const Yarn__ContainerStatus *status, int32_t response_id)
 {
     struct world_container *container = world_find_container(world, container_key(status->container_id));
     container->reported_running = true;
-    if (status->state == YARN__CONTAINER_STATE__C_COMPLETE)
-        DL_DELETE(node->containers, container);
+    container->reported_ended = status->state == YARN__CONTAINER_STATE__C_COMPLETE;
+    container->reported_in = response_id;
+}
+
+static void drop_ends_before(struct world_node *node, int32_t response_id)
+{
+    struct world_container *container, *next;
+    DL_FOREACH_SAFE (node->containers, container, next) {
+        if (container->reported_ended && container->reported_in < response_id)
+            DL_DELETE(node->containers, container);
+    }
 }
 
 static void obey(struct world *world, struct world_node *node, const Cluster__ToNode *orders)
@@ -172,10 +185,11 @@ static void hear(struct world *world, struct caller *caller, const Cluster__Call
             node->out_of_service_ms = world->now_ms;
         node->epoch = answer->node->epoch;
         for (size_t i = 0; i < call->register_node->n_containers; i++)
-            note_reported(world, node, call->register_node->containers[i]->status);
+            note_reported(world, call->register_node->containers[i]->status, 0);
     } else {
         for (size_t i = 0; i < call->heartbeat->n_containers; i++)
-            note_reported(world, node, call->heartbeat->containers[i]);
+            note_reported(world, call->heartbeat->containers[i], call->heartbeat->response_id);
+        drop_ends_before(node, answer->node->keep_ends_from);
     }
     obey(world, node, answer->node);
 }
