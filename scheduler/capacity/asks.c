@@ -153,6 +153,7 @@ void ask_meet(struct ask *ask, struct allocation *allocation)
         }
     }
     allocation->relaxed[LOCALITY_ANY] = ask->relax_locality;
+    allocation->asked_partition = ask->partition; /* It may have changed during a reservation. */
     add_pending(ask->tenant, ask->partition, ask->size, -1);
     if (--ask->count == 0)
         close_ask(ask);
