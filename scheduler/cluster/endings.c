@@ -201,13 +201,22 @@ void attempt_expire(struct cluster *cluster, struct timer *timer)
                 bytes_of_text("Its master timed out."));
 }
 
+static void settle_exit(struct cluster *cluster, struct run *run)
+{
+    const struct completion *exit = run->master.exit;
+    const char *start = arena_printf(&cluster->scratch, "Its master exited with status %d. ", exit->exit_status);
+    lose_master(cluster, run, exit->exit_status, joined(cluster, start, exit->diagnostics));
+}
+
+/* Masters that had finished go first, as in Hadoop, where the others wait for the store. */
 void attempts_settle(struct cluster *cluster)
 {
-    while (cluster->bereaved != NULL) {
-        const struct completion *exit = cluster->bereaved->master.exit;
-        const char *start = arena_printf(&cluster->scratch, "Its master exited with status %d. ", exit->exit_status);
-        lose_master(cluster, cluster->bereaved, exit->exit_status, joined(cluster, start, exit->diagnostics));
-    }
+    struct run *run, *next;
+    DL_FOREACH_SAFE (cluster->bereaved, run, next)
+        if (app_has_ended(run->app))
+            settle_exit(cluster, run);
+    while (cluster->bereaved != NULL)
+        settle_exit(cluster, cluster->bereaved);
 }
 
 void attempt_replay_end(struct cluster *cluster, struct run *run)

@@ -225,3 +225,21 @@ Test(attempts, a_master_can_be_tied_to_a_host)
     beat("n2", "");
     EXPECT_ANSWER("node.launches.*.container.resource.memory", "2048");
 }
+
+/* Had the other gone first, its retry would be waiting by the time that there is room, and would go ahead of app 3. */
+Test(attempts, of_masters_lost_together_one_that_had_finished_makes_room_first)
+{
+    new_stage(ONE_QUEUE "root.default.maximum-am-resource-percent=0.125");
+    add_node("n1", "");
+    add_node("n2", "");
+    submit(APP(1), "");
+    submit(APP(2), "");
+    submit(APP(3), "");
+    beat("n1", "");
+    EXPECT_ANSWER("node.launches.*.container.id", CONTAINER(1, 1, 1) " " CONTAINER(2, 1, 1));
+    add_master(ATTEMPT(2, 1));
+    DO("finish_master", "'attempt':'" ATTEMPT(2, 1) "','status':'succeeded'");
+    DO("heartbeat", "'id':'n1:1','health':{'healthy':false}");
+    beat("n2", "");
+    EXPECT_ANSWER("node.launches.*.container.id", CONTAINER(3, 1, 1));
+}

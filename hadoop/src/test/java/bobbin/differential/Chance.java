@@ -76,6 +76,7 @@ class Chance {
             scheduler.getAllNodes().forEach(node -> sortMap(node, "launchedContainers"));
             for (var app : scheduler.getSchedulerApplications().values()) {
                 sortMap(app.getCurrentAppAttempt(), "liveContainers");
+                sortMap(app.getCurrentAppAttempt(), "reservedContainers");
                 Map<Object, Map<NodeId, Object>> reservations =
                     Fields.read(app.getCurrentAppAttempt(), "reservedContainers");
                 reservations.replaceAll((ask, byNode) -> sorted(byNode, byArrival));
