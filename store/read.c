@@ -53,6 +53,7 @@ struct page {
     struct key next; /* Where reading goes on. */
     bytes app;       /* The latest that this scan has met. */
     bool met_damage;
+    bool apps_are_whole; /* Its reader checks each before it is read. */
 };
 
 static bool app_loads(struct page *page, bytes key)
@@ -77,7 +78,7 @@ static enum bobbin_code visit_record(struct page *page, bytes key, bytes sealed,
 {
     struct record_id id = key_decode(key);
     page->size += RECORD_OVERHEAD;
-    page->met_damage = id.kind == BOBBIN_APP && !app_is_whole(&page->store->tables, key);
+    page->met_damage = id.kind == BOBBIN_APP && !page->apps_are_whole && !app_is_whole(&page->store->tables, key);
     if (page->met_damage || !is_wanted(page, id.kind, key))
         return BOBBIN_OK;
     bytes value;
@@ -187,6 +188,7 @@ static enum bobbin_code read_live_app(struct page *page, bytes app, struct bobbi
     while (code == BOBBIN_OK && !app_is_whole(tables, app))
         code = damage_set_aside(page->store, key_run(app), error);
     bool ended;
+    page->apps_are_whole = true;
     if (code == BOBBIN_OK)
         code = read_prefix(page, app, app, SIZE_MAX, &ended, error);
     return code == BOBBIN_OK && page->met_damage ? damage_explain_run(tables, key_run(app), error) : code;
