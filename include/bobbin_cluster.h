@@ -117,8 +117,7 @@ struct bobbin_master_info {
 };
 
 struct bobbin_ask {
-    int32_t count; /* How many are still wanted. It replaces that of the last ask with the same priority, id, place and
-                      size. */
+    int32_t count; /* How many are still wanted. It replaces the last count for this priority, id and place. */
     struct bobbin_resource size;
     int32_t priority; /* The smaller number is served first. */
     int64_t request_id;

@@ -1,12 +1,12 @@
 #include "scheduler/scheduler.h"
 
+#include "scheduler/calls/calls.h"
 #include "scheduler/cluster/apps.h"
-#include "scheduler/cluster/calls.h"
 #include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/endings.h"
 #include "scheduler/cluster/history.h"
 #include "scheduler/cluster/nodes.h"
-#include "scheduler/cluster/recovery.h"
+#include "scheduler/recovery/recovery.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 /* How an app comes to be. */
-#include "scheduler/cluster/calls.h"
+#include "scheduler/calls/calls.h"
 
 #include "base/text.h"
 #include "records/message.h"

@@ -1,4 +1,4 @@
-#include "scheduler/cluster/losses.h"
+#include "scheduler/recovery/losses.h"
 
 #include "base/text.h"
 #include "scheduler/cluster/apps.h"

@@ -1,5 +1,5 @@
 /* What clients are told about containers: by app, each app's in id order and then its reservations. */
-#include "scheduler/cluster/pages.h"
+#include "scheduler/calls/pages.h"
 
 #include "records/message.h"
 #include "records/order.h"

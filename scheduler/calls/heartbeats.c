@@ -1,5 +1,5 @@
 /* A node's heartbeat, which is when containers are placed. The steps come in the order of Hadoop's events. */
-#include "scheduler/cluster/calls.h"
+#include "scheduler/calls/calls.h"
 
 #include "records/message.h"
 #include "scheduler/cluster/attempts.h"

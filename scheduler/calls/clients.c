@@ -1,5 +1,5 @@
 /* What clients do to an app. One that has ended is answered as it is, since the call may be a repeat. */
-#include "scheduler/cluster/calls.h"
+#include "scheduler/calls/calls.h"
 
 #include "records/message.h"
 #include "records/resources.h"

@@ -1,5 +1,5 @@
 /* From what recovery has read to a running cluster. */
-#include "scheduler/cluster/recovery.h"
+#include "scheduler/recovery/recovery.h"
 
 #include "records/cluster.pb-c.h"
 #include "records/message.h"
@@ -9,8 +9,8 @@
 #include "scheduler/cluster/attempts.h"
 #include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/endings.h"
-#include "scheduler/cluster/losses.h"
 #include "scheduler/cluster/records.h"
+#include "scheduler/recovery/losses.h"
 
 struct start {
     struct cluster *cluster;

@@ -1,4 +1,4 @@
-#include "scheduler/cluster/pages.h"
+#include "scheduler/calls/pages.h"
 
 #include "records/message.h"
 

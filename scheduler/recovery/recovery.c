@@ -1,4 +1,4 @@
-#include "scheduler/cluster/recovery.h"
+#include "scheduler/recovery/recovery.h"
 
 #include "records/app.h"
 #include "records/cluster.pb-c.h"

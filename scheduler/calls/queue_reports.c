@@ -1,5 +1,5 @@
 /* What clients are told about queues, in the order of the configuration. */
-#include "scheduler/cluster/pages.h"
+#include "scheduler/calls/pages.h"
 
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"

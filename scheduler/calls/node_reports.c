@@ -1,5 +1,5 @@
 /* What clients are told about nodes: Hadoop's NodeInfo. Live nodes come first, in the order of their registration. */
-#include "scheduler/cluster/pages.h"
+#include "scheduler/calls/pages.h"
 
 #include "records/message.h"
 #include "scheduler/array.h"

@@ -1,5 +1,5 @@
 /* How app masters come and go. */
-#include "scheduler/cluster/calls.h"
+#include "scheduler/calls/calls.h"
 
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"

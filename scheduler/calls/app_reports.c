@@ -1,5 +1,5 @@
 /* What clients are told about apps. A report is put together in the scratch arena, from records, and then copied. */
-#include "scheduler/cluster/pages.h"
+#include "scheduler/calls/pages.h"
 
 #include "records/message.h"
 #include "records/report.h"

@@ -1,5 +1,5 @@
 /* A master's regular call: its asks and releases go in, and news of its containers comes out. */
-#include "scheduler/cluster/calls.h"
+#include "scheduler/calls/calls.h"
 
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"

@@ -2,7 +2,7 @@
 #ifndef SCHEDULER_CLUSTER_PAGES_H
 #define SCHEDULER_CLUSTER_PAGES_H
 
-#include "scheduler/cluster/calls.h"
+#include "scheduler/calls/calls.h"
 
 struct page {
     struct exchange *exchange;

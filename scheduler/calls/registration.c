@@ -1,5 +1,5 @@
 /* How nodes come and go. */
-#include "scheduler/cluster/calls.h"
+#include "scheduler/calls/calls.h"
 
 #include "base/text.h"
 #include "records/message.h"
