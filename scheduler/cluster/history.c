@@ -4,41 +4,34 @@
 #include "scheduler/cluster/changes.h"
 
 #include <assert.h>
+#include <roaring/roaring.h>
 
-enum { BLOCK_APPS = 512 };
-
-/* A bit for each of a run of app numbers. */
-struct id_block {
+/* The numbers of the dropped apps that have one cluster timestamp. */
+struct dropped_apps {
     struct rank rank;
-    uint8_t bits[BLOCK_APPS / 8];
+    roaring_bitmap_t *numbers;
 };
 
-static struct rank_key block_key(struct rank_key app)
+static struct dropped_apps *dropped_with(const struct cluster *cluster, struct rank_key app)
 {
-    return RANK_KEY(app.part[KEY_TIMESTAMP], (int64_t)((uint64_t)app.part[KEY_APP] / BLOCK_APPS));
-}
-
-static struct id_block *block_of(const struct cluster *cluster, struct rank_key app)
-{
-    return RANKED(ranking_find(&cluster->dropped_apps, block_key(app)), struct id_block, rank);
+    return RANKED(ranking_find(&cluster->dropped_apps, RANK_KEY(app.part[KEY_TIMESTAMP])), struct dropped_apps, rank);
 }
 
 bool history_has_dropped(const struct cluster *cluster, struct rank_key app)
 {
-    const struct id_block *block = block_of(cluster, app);
-    size_t bit = (uint64_t)app.part[KEY_APP] % BLOCK_APPS;
-    return block != NULL && (block->bits[bit / 8] >> bit % 8 & 1) != 0;
+    const struct dropped_apps *dropped = dropped_with(cluster, app);
+    return dropped != NULL && roaring_bitmap_contains(dropped->numbers, (uint32_t)app.part[KEY_APP]);
 }
 
 static void drop(struct cluster *cluster, struct app *app)
 {
-    struct id_block *block = block_of(cluster, app->rank.key);
-    if (block == NULL) {
-        block = must(calloc(1, sizeof *block));
-        ranking_put(&cluster->dropped_apps, &block->rank, block_key(app->rank.key));
+    struct dropped_apps *dropped = dropped_with(cluster, app->rank.key);
+    if (dropped == NULL) {
+        dropped = must(calloc(1, sizeof *dropped));
+        dropped->numbers = must(roaring_bitmap_create());
+        ranking_put(&cluster->dropped_apps, &dropped->rank, RANK_KEY(app->rank.key.part[KEY_TIMESTAMP]));
     }
-    size_t bit = (uint64_t)app->rank.key.part[KEY_APP] % BLOCK_APPS;
-    block->bits[bit / 8] |= 1 << bit % 8;
+    roaring_bitmap_add(dropped->numbers, (uint32_t)app->rank.key.part[KEY_APP]);
     app_drop(app);
 }
 
@@ -80,7 +73,9 @@ void history_trim(struct cluster *cluster)
 void history_free(struct cluster *cluster)
 {
     for (struct rank *rank; (rank = ranking_first(&cluster->dropped_apps)) != NULL;) {
+        struct dropped_apps *dropped = RANKED(rank, struct dropped_apps, rank);
         rank_remove(rank);
-        free(RANKED(rank, struct id_block, rank));
+        roaring_bitmap_free(dropped->numbers);
+        free(dropped);
     }
 }
