@@ -36,8 +36,11 @@ final class Placement {
     }
 
     static Figures byQueues(Bench bench) throws Exception {
-        return compare(bench, new Workload(Settings.scaled(10_000), Integer.MAX_VALUE, APPS, 0),
-            new Workload(Settings.scaled(100), Integer.MAX_VALUE, APPS, 0));
+        return compare(bench, underRoot(10_000), underRoot(100));
+    }
+
+    static Figures byStuckQueues(Bench bench) throws Exception {
+        return compare(bench, underRoot(10_000).withHalfItsQueuesStuck(), underRoot(100).withHalfItsQueuesStuck());
     }
 
     static Figures byApps(Bench bench) throws Exception {
@@ -58,6 +61,10 @@ final class Placement {
     private static Side<Double> secondsAnApp(Path site, int apps) {
         return Side.eachRound(
             () -> Double.parseDouble(Child.run(RECOVER, site, apps)) / apps);
+    }
+
+    private static Workload underRoot(int queues) {
+        return new Workload(Settings.scaled(queues), Integer.MAX_VALUE, APPS, 0);
     }
 
     private static Workload inOneQueue(int apps, int hogged) {

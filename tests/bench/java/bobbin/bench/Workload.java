@@ -50,6 +50,13 @@ final class Workload {
         }
     }
 
+    /** In every other queue, the apps ask for containers but may not run. */
+    Workload withHalfItsQueuesStuck() {
+        IntStream.range(0, leaves.size()).filter(i -> i % 2 == 0)
+            .forEach(i -> settings.add(leaves.get(i) + ".max-parallel-apps=0"));
+        return this;
+    }
+
     Path write(Path directory) throws IOException {
         Site.plain().with(settings.toArray(String[]::new)).write(directory);
         new ObjectMapper().writeValue(directory.resolve("workload.json").toFile(),
