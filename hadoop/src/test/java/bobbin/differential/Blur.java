@@ -4,7 +4,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Hides the two figures that Hadoop's defects can spoil without changing any placement, while they do. */
+/** Hides the two figures that Hadoop's defects can spoil, while they do, and keeps that from spreading. */
 final class Blur {
     private final Insight insight;
     private final Set<Integer> askedToMove = new HashSet<>();
@@ -18,6 +18,9 @@ final class Blur {
         Step step = moment.step();
         if (step.call().hasMove()) {
             askedToMove.add(step.app());
+        }
+        if (step.call().hasAllocate() && !moment.outcome().refused() && !insight.hasHeadroom(step.app())) {
+            insight.workOutUserLimits(step.app());
         }
         boolean spoilt = step.call().hasAllocate() && spoilsHeadroom(step.app());
         return new Run.Moment(step, spoilt ? withoutHeadroom(moment.outcome()) : moment.outcome(),

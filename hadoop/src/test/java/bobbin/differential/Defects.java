@@ -91,6 +91,7 @@ final class Defects {
 
     private boolean lieInMove(State.App app, String target) {
         return target.equals(app.queue()) || insight.admitsNoApps() || holdsApps(app.queue())
+            || insight.reservesAsGuest(app.id())
             || limitsAny(parentsCrossed(app.queue(), target), hadoop.site())
             || mixesWeights(List.of(new Waiter(target, app.user())), hadoop.site());
     }

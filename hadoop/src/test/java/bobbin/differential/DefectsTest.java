@@ -2,6 +2,7 @@ package bobbin.differential;
 
 import static bobbin.differential.Both.A;
 import static bobbin.differential.Both.B;
+import static bobbin.differential.Both.C;
 import static bobbin.differential.Both.DOMINANT;
 import static bobbin.differential.Both.ONE_QUEUE;
 import static bobbin.differential.Both.TWO_QUEUES;
@@ -237,6 +238,21 @@ public class DefectsTest {
         both.take(Step.submit("ann", app(1, DEFAULT)), Step.submit("ann", app(2, DEFAULT)));
         both.take(Step.reprioritise(2, 1), Step.reprioritise(2, 0), Step.heartbeat(A));
         both.expectOwners(List.of(1), List.of(2));
+    }
+
+    @Test
+    public void movingAGuestsReservationLeavesNoneInTheDefaultPartition() throws IOException {
+        start(TWO_QUEUES, "yarn.node-labels.enabled=true", "bobbin.node-labels=ssd(exclusive=false)");
+        both.take(Step.registerNode(B, Size.of(3072, 100), "ssd"), Step.registerNode(C, Size.of(3072, 100), "ssd"));
+        both.startUnmanaged(1, "ann", DEFAULT);
+        both.ask(1, gb(2), 2);
+        for (int i = 0; i < 4; i++) {
+            both.take(Step.heartbeat(B));
+        }
+        both.expectState(state -> state.containers().stream().filter(State.Container::isReserved).count(), 1L, 1L);
+        both.take(Step.move(1, "other"));
+        assertEquals(0, both.ours.reservedMemory(DEFAULT));
+        assertEquals(-2048, both.hadoop.manager().capacityScheduler().getQueue(DEFAULT).getMetrics().getReservedMB());
     }
 
     // Headroom

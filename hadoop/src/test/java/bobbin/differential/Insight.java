@@ -5,6 +5,7 @@ import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.AbstractCSQueue.CapacityConfigType;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CSQueue;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.SchedulingMode;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.common.fica.FiCaSchedulerApp;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy.FairOrderingPolicy;
 
@@ -44,6 +45,11 @@ record Insight(Hadoop hadoop) {
         return hadoop.app(app).getApplicationSubmissionContext().getKeepContainersAcrossApplicationAttempts();
     }
 
+    boolean reservesAsGuest(int app) {
+        return attempt(app).getReservedContainers().stream().anyMatch(reserved -> !reserved.getNodeLabelExpression()
+            .equals(scheduler().getNode(reserved.getReservedNode()).getPartition()));
+    }
+
     int firstPriority(int app) {
         return scheduler().getSchedulerApplications().get(hadoop.app(app).getApplicationId()).getPriority()
             .getPriority();
@@ -55,6 +61,16 @@ record Insight(Hadoop hadoop) {
         Object provider = Fields.read(attempt, "headroomProvider");
         return provider != null && Fields.read(provider, "queue") == attempt.getQueue()
             && Fields.read(provider, "user") == attempt.getCSLeafQueue().getUser(attempt.getUser());
+    }
+
+    /** Does what working out the app's headroom would have done to its queue: the waiting users are counted anew. */
+    void workOutUserLimits(int app) {
+        FiCaSchedulerApp attempt = attempt(app);
+        Set<String> asked = attempt.getAppSchedulingInfo().getRequestedPartitions();
+        for (String partition : asked.isEmpty() ? Set.of("") : asked) {
+            attempt.getCSLeafQueue().getResourceLimitForActiveUsers(attempt.getUser(), scheduler().getClusterResource(),
+                partition, SchedulingMode.RESPECT_PARTITION_EXCLUSIVITY);
+        }
     }
 
     boolean remembersOnlyLabels(int app) {

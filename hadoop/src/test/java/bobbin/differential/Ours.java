@@ -92,6 +92,13 @@ final class Ours implements Side {
         return state;
     }
 
+    /** In the default partition. */
+    long reservedMemory(String queue) throws IOException {
+        send(Call.newBuilder().setListQueues(ALL));
+        return receivePage().getQueuesList().stream().filter(report -> report.getPath().equals(queue)).findAny()
+            .orElseThrow().getPartitions(0).getReserved().getMemory();
+    }
+
     @Override
     public String complaint() {
         return complaint;
