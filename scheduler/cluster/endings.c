@@ -53,11 +53,16 @@ static void wind_up(struct cluster *cluster, struct run *run, bool keep_running)
     forget_master(cluster, run);
 }
 
-void app_abandon(struct cluster *cluster, struct run *run)
+static void let_go(struct cluster *cluster, struct run *run)
 {
     cluster->lingering_apps -= app_has_ended(run->app);
-    wind_up(cluster, run, false);
     app_retire(cluster, run->app);
+}
+
+void app_abandon(struct cluster *cluster, struct run *run)
+{
+    wind_up(cluster, run, false);
+    let_go(cluster, run);
 }
 
 void app_end(struct cluster *cluster, struct app *app, Yarn__RMAppState state, bytes diagnostics)
@@ -201,22 +206,29 @@ void attempt_expire(struct cluster *cluster, struct timer *timer)
                 bytes_of_text("Its master timed out."));
 }
 
-static void settle_exit(struct cluster *cluster, struct run *run)
+/* In the order of Hadoop's events, these attempts all end before their apps do, and before any that must be stored. */
+static void settle_finished(struct cluster *cluster)
 {
-    const struct completion *exit = run->master.exit;
-    const char *start = arena_printf(&cluster->scratch, "Its master exited with status %d. ", exit->exit_status);
-    lose_master(cluster, run, exit->exit_status, joined(cluster, start, exit->diagnostics));
+    struct run *finished = NULL, *run, *next;
+    DL_FOREACH_SAFE (cluster->bereaved, run, next) {
+        if (!app_has_ended(run->app))
+            continue;
+        attempt_note_seconds(cluster, run);
+        wind_up(cluster, run, false);
+        DL_APPEND(finished, run);
+    }
+    DL_FOREACH_SAFE (finished, run, next)
+        let_go(cluster, run);
 }
 
-/* Masters that had finished go first, as in Hadoop, where the others wait for the store. */
 void attempts_settle(struct cluster *cluster)
 {
-    struct run *run, *next;
-    DL_FOREACH_SAFE (cluster->bereaved, run, next)
-        if (app_has_ended(run->app))
-            settle_exit(cluster, run);
-    while (cluster->bereaved != NULL)
-        settle_exit(cluster, cluster->bereaved);
+    settle_finished(cluster);
+    while (cluster->bereaved != NULL) {
+        const struct completion *exit = cluster->bereaved->master.exit;
+        const char *start = arena_printf(&cluster->scratch, "Its master exited with status %d. ", exit->exit_status);
+        lose_master(cluster, cluster->bereaved, exit->exit_status, joined(cluster, start, exit->diagnostics));
+    }
 }
 
 void attempt_replay_end(struct cluster *cluster, struct run *run)

@@ -183,7 +183,8 @@ final class Defects {
     /** Whether users of different weights would wait for activation in one queue. */
     private boolean mixesWeights(List<Waiter> newcomers, Site site) {
         List<Waiter> waiters = new ArrayList<>(newcomers);
-        state.liveApps().stream().filter(app -> !insight.isActive(app.id())).map(Waiter::of).forEach(waiters::add);
+        insight.waitingAttempts()
+            .forEach(attempt -> waiters.add(new Waiter(attempt.getCSLeafQueue().getQueuePath(), attempt.getUser())));
         Map<String, Set<String>> weights = waiters.stream().collect(Collectors.groupingBy(Waiter::queue,
             Collectors.mapping(waiter -> site.get(waiter.queue + ".user-settings." + waiter.user + ".weight", "1"),
                 Collectors.toSet())));

@@ -1,6 +1,7 @@
 package bobbin.differential;
 
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.AbstractCSQueue.CapacityConfigType;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CSQueue;
@@ -30,6 +31,12 @@ record Insight(Hadoop hadoop) {
     boolean isActive(int app) {
         FiCaSchedulerApp attempt = attempt(app);
         return attempt.getCSLeafQueue().getApplications().stream().anyMatch(active -> active == attempt);
+    }
+
+    /** Those of finished apps whose masters have not yet exited are among them. */
+    Stream<FiCaSchedulerApp> waitingAttempts() {
+        return scheduler().getSchedulerApplications().keySet().stream().map(id -> id.getId())
+            .filter(app -> !isActive(app)).map(this::attempt);
     }
 
     /** A queue forgets a user whose only apps are held. */
