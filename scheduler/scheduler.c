@@ -12,7 +12,6 @@
 
 struct scheduler {
     struct cluster cluster;
-    struct plans plans;
     struct recovery recovery; /* Empty once it has started. */
 };
 
@@ -50,7 +49,7 @@ void scheduler_destroy(struct scheduler *scheduler)
         capacity_destroy(cluster->capacity);
     arena_free(&cluster->changes.arena);
     arena_free(&cluster->scratch);
-    plans_free(&scheduler->plans);
+    plans_free(&cluster->plans);
     free(scheduler->recovery.live);
     free(scheduler);
 }
@@ -68,7 +67,7 @@ enum bobbin_code scheduler_recover(struct scheduler *scheduler, const struct rec
     else if (id->kind == BOBBIN_EPOCH)
         code = recover_epoch(cluster, &scheduler->recovery, value, error);
     else if (id->kind == BOBBIN_RESERVATION)
-        code = plans_recover(&scheduler->plans, id, value, &cluster->scratch, error);
+        code = plans_recover(&cluster->plans, id, value, &cluster->scratch, error);
     arena_reset(&cluster->scratch);
     return code == BOBBIN_OK ? code : error_prefix(error, "recover %s", RECORD_ID_SHOWN(id));
 }
@@ -86,7 +85,7 @@ size_t scheduler_start(struct scheduler *scheduler, int64_t now_ms, struct arena
     struct cluster *cluster = &scheduler->cluster;
     assert(!cluster->started && !cluster->options.survey);
     cluster->now_ms = now_ms;
-    size_t count = cluster_start(cluster, &scheduler->recovery, &scheduler->plans, arena, losses);
+    size_t count = cluster_start(cluster, &scheduler->recovery, arena, losses);
     free(scheduler->recovery.live);
     scheduler->recovery = (struct recovery){0};
     settle(cluster);
@@ -188,8 +187,8 @@ struct scheduler_counts scheduler_count(const struct scheduler *scheduler)
     return (struct scheduler_counts){
         .apps = scheduler->recovery.live_count,
         .attempts = scheduler->recovery.attempt_count,
-        .reservations = scheduler->plans.reservation_count,
-        .plans = scheduler->plans.count,
+        .reservations = scheduler->cluster.plans.reservation_count,
+        .plans = scheduler->cluster.plans.count,
     };
 }
 
@@ -208,8 +207,8 @@ struct scheduler_app_summary scheduler_app(const struct scheduler *scheduler, si
 
 struct scheduler_plan_summary scheduler_plan(struct scheduler *scheduler, size_t index)
 {
-    assert(index < scheduler->plans.count);
-    struct plan *plan = plans_at(&scheduler->plans, index);
+    assert(index < scheduler->cluster.plans.count);
+    struct plan *plan = plans_at(&scheduler->cluster.plans, index);
     struct amount peak = plan_peak(plan);
     return (struct scheduler_plan_summary){plan->name.shown, plan->reservation_count, peak.memory_mb, peak.vcores};
 }

@@ -8,7 +8,7 @@
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/requests.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 static enum bobbin_code check_releases(struct cluster *cluster, const struct run *run, const Cluster__Allocate *request,
                                        struct bobbin_error *error)

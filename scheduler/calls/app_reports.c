@@ -6,7 +6,7 @@
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/records.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include <math.h>
 #include <time.h>

@@ -9,7 +9,7 @@
 #include "scheduler/cluster/endings.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/maximum.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 Cluster__ToMaster *answer_master(struct exchange *exchange, Cluster__Action action, const char *reason)
 {

@@ -5,7 +5,7 @@
 #include "scheduler/array.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/nodes.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include <math.h>
 

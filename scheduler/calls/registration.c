@@ -7,9 +7,9 @@
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/nodes.h"
 #include "scheduler/cluster/requests.h"
-#include "scheduler/cluster/sizes.h"
 #include "scheduler/cluster/statuses.h"
 #include "scheduler/cluster/visits.h"
+#include "scheduler/sizes.h"
 
 struct shape {
     struct resource total;

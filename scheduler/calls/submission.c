@@ -12,7 +12,7 @@
 #include "scheduler/cluster/maximum.h"
 #include "scheduler/cluster/records.h"
 #include "scheduler/cluster/requests.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include <isa-l/crc64.h>
 

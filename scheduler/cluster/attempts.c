@@ -10,7 +10,7 @@
 #include "scheduler/cluster/records.h"
 #include "scheduler/cluster/requests.h"
 #include "scheduler/cluster/shunning.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 static void wait_for_activation(struct run *run, bool recovering)
 {

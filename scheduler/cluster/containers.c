@@ -3,8 +3,8 @@
 #include "records/message.h"
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/completions.h"
-#include "scheduler/cluster/sizes.h"
 #include "scheduler/cluster/visits.h"
+#include "scheduler/sizes.h"
 
 struct live_container *container_on_node(const struct node *node, struct rank_key key)
 {

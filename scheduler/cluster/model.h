@@ -9,6 +9,7 @@
 #include "scheduler/cluster/replies.h"
 #include "scheduler/cluster/timers.h"
 #include "scheduler/name.h"
+#include "scheduler/plans/plans.h"
 #include "scheduler/scheduler.h"
 
 #include <uthash.h>
@@ -40,7 +41,8 @@ struct cluster {
     struct scheduler_options options;
     const struct config *config;
     struct capacity *capacity; /* NULL for a survey without a configuration. */
-    struct arena scratch;      /* Empty between calls. */
+    struct plans plans;
+    struct arena scratch; /* Empty between calls. */
     int64_t now_ms, serial;
     struct ranking timers;
 

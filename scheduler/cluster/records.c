@@ -6,7 +6,7 @@
 #include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/kept.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 static bool fits(const ProtobufCMessage *record)
 {

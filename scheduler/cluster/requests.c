@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "scheduler/cluster/maximum.h"
 #include "scheduler/cluster/records.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include <inttypes.h>
 

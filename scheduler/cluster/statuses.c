@@ -8,8 +8,8 @@
 #include "scheduler/cluster/records.h"
 #include "scheduler/cluster/requests.h"
 #include "scheduler/cluster/shunning.h"
-#include "scheduler/cluster/sizes.h"
 #include "scheduler/cluster/visits.h"
+#include "scheduler/sizes.h"
 
 #define NOT_ON_NODE bytes_of_text("Its node registered again without it.")
 

@@ -22,6 +22,18 @@ struct share_config {
     float am_fraction;
 };
 
+/* How a reservable queue plans, and shares its plan among users. */
+struct plan_config {
+    int64_t step_ms, max_period_ms; /* Positive. */
+    bool greedy;                    /* Otherwise the aligned agent plans first. */
+    bool early;
+    int32_t smoothness; /* Positive. */
+    bool limits_users;  /* CapacityOverTimePolicy. With NoOverCommitPolicy the next three are unused. */
+    float instantaneous_percent, average_percent;
+    int64_t window_ms;      /* Positive. */
+    int64_t enforcement_ms; /* How far ahead the replanner looks. */
+};
+
 enum app_order { APP_ORDER_FIFO, APP_ORDER_FAIR, APP_ORDER_FAIR_BY_SIZE };
 
 struct queue_config {
@@ -45,6 +57,7 @@ struct queue_config {
     int32_t default_priority;
     int default_partition;                      /* For requests without a label. */
     int64_t max_lifetime_s, default_lifetime_s; /* Unlimited unless positive. */
+    struct plan_config plan;                    /* If it is reservable. */
 };
 
 struct resource_type {

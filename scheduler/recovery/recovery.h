@@ -23,7 +23,7 @@ enum bobbin_code recover_epoch(struct cluster *cluster, struct recovery *recover
                                struct bobbin_error *error);
 
 /* As scheduler_start. */
-size_t cluster_start(struct cluster *cluster, const struct recovery *recovery, struct plans *plans, struct arena *arena,
+size_t cluster_start(struct cluster *cluster, const struct recovery *recovery, struct arena *arena,
                      struct scheduler_loss **losses);
 
 #endif

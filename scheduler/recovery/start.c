@@ -14,7 +14,6 @@
 
 struct start {
     struct cluster *cluster;
-    struct plans *plans;
     struct losses losses;
     int64_t counted_apps; /* Hadoop leaves out of its total those that their queues would have refused. */
 };
@@ -93,8 +92,8 @@ static enum bobbin_code hadoop_admits(struct start *start, const struct app *app
 {
     const struct cluster *cluster = start->cluster;
     bool is_new = app->attempt_count == 0;
-    if (is_new &&
-        hadoop_finds_reservation(cluster, start->plans, context->reservation_id, name, leaf, error) != BOBBIN_OK)
+    if (is_new && hadoop_finds_reservation(cluster, &start->cluster->plans, context->reservation_id, name, leaf,
+                                           error) != BOBBIN_OK)
         return error_code(error);
     if (is_new && start->counted_apps >= cluster->config->max_apps)
         return error_set(error, BOBBIN_FULL, "the cluster already holds its maximum-applications of %d",
@@ -158,10 +157,10 @@ static int by_id(const void *a, const void *b)
 }
 
 /* Hadoop has every app in its queue before any attempt starts or ends, and its limits depend on that. */
-size_t cluster_start(struct cluster *cluster, const struct recovery *recovery, struct plans *plans, struct arena *arena,
+size_t cluster_start(struct cluster *cluster, const struct recovery *recovery, struct arena *arena,
                      struct scheduler_loss **losses)
 {
-    struct start start = {.cluster = cluster, .plans = plans, .losses.arena = arena};
+    struct start start = {.cluster = cluster, .losses.arena = arena};
     cluster->started = true;
     take_epoch(cluster, recovery);
     set_times(cluster, recovery->latest);
@@ -172,7 +171,7 @@ size_t cluster_start(struct cluster *cluster, const struct recovery *recovery, s
         if (recovery->live[i]->run != NULL)
             carry_on(&start, recovery->live[i]);
     ARRAY_SORT(start.losses.list, start.losses.count, by_id);
-    losses_add_reservations(&start.losses, cluster, plans);
+    losses_add_reservations(&start.losses, cluster, &cluster->plans);
     *losses = start.losses.list;
     return start.losses.count;
 }

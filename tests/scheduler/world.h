@@ -6,8 +6,8 @@
 
 #include "records/message.h"
 #include "scheduler/cluster/keys.h"
-#include "scheduler/cluster/sizes.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/sizes.h"
 
 #include <criterion/criterion.h>
 #include <utlist.h>

@@ -4,7 +4,7 @@
 #include "records/ids.h"
 #include "records/message.h"
 #include "records/resources.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #include "records/message.h"
 #include "scheduler/cluster/bounds.h"
 #include "scheduler/cluster/keys.h"
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include <assert.h>
 #include <utlist.h>

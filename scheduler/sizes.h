@@ -1,6 +1,6 @@
 /* Amounts of resources as calls and records hold them. */
-#ifndef SCHEDULER_CLUSTER_SIZES_H
-#define SCHEDULER_CLUSTER_SIZES_H
+#ifndef SCHEDULER_SIZES_H
+#define SCHEDULER_SIZES_H
 
 #include "records/attempt.h"
 #include "records/resources.h"

@@ -1,4 +1,4 @@
-#include "scheduler/cluster/sizes.h"
+#include "scheduler/sizes.h"
 
 #include "base/text.h"
 #include "records/message.h"
