@@ -34,6 +34,26 @@ struct plan_config {
     int64_t enforcement_ms; /* How far ahead the replanner looks. */
 };
 
+/* Hadoop's selectors for reserved containers and for queue priority, and its lazy preemption, have no part here. */
+struct preemption_config {
+    bool enabled, observe_only;
+    int64_t interval_ms, wait_ms;
+    float round_fraction; /* Of the cluster: the cap on a round. */
+    double dead_zone, natural_termination;
+    bool counts_reserved; /* additional_res_balance_based_on_reserved_containers */
+    bool conservative_drf;
+
+    bool balances;
+    int64_t balance_wait_ms; /* Unless it is positive, wait_ms applies. */
+
+    struct intra_queue_config {
+        bool enabled;
+        bool priority_first; /* Otherwise user limits come first. */
+        float minimum_threshold, max_allowable_limit;
+        bool conservative_drf;
+    } intra_queue;
+};
+
 enum app_order { APP_ORDER_FIFO, APP_ORDER_FAIR, APP_ORDER_FAIR_BY_SIZE };
 
 struct queue_config {
@@ -49,6 +69,7 @@ struct queue_config {
     int32_t max_parallel_apps;
     int32_t priority;
     bool children_by_priority;
+    bool preemption_disabled, intra_queue_preemption_disabled;
 
     /* Leaves. */
     enum app_order order;
@@ -80,6 +101,8 @@ struct config {
     bool rack_locality_full_reset, look_at_all_nodes;
     int32_t assignments_per_heartbeat; /* -1 for any number; 1 if multiple assignments are off. */
     int32_t off_switch_per_heartbeat;
+
+    struct preemption_config preemption;
 
     /* Apps. */
     int32_t max_apps, max_apps_per_queue; /* The second counts only if positive. */
