@@ -55,10 +55,6 @@ static void load_recovery_settings(struct loader *loader)
     config->fail_fast = setting_flag(FIND(loader, FAIL_FAST_KEY), false);
     config->epoch_base = setting_int(FIND(loader, MANAGER_PREFIX "epoch"), 0, 0);
     config->epoch_range = setting_int(FIND(loader, MANAGER_PREFIX "epoch.range"), 0, 0);
-    const struct setting *reservations = FIND(loader, MANAGER_PREFIX "reservation-system.enable");
-    config->reservations_enabled = setting_flag(reservations, false);
-    if (config->reservations_enabled)
-        name_unimplemented(loader, reservations, "bobbin recovers reservations, but sets no capacity aside for them");
 }
 
 static void load_calculator(struct loader *loader)
@@ -129,6 +125,7 @@ static void (*const steps[])(struct loader *) = {
     load_app_settings,
     load_node_settings,
     load_recovery_settings,
+    load_reservation_system,
     load_hosts,
     load_groups,
 
@@ -139,6 +136,7 @@ static void (*const steps[])(struct loader *) = {
     load_tree,
     load_queue_labels,
     load_queues,
+    load_plans,
     load_shares,
     load_users,
     load_mappings,

@@ -32,6 +32,7 @@ struct plan_config {
     float instantaneous_percent, average_percent;
     int64_t window_ms;      /* Positive. */
     int64_t enforcement_ms; /* How far ahead the replanner looks. */
+    bool moves_on_expiry;   /* Otherwise the apps of a reservation that ends are killed. */
 };
 
 /* Hadoop's selectors for reserved containers and for queue priority, and its lazy preemption, have no part here. */
@@ -65,6 +66,7 @@ struct queue_config {
     struct share_config *shares; /* By partition. */
     bool absolute;               /* Never root. */
     bool stopped, reservable;
+    bool has_plan; /* It is reservable, and the reservation system is on. */
     struct resource maximum_allocation;
     int32_t max_parallel_apps;
     int32_t priority;

@@ -36,18 +36,21 @@ struct loader {
     const struct config *previous; /* May be NULL. */
     struct draft **drafts;         /* As config->queues. */
     bool creates_queues;           /* Hadoop would make queues on demand, which mappings may then name. */
+    struct plan_config plan;       /* What all plans have in common. */
 };
 
 #define FIND(loader, ...) settings_find(&(loader)->settings, __VA_ARGS__)
 #define FIND_FOR(loader, draft, key) FIND(loader, CAPACITY_PREFIX "%s.%s", (draft)->queue->path, key)
 
 void load_resource_types(struct loader *loader);
+void load_reservation_system(struct loader *loader);
 void load_hosts(struct loader *loader);
 void load_cluster_labels(struct loader *loader);
 void load_groups(struct loader *loader);
 void load_tree(struct loader *loader);
 void load_queue_labels(struct loader *loader);
 void load_queues(struct loader *loader);
+void load_plans(struct loader *loader);
 void load_shares(struct loader *loader);
 void load_users(struct loader *loader);
 void load_mappings(struct loader *loader);

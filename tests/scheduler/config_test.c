@@ -81,7 +81,7 @@ Test(config, what_bobbin_lacks_is_named_with_what_it_does_instead)
         {"\nyarn.resourcemanager.scheduler.monitor.enable=True",
          "conf/yarn-site.xml:2: yarn.resourcemanager.scheduler.monitor.enable: bobbin runs no monitors"},
         {"yarn.resourcemanager.scheduler.class=org.example.FairScheduler", "as the CapacityScheduler"},
-        {"yarn.resourcemanager.reservation-system.enable=true", "no capacity aside"},
+        {"root.default.reservable=true\nroot.default.reservation-agent=com.example.Agent", "acts as planning.Aligned"},
         {"yarn.acl.enable=true\nroot.acl_submit_applications=alice", "no ACLs"},
         {"net.topology.script.file.name=/etc/racks", "which rack"},
         {"schedule-asynchronously.enable=true\nschedule-asynchronously.maximum-threads=4", "heartbeats"},

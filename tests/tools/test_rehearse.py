@@ -42,7 +42,7 @@ def test_it_lists_what_would_be_lost_and_why(store):
     fill(store)
     kept = store.run("rehearse", *configure(store, PLANS))
     assert kept.stdout == b"Recovery would keep all 3 live app(s) and 1 reservation(s).\n"
-    assert b"warning" in kept.stderr and b"reservation-system.enable" in kept.stderr
+    assert b"warning" not in kept.stderr
     assert losses(store, PLANS, status=0) == {}
 
     assert losses(store, ONLY_B) == {
