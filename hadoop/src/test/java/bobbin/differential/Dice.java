@@ -5,29 +5,29 @@ import java.util.List;
 import java.util.SplittableRandom;
 
 /** Repeatable random choices. */
-final class Dice {
+public final class Dice {
     private final SplittableRandom random;
 
-    Dice(long seed) {
+    public Dice(long seed) {
         random = new SplittableRandom(seed);
     }
 
-    boolean percent(int chance) {
+    public boolean percent(int chance) {
         return random.nextInt(100) < chance;
     }
 
     /** Both ends are included. */
-    int between(int least, int most) {
+    public int between(int least, int most) {
         return random.nextInt(least, most + 1);
     }
 
     @SafeVarargs
-    final <T> T oneOf(T... choices) {
+    public final <T> T oneOf(T... choices) {
         return choices[random.nextInt(choices.length)];
     }
 
     /** Null if there are none. */
-    <T> T pick(Collection<T> choices) {
+    public <T> T pick(Collection<T> choices) {
         return choices.isEmpty() ? null : List.copyOf(choices).get(random.nextInt(choices.size()));
     }
 }

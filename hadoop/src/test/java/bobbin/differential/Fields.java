@@ -3,12 +3,12 @@ package bobbin.differential;
 import org.apache.commons.lang3.reflect.FieldUtils;
 
 /** Reaches Hadoop's private fields. */
-final class Fields {
+public final class Fields {
     private Fields() {
     }
 
     @SuppressWarnings("unchecked")
-    static <T> T read(Object owner, String name) {
+    public static <T> T read(Object owner, String name) {
         try {
             return (T) FieldUtils.readField(owner, name, true);
         } catch (IllegalAccessException e) {
@@ -16,7 +16,7 @@ final class Fields {
         }
     }
 
-    static void write(Object owner, String name, Object value) {
+    public static void write(Object owner, String name, Object value) {
         try {
             FieldUtils.writeField(owner, name, value, true);
         } catch (IllegalAccessException e) {
