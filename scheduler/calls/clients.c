@@ -62,6 +62,8 @@ static enum bobbin_code move(struct cluster *cluster, struct app *app, bytes nam
     if (find_leaf(cluster->config, name, &leaf, error) != BOBBIN_OK)
         return error_code(error);
     struct queue *queue = cluster->capacity->queues[leaf->index];
+    if (leaf->has_plan)
+        queue = planned_leaf(queue, NULL);
     if (queue == tenant->queue)
         return BOBBIN_OK;
     Yarn__ApplicationStateData *record = app_record(cluster, app);

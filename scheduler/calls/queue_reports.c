@@ -23,7 +23,7 @@ static Cluster__QueueShare *share_report(const struct config *config, struct que
     report->pending = size_message(config, share->usage.pending, arena);
     MESSAGE_SET(report, containers, share->usage.containers);
     MESSAGE_SET(report, pending_containers, share->usage.pending_containers);
-    if (queue->config->child_count == 0) {
+    if (queue_is_leaf(queue)) {
         report->am_used = size_message(config, share->am_used, arena);
         report->am_limit = size_message(config, queue_am_limit(queue, partition), arena);
     }
@@ -37,7 +37,7 @@ static Cluster__QueueReport *report_of(const struct config *config, struct queue
     Cluster__QueueState stopped = apps > 0 ? CLUSTER__QUEUE_STATE__QUEUE_DRAINING : CLUSTER__QUEUE_STATE__QUEUE_STOPPED;
     report->path = arena_text(arena, bytes_of_text(queue->config->path));
     MESSAGE_SET(report, state, queue->config->stopped ? stopped : CLUSTER__QUEUE_STATE__QUEUE_RUNNING);
-    MESSAGE_SET(report, leaf, queue->config->child_count == 0);
+    MESSAGE_SET(report, leaf, queue_is_leaf(queue));
     MESSAGE_SET(report, apps, apps);
     if (report->leaf) {
         MESSAGE_SET(report, active_apps, queue->active_attempts);
@@ -71,6 +71,39 @@ static int64_t *count_apps(struct cluster *cluster)
     return counts;
 }
 
+static bool add_report(struct page *page, struct queue *queue, struct rank_key key, int64_t apps)
+{
+    struct exchange *exchange = page->exchange;
+    if (!page_has_room(page, key))
+        return false;
+    Cluster__QueueReport *report = report_of(queue->capacity->config, queue, apps, exchange->arena);
+    ARENA_APPEND(exchange->arena, exchange->answer->queues, exchange->answer->n_queues, report);
+    page_count(page, &report->base);
+    return true;
+}
+
+/* A planned leaf's key is its queue's index, then its key among its siblings. Returns whether the page has room. */
+static bool add_reports(struct page *page, struct queue *queue, int64_t apps)
+{
+    int64_t index = (int64_t)queue->config->index;
+    const int64_t *from = page->from.part;
+    bool resumes = from[0] == index && from[1] > 0;
+    if (!resumes && !add_report(page, queue, RANK_KEY(index), apps))
+        return false;
+    if (!queue->config->has_plan)
+        return true;
+    struct rank *rank = ranking_from(&queue->children, resumes ? RANK_KEY(from[1], from[2], from[3]) : RANK_KEY(0));
+    for (; rank != NULL; rank = rank_next(rank)) {
+        struct queue *leaf = RANKED(rank, struct queue, among_siblings);
+        const int64_t *part = rank->key.part;
+        /* Before the start, the default leaf stands for them all. */
+        int64_t own = queue->apps == apps ? leaf->apps : apps;
+        if (!add_report(page, leaf, RANK_KEY(index, part[0], part[1], part[2]), own))
+            return false;
+    }
+    return true;
+}
+
 enum bobbin_code handle_list_queues(struct cluster *cluster, struct exchange *exchange)
 {
     struct page page;
@@ -80,11 +113,7 @@ enum bobbin_code handle_list_queues(struct cluster *cluster, struct exchange *ex
         return BOBBIN_OK;
     const int64_t *apps = count_apps(cluster);
     size_t index = page.from.part[0] < 0 ? 0 : (size_t)page.from.part[0];
-    for (; index < cluster->config->queue_count && page_has_room(&page, RANK_KEY((int64_t)index)); index++) {
-        Cluster__QueueReport *report =
-            report_of(cluster->config, cluster->capacity->queues[index], apps[index], exchange->arena);
-        ARENA_APPEND(exchange->arena, exchange->answer->queues, exchange->answer->n_queues, report);
-        page_count(&page, &report->base);
-    }
+    while (index < cluster->config->queue_count && add_reports(&page, cluster->capacity->queues[index], apps[index]))
+        index++;
     return BOBBIN_OK;
 }

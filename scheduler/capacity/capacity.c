@@ -11,14 +11,28 @@ static struct queue_share *new_share(struct queue *queue, int partition)
     return share;
 }
 
-static void free_queue(struct queue *queue)
+void queue_free(struct queue *queue)
 {
     for (int i = 0; i < CONFIG_PARTITIONS_MAX && queue->shares[i] != NULL; i++) {
         for (enum pass pass = 0; pass < PASSES; pass++)
             free(queue->shares[i]->orders[pass].passages);
         free(queue->shares[i]);
     }
+    free(queue->planned);
     free(queue);
+}
+
+void queue_attach(struct queue *queue, struct queue *parent, struct rank_key key)
+{
+    queue->parent = parent;
+    ranking_put(&parent->children, &queue->among_siblings, key);
+    parent->child_count++;
+}
+
+void queue_detach(struct queue *queue)
+{
+    rank_remove(&queue->among_siblings);
+    queue->parent->child_count--;
 }
 
 /* In absolute mode these are worked out again whenever the cluster changes. */
@@ -35,16 +49,10 @@ static void configure_share(struct queue_share *share)
         parent->children_minimum = resource_add(parent->children_minimum, config->minimum);
 }
 
-static void configure_queue(struct capacity *capacity, const struct queue_config *config)
+void queue_configure(struct queue *queue, const struct queue_config *config, enum app_order order_before)
 {
-    struct queue *queue = capacity->queues[config->index];
-    if (queue == NULL)
-        queue = capacity->queues[config->index] = must(calloc(1, sizeof *queue));
-    enum app_order order_before = queue->config == NULL ? config->order : queue->config->order;
-    queue->capacity = capacity;
     queue->config = config;
-    queue->parent = config->parent == NULL ? NULL : capacity->queues[config->parent->index];
-    for (int i = 0; i < capacity->config->partition_count; i++) {
+    for (int i = 0; i < queue->capacity->config->partition_count; i++) {
         if (queue->shares[i] == NULL)
             queue->shares[i] = new_share(queue, i);
         configure_share(queue->shares[i]);
@@ -55,6 +63,19 @@ static void configure_queue(struct capacity *capacity, const struct queue_config
         below->parent->height = below->height + 1;
     order_reconfigure(queue, order_before);
     users_reweigh(queue);
+}
+
+static void adopt_queue(struct capacity *capacity, const struct queue_config *config)
+{
+    struct queue *queue = capacity->queues[config->index];
+    if (queue == NULL)
+        queue = capacity->queues[config->index] = must(calloc(1, sizeof *queue));
+    queue->capacity = capacity;
+    if (config->parent != NULL)
+        queue_attach(queue, capacity->queues[config->parent->index], RANK_KEY((int64_t)config->index));
+    queue_configure(queue, config, queue->config == NULL ? config->order : queue->config->order);
+    if (config->has_plan)
+        planned_configure(queue);
 }
 
 /* The larger guarantee first, then the order of the file. */
@@ -92,10 +113,13 @@ static void adopt(struct capacity *capacity, const struct config *config, struct
     capacity->calculator = &config->calculator;
     capacity->queues = queues;
     for (size_t i = 0; i < config->queue_count; i++)
-        configure_queue(capacity, config->queues[i]);
+        adopt_queue(capacity, config->queues[i]);
     for (int i = 0; i < config->partition_count; i++)
         assign_seniority(capacity, i);
     limits_refresh(capacity);
+    for (size_t i = 0; i < config->queue_count; i++)
+        if (config->queues[i]->has_plan)
+            planned_take_in(queues[i]);
     activation_release_held(capacity);
 }
 
@@ -110,7 +134,10 @@ struct capacity *capacity_create(const struct config *config, bool as_hadoop)
 void capacity_destroy(struct capacity *capacity)
 {
     for (size_t i = 0; i < capacity->config->queue_count; i++)
-        free_queue(capacity->queues[i]);
+        if (capacity->config->queues[i]->has_plan)
+            planned_dissolve(capacity->queues[i]);
+    for (size_t i = 0; i < capacity->config->queue_count; i++)
+        queue_free(capacity->queues[i]);
     free(capacity->queues);
     free(capacity->granted);
     free(capacity);
@@ -128,16 +155,29 @@ static enum bobbin_code check_successor(const struct queue *queue, const struct 
                                         struct bobbin_error *error)
 {
     const struct queue_config *successor = successor_of(queue, config);
-    if (queue->apps == 0 || (successor != NULL && (successor->child_count == 0) == queue_is_leaf(queue)))
+    bool was_leaf = queue->config->child_count == 0;
+    if (queue->apps == 0 || (successor != NULL && (successor->child_count == 0) == was_leaf))
         return BOBBIN_OK;
     /* Parents are checked first, so this one's stays. */
     const char *origin = (successor != NULL ? successor : successor_of(queue->parent, config))->origin;
     return error_set(error, BOBBIN_MALFORMED,
                      "%s: the queue %s still has %lld app(s), so it cannot %s. Let them finish, or move or kill them",
                      origin, queue->config->path, (long long)queue->apps,
-                     successor == NULL      ? "be removed"
-                     : queue_is_leaf(queue) ? "become a parent"
-                                            : "become a leaf");
+                     successor == NULL ? "be removed"
+                     : was_leaf        ? "become a parent"
+                                       : "become a leaf");
+}
+
+/* Leaves each queue with no children, but for the planned leaves that are to stay. */
+static void take_apart(struct capacity *capacity, const struct config *config)
+{
+    for (size_t i = 1; i < capacity->config->queue_count; i++) {
+        struct queue *queue = capacity->queues[i];
+        const struct queue_config *successor = successor_of(queue, config);
+        if (queue->config->has_plan && (successor == NULL || !successor->has_plan))
+            planned_dissolve(queue);
+        queue_detach(queue);
+    }
 }
 
 enum bobbin_code capacity_configure(struct capacity *capacity, const struct config *config, struct bobbin_error *error)
@@ -147,11 +187,12 @@ enum bobbin_code capacity_configure(struct capacity *capacity, const struct conf
         if (check_successor(capacity->queues[i], config, error) != BOBBIN_OK)
             return error_code(error);
 
+    take_apart(capacity, config);
     struct queue **queues = must(calloc(config->queue_count, sizeof *queues));
     for (size_t i = 0; i < count; i++) {
         const struct queue_config *successor = successor_of(capacity->queues[i], config);
         if (successor == NULL)
-            free_queue(capacity->queues[i]);
+            queue_free(capacity->queues[i]);
         else
             queues[successor->index] = capacity->queues[i];
     }

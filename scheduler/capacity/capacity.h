@@ -16,12 +16,38 @@ void capacity_destroy(struct capacity *capacity); /* Its tenants, machines and a
 /* Refuses, changing nothing, if a queue that has apps would go or become a parent. */
 enum bobbin_code capacity_configure(struct capacity *capacity, const struct config *config, struct bobbin_error *error);
 
-/* Queues. That of a queue_config is capacity->queues[its index]. */
+/* Queues. That of a queue_config is capacity->queues[its index]. One that has a plan is a leaf in the configuration
+ * but a parent here, so walk the tree with these. */
+
+static inline bool queue_is_leaf(const struct queue *queue)
+{
+    return queue->child_count == 0;
+}
+
+#define QUEUE_EACH_CHILD(child, queue) RANKING_EACH (struct queue, child, &(queue)->children, among_siblings)
+
+static inline bool queue_is_reservation(const struct queue *queue)
+{
+    return queue->planned != NULL && queue->planned->is_reservation;
+}
 
 /* Whether the leaf takes one more app of this user; BOBBIN_FULL says why not. A move needs no room in the cluster. */
 enum bobbin_code queue_admits(const struct queue *leaf, bytes user, bool moving, struct bobbin_error *error);
 struct resource queue_am_limit(struct queue *leaf, int partition);
 struct resource queue_user_am_limit(struct queue *leaf, int partition, float weight);
+
+/* Planned leaves, under a queue that has a plan. They outlast a reload; if that ends the plan, their tenants move up.
+ * After adding, promising or removing, call planned_share_out. */
+
+#define PLANNED_DEFAULT_ENDING "-default"
+
+/* NULL if the reservation has none. With NULL for `reservation` it is the default leaf, which is always there. */
+struct queue *planned_leaf(const struct queue *queue, const struct record_id *reservation);
+struct queue *planned_leaf_add(struct queue *queue, const struct record_id *reservation); /* Promised nothing. */
+/* The amount is its guarantee, unless the queue has promised more than it has. */
+void planned_leaf_promise(struct queue *leaf, struct resource amount, bool capped);
+void planned_leaf_remove(struct queue *leaf); /* It must have no tenants. */
+void planned_share_out(struct queue *queue);
 
 /* Machines */
 

@@ -32,9 +32,9 @@ static inline struct resource cluster_greater(const struct capacity *capacity, s
     return cluster_compare(capacity, a, b) >= 0 ? a : b;
 }
 
-static inline bool queue_is_leaf(const struct queue *queue)
+static inline bool queue_is_overbooked(const struct queue *queue)
 {
-    return queue->config->child_count == 0;
+    return !calculator_fits(queue->capacity->calculator, queue->promised, queue->shares[PARTITION_DEFAULT]->guaranteed);
 }
 
 static inline const struct share_config *share_config(const struct queue_share *share)
@@ -48,11 +48,25 @@ static inline struct queue_share *share_parent(const struct queue_share *share)
     return share->queue->parent == NULL ? NULL : share->queue->parent->shares[share->partition];
 }
 
+/* capacity.c */
+
+void queue_attach(struct queue *queue, struct queue *parent, struct rank_key key);
+void queue_detach(struct queue *queue);
+void queue_configure(struct queue *queue, const struct queue_config *config, enum app_order order_before);
+void queue_free(struct queue *queue);
+
+/* planned.c: what a new configuration does to a queue's planned leaves. */
+
+void planned_configure(struct queue *queue);
+void planned_take_in(struct queue *queue); /* The tenants that it had as a leaf. */
+void planned_dissolve(struct queue *queue);
+
 /* limits.c */
 
 /* Works out every queue's limits anew, after the cluster or the configuration has changed. */
 void limits_refresh(struct capacity *capacity);
 void limits_follow_machines(struct capacity *capacity); /* The same, after one has come or gone. */
+void limits_refresh_leaf(struct queue *leaf);
 /* `spare` is what the parent has left of its own limit. */
 struct resource limit_of_child(const struct queue_share *child, struct resource spare);
 struct resource limit_spare(const struct queue_share *parent, struct resource limit);

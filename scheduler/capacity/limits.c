@@ -35,6 +35,44 @@ static float fraction_of(const struct capacity *capacity, struct resource part, 
     return isfinite(fraction) ? fraction : 0;
 }
 
+/* If more was promised than there is, each type is scaled by itself. The default leaf gets what is left. */
+static struct resource planned_guarantee(const struct queue *leaf, struct resource whole)
+{
+    struct resource own = leaf->promised, all = leaf->parent->promised;
+    if (!queue_is_reservation(leaf)) {
+        struct resource left = resource_most(resource_subtract(whole, all), RESOURCE_NONE);
+        return calculator_any_positive(leaf->capacity->calculator, left) ? left : RESOURCE_NONE;
+    }
+    for (int i = 0; leaf->parent->is_short && i < RESOURCE_TYPES_MAX; i++)
+        if (all.of[i] > whole.of[i])
+            own.of[i] = truncated((double)own.of[i] * (double)whole.of[i] / (double)all.of[i]);
+    return own;
+}
+
+static float planned_fraction(const struct capacity *capacity, struct resource part, struct resource whole)
+{
+    return resource_equal(part, whole) ? 1 : fraction_of(capacity, part, whole);
+}
+
+/* Amounts come first and fractions follow, so nothing of a reservation is lost to rounding. */
+static void refresh_planned_share(struct queue_share *share, const struct queue_share *parent)
+{
+    const struct queue *leaf = share->queue;
+    const struct capacity *capacity = leaf->capacity;
+    share->guaranteed = queue_is_reservation(leaf) ? RESOURCE_NONE : parent->guaranteed;
+    share->maximum = parent->maximum;
+    if (share->partition == PARTITION_DEFAULT) {
+        struct resource cap = resource_most(leaf->promised, calculator_round_up(capacity->calculator, leaf->promised));
+        share->guaranteed = planned_guarantee(leaf, parent->guaranteed);
+        share->maximum = leaf->planned->capped ? resource_least(cap, parent->maximum) : parent->maximum;
+    }
+    bool gets_none = queue_is_reservation(leaf) && resource_is_none(share->guaranteed);
+    share->absolute_capacity =
+        gets_none ? 0 : planned_fraction(capacity, share->guaranteed, parent->guaranteed) * parent->absolute_capacity;
+    share->absolute_maximum_capacity =
+        planned_fraction(capacity, share->maximum, parent->maximum) * parent->absolute_maximum_capacity;
+}
+
 static void refresh_share(struct queue_share *share)
 {
     const struct capacity *capacity = share->queue->capacity;
@@ -43,6 +81,8 @@ static void refresh_share(struct queue_share *share)
         share_config(share)->configured ? capacity->partition_totals[share->partition] : RESOURCE_NONE;
     if (parent == NULL) {
         share->guaranteed = share->maximum = total;
+    } else if (share->queue->planned != NULL) {
+        refresh_planned_share(share, parent);
     } else if (share->queue->config->absolute && share_config(share)->configured) {
         share->guaranteed = absolute_guarantee(share, parent);
         share->maximum = absolute_maximum(share, parent);
@@ -110,11 +150,20 @@ static void reconsider_pending(struct queue *leaf)
 
 static void refresh_leaf(struct queue *leaf, struct resource limit)
 {
-    leaf->max_apps = max_apps_of(leaf);
+    leaf->max_apps = max_apps_of(leaf->planned == NULL ? leaf : leaf->parent);
     leaf->max_apps_per_user = max_apps_per_user_of(leaf);
     limit_remember(leaf, limit, leaf->capacity->serial);
     leaf->ratios_summed = false;
     reconsider_pending(leaf);
+}
+
+/* Its parent's limit must be up to date. */
+static struct resource limit_from_above(const struct queue *queue)
+{
+    const struct queue_share *share = queue->shares[PARTITION_DEFAULT], *parent = share_parent(share);
+    if (parent == NULL)
+        return queue->capacity->total;
+    return limit_of_child(share, limit_spare(parent, queue->parent->current_limit));
 }
 
 static void refresh_queue(struct queue *queue)
@@ -123,14 +172,15 @@ static void refresh_queue(struct queue *queue)
     queue->sleeping_shares = 0; /* Ranking them wakes them, and the limit that they missed is about to be replaced. */
     for (int i = 0; i < capacity->config->partition_count; i++)
         refresh_share(queue->shares[i]);
-    const struct queue_share *share = queue->shares[PARTITION_DEFAULT], *parent = share_parent(share);
-    struct resource limit = capacity->total;
-    if (parent != NULL)
-        limit = limit_of_child(share, limit_spare(parent, queue->parent->current_limit));
     if (queue_is_leaf(queue))
-        refresh_leaf(queue, limit);
+        refresh_leaf(queue, limit_from_above(queue));
     else
-        queue->current_limit = limit;
+        queue->current_limit = limit_from_above(queue);
+    if (!queue->config->has_plan)
+        return;
+    queue->is_short = queue_is_overbooked(queue);
+    QUEUE_EACH_CHILD (leaf, queue)
+        refresh_queue(leaf);
 }
 
 void limits_refresh(struct capacity *capacity)
@@ -139,13 +189,35 @@ void limits_refresh(struct capacity *capacity)
         refresh_queue(capacity->queues[i]);
 }
 
+static void refresh_limits_down_to(struct queue *parent)
+{
+    if (parent->parent != NULL)
+        refresh_limits_down_to(parent->parent);
+    parent->current_limit = limit_from_above(parent);
+}
+
+void limits_refresh_leaf(struct queue *leaf)
+{
+    queue_wake(leaf);
+    refresh_limits_down_to(leaf->parent);
+    refresh_queue(leaf);
+}
+
+static void reconsider_waiting_users(struct queue *queue)
+{
+    if (queue->pending_attempts > 0)
+        reconsider_pending(queue);
+    if (queue->config->has_plan)
+        QUEUE_EACH_CHILD (leaf, queue)
+            reconsider_waiting_users(leaf);
+}
+
 /* Hadoop hears twice of a node that comes or goes, and the second time counts the waiting users anew. */
 void limits_follow_machines(struct capacity *capacity)
 {
     limits_refresh(capacity);
     for (size_t i = 0; i < capacity->config->queue_count; i++)
-        if (capacity->queues[i]->pending_attempts > 0)
-            reconsider_pending(capacity->queues[i]);
+        reconsider_waiting_users(capacity->queues[i]);
 }
 
 enum bobbin_code queue_admits(const struct queue *leaf, bytes user, bool moving, struct bobbin_error *error)

@@ -2,6 +2,7 @@
 #ifndef SCHEDULER_CAPACITY_MODEL_H
 #define SCHEDULER_CAPACITY_MODEL_H
 
+#include "records/record.h"
 #include "scheduler/capacity/lineup.h"
 #include "scheduler/config/config.h"
 
@@ -13,7 +14,7 @@ struct capacity {
     const struct config *config;
     const struct calculator *calculator;
     bool as_hadoop;
-    struct queue **queues; /* As in the configuration, so root is first. */
+    struct queue **queues; /* As in the configuration, so root is first. Planned leaves are not here. */
     struct resource total, partition_totals[CONFIG_PARTITIONS_MAX];
     int64_t machine_count;
 
@@ -73,18 +74,37 @@ struct queue_share {
     } user_limits[PASSES];
 };
 
+/* What only a leaf under a queue with a plan has. */
+struct planned {
+    struct queue_config config; /* A copy of that queue's, with the same index and shares. */
+    bool is_reservation;        /* Otherwise it is the default leaf. */
+    struct record_id reservation;
+    bool capped; /* It may take no more than it is promised. */
+    int64_t serial;
+    char path[];
+};
+
 struct queue {
     struct capacity *capacity;
     const struct queue_config *config;
     struct queue *parent;
+    size_t child_count;
     struct queue_share *shares[CONFIG_PARTITIONS_MAX];
     int64_t apps;          /* A stopped queue that has any is draining. */
     int64_t parallel_apps; /* Attempts that are pending or active. */
     int height;            /* The levels below it. */
     int sleeping_shares;
+    struct ranking children; /* In the order of the file; under a plan, the default leaf and then by id. */
+    struct rank among_siblings;
+
+    /* Queues with a plan, and their leaves. */
+    struct planned *planned;  /* NULL for a queue of the configuration. */
+    struct resource promised; /* Of the default partition, to the leaf's reservation or to all of the queue's. */
+    bool is_short;            /* Of what it has promised, so its leaves are scaled down. */
 
     /* Leaves. */
     int64_t max_apps, max_apps_per_user;
+    struct tenant *tenants; /* Linked by next_in_queue. */
     int64_t attempts, pending_attempts, active_attempts;
     struct resource current_limit; /* What its parent could last spare for it; out of date while it sleeps. */
     int64_t limit_serial;
@@ -138,6 +158,7 @@ struct tenant {
     int64_t containers, reservations;
     struct allocation *allocations; /* Linked by next_of_tenant, reservations included. */
     struct tenant_share *shares;    /* Made when first needed. */
+    struct tenant *previous_in_queue, *next_in_queue;
 
     /* The attempt. */
     enum standing standing;

@@ -86,7 +86,7 @@ void sleep_note_passage(struct queue_share *parent, enum pass pass, struct resou
     if (ranking_is_empty(&order->asleep))
         return;
     add_passage(order, (struct passage){end, spare, parent->queue->capacity->serial});
-    if (order->passage_count > 2 * parent->queue->config->child_count) {
+    if (order->passage_count > 2 * parent->queue->child_count) {
         sleep_wake_from(parent, pass, SERVICE_START);
         order->passage_count = 0;
     }

@@ -23,6 +23,7 @@ static void join(struct tenant *tenant, struct user *user)
 {
     tenant->user = user;
     tenant->queue = user->queue;
+    DL_APPEND2(tenant->queue->tenants, tenant, previous_in_queue, next_in_queue);
     count_app(tenant->queue, 1);
 }
 
@@ -30,6 +31,7 @@ static void leave(struct tenant *tenant)
 {
     user_set_demanding(tenant, false);
     user_leave(tenant->user);
+    DL_DELETE2(tenant->queue->tenants, tenant, previous_in_queue, next_in_queue);
     count_app(tenant->queue, -1);
 }
 

@@ -29,6 +29,13 @@ struct user *user_find(const struct queue *leaf, bytes name)
     return user;
 }
 
+/* Whoever holds a reservation may use all of it. */
+static float weight_in(const struct queue *leaf, bytes user)
+{
+    float weight = config_user_weight(leaf->capacity->config, leaf->config, user);
+    return queue_is_reservation(leaf) ? fmaxf(weight, 1) : weight;
+}
+
 struct user *user_join(struct queue *leaf, bytes name)
 {
     struct user *user = user_find(leaf, name);
@@ -36,7 +43,7 @@ struct user *user_join(struct queue *leaf, bytes name)
         user = must(calloc(1, sizeof *user));
         user->queue = leaf;
         user->account = join_account(leaf->capacity, key_of_name(name));
-        user->weight = config_user_weight(leaf->capacity->config, leaf->config, name);
+        user->weight = weight_in(leaf, name);
         HASH_ADD_KEYPTR(hh, leaf->users, user->account->name.data, name.len, user);
         leaf->users_sorted = false;
     }
@@ -145,7 +152,7 @@ void users_reweigh(struct queue *leaf)
 {
     leaf->demanding_weight = 0;
     for (struct user *user = leaf->users; user != NULL; user = user->hh.next) {
-        user->weight = config_user_weight(leaf->capacity->config, leaf->config, user->account->name);
+        user->weight = weight_in(leaf, user->account->name);
         leaf->demanding_weight += user->weighed ? user->weight : 0;
     }
 }

@@ -113,10 +113,11 @@ void app_enter_queue(struct cluster *cluster, struct app *app, const struct queu
 {
     const Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
     struct record_id id = app_record_id(app);
+    struct queue *queue = cluster->capacity->queues[leaf->index];
     struct run *run = app->run = must(malloc(sizeof *run));
     *run = (struct run){
         .app = app,
-        .tenant = tenant_add(cluster->capacity->queues[leaf->index], &id, app->user.exact,
+        .tenant = tenant_add(leaf->has_plan ? planned_leaf(queue, NULL) : queue, &id, app->user.exact,
                              context->priority == NULL ? 0 : context->priority->priority, run),
         .unmanaged = context->unmanaged_am,
         .keeps_containers = context->keep_containers_across_application_attempts,

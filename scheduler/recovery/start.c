@@ -98,7 +98,9 @@ static enum bobbin_code hadoop_admits(struct start *start, const struct app *app
     if (is_new && start->counted_apps >= cluster->config->max_apps)
         return error_set(error, BOBBIN_FULL, "the cluster already holds its maximum-applications of %d",
                          cluster->config->max_apps);
-    enum bobbin_code code = queue_admits(cluster->capacity->queues[leaf->index], app->user.exact, true, error);
+    const struct queue *queue = cluster->capacity->queues[leaf->index];
+    enum bobbin_code code =
+        queue_admits(leaf->has_plan ? planned_leaf(queue, NULL) : queue, app->user.exact, true, error);
     start->counted_apps += code == BOBBIN_OK;
     return is_new ? code : BOBBIN_OK;
 }
