@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Compared part by part, the lowest first. No two members of a ranking may have the same. */
 struct rank_key {
@@ -14,6 +15,14 @@ struct rank_key {
 
 #define RANK_KEY(...) ((struct rank_key){{__VA_ARGS__}})
 int rank_key_compare(struct rank_key a, struct rank_key b);
+
+/* Orders as the number does, which must not be negative. */
+static inline int64_t key_of_real(double number)
+{
+    int64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
 
 struct rank {
     struct rank_key key;

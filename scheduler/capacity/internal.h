@@ -8,14 +8,6 @@
 #include <uthash.h>
 #include <utlist.h>
 
-/* Orders as the number does, which must not be negative. */
-static inline int64_t key_of_real(double number)
-{
-    int64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return bits;
-}
-
 /* Most comparisons go by shares of the whole cluster, whichever partition they are about. */
 static inline int cluster_compare(const struct capacity *capacity, struct resource a, struct resource b)
 {

@@ -15,7 +15,7 @@ struct victim {
     enum selector selector;
     int64_t wait_ms; /* From the warning to the kill. */
 
-    /* Whom it makes room for. The leaf is NULL if none is short, as when a queue is above its maximum. The app is NULL
+    /* Whom it makes room for. The queue is NULL if none is short, as when a queue is above its maximum. The app is NULL
      * unless the selector is SELECTOR_INTRA_QUEUE. */
     const struct snapshot_queue *for_queue;
     const struct snapshot_app *for_app;
