@@ -89,6 +89,12 @@ struct rank *ranking_from(const struct ranking *ranking, struct rank_key key)
     return RB_NFIND(rank_tree, (struct rank_tree *)&ranking->tree, &(struct rank){.key = key});
 }
 
+struct rank *ranking_before(const struct ranking *ranking, struct rank_key key)
+{
+    struct rank *from = ranking_from(ranking, key);
+    return from == NULL ? ranking->last : RB_PREV(rank_tree, NULL, from);
+}
+
 struct rank *rank_next(const struct rank *rank)
 {
     return RB_NEXT(rank_tree, NULL, (struct rank *)rank);

@@ -54,7 +54,8 @@ static inline bool ranking_is_empty(const struct ranking *ranking)
 /* These give NULL if there is none. */
 struct rank *ranking_first(const struct ranking *ranking);
 struct rank *ranking_find(const struct ranking *ranking, struct rank_key key);
-struct rank *ranking_from(const struct ranking *ranking, struct rank_key key); /* The first that is not lower. */
+struct rank *ranking_from(const struct ranking *ranking, struct rank_key key);   /* The first that is not lower. */
+struct rank *ranking_before(const struct ranking *ranking, struct rank_key key); /* The last that is lower. */
 struct rank *rank_next(const struct rank *rank);
 
 /* The body must not remove or move `item`. */

@@ -67,7 +67,7 @@ enum bobbin_code scheduler_recover(struct scheduler *scheduler, const struct rec
     else if (id->kind == BOBBIN_EPOCH)
         code = recover_epoch(cluster, &scheduler->recovery, value, error);
     else if (id->kind == BOBBIN_RESERVATION)
-        code = plans_recover(&cluster->plans, id, value, &cluster->scratch, error);
+        code = plans_recover(&cluster->plans, cluster->config, id, value, &cluster->scratch, error);
     arena_reset(&cluster->scratch);
     return code == BOBBIN_OK ? code : error_prefix(error, "recover %s", RECORD_ID_SHOWN(id));
 }
@@ -187,7 +187,7 @@ struct scheduler_counts scheduler_count(const struct scheduler *scheduler)
     return (struct scheduler_counts){
         .apps = scheduler->recovery.live_count,
         .attempts = scheduler->recovery.attempt_count,
-        .reservations = scheduler->cluster.plans.reservation_count,
+        .reservations = plans_count_reservations(&scheduler->cluster.plans),
         .plans = scheduler->cluster.plans.count,
     };
 }
@@ -209,6 +209,7 @@ struct scheduler_plan_summary scheduler_plan(struct scheduler *scheduler, size_t
 {
     assert(index < scheduler->cluster.plans.count);
     struct plan *plan = plans_at(&scheduler->cluster.plans, index);
-    struct amount peak = plan_peak(plan);
-    return (struct scheduler_plan_summary){plan->name.shown, plan->reservation_count, peak.memory_mb, peak.vcores};
+    struct resource peak = plan_peak(plan);
+    return (struct scheduler_plan_summary){plan->name.shown, plan->count, peak.of[RESOURCE_MEMORY],
+                                           peak.of[RESOURCE_VCORES]};
 }

@@ -1,70 +1,61 @@
 #include "scheduler/plans/cycle.h"
 
-/* Where a stretch of time falls: from `start` to `end` in one period, and up to `wrapped_end` in the next. */
-struct phase {
-    int64_t start, end, wrapped_end;
-};
+#include <sys/param.h>
 
-static struct phase phase_of(int64_t start, int64_t end, int64_t period)
+struct cycle cycle_of(int64_t period, const struct interval *intervals, size_t count, struct arena *arena)
 {
-    __int128 length = (__int128)end - start;
-    if (length <= 0 || length >= period)
-        return (struct phase){0, length <= 0 ? 0 : period, 0};
-    int64_t first = start % period + (start % period < 0 ? period : 0);
-    int64_t beyond = (int64_t)(first + length - period);
-    return beyond > 0 ? (struct phase){first, period, beyond} : (struct phase){first, period + beyond, 0};
-}
-
-void cycle_add(struct cycle *cycle, struct interval interval)
-{
-    struct phase phase = phase_of(interval.start, interval.end, cycle->period);
-    curve_add(&cycle->curve, (struct interval){phase.start, phase.end, interval.amount});
-    curve_add(&cycle->curve, (struct interval){0, phase.wrapped_end, interval.amount});
-}
-
-struct amount cycle_peak(struct cycle *cycle, int64_t start, int64_t end)
-{
-    struct phase phase = phase_of(start, end, cycle->period);
-    return amount_max(curve_peak(&cycle->curve, phase.start, phase.end),
-                      curve_peak(&cycle->curve, 0, phase.wrapped_end));
-}
-
-static __int128 least_common_multiple(int64_t a, int64_t b)
-{
-    int64_t divisor = a;
-    for (int64_t rest = b, next; rest != 0; rest = next) {
-        next = divisor % rest;
-        divisor = rest;
+    struct interval *parts = arena_alloc(arena, 2 * count * sizeof *parts);
+    for (size_t i = 0; i < count; i++) {
+        struct span span = intervals[i].span;
+        int64_t start = span.start - time_round_down(span.start, period), end = start + MIN(span_length(span), period);
+        parts[2 * i] = (struct interval){{start, MIN(end, period)}, intervals[i].amount};
+        parts[2 * i + 1] = (struct interval){{0, end - period}, intervals[i].amount};
     }
-    return (__int128)(a / divisor) * b;
+    return (struct cycle){period, curve_of(parts, 2 * count, arena)};
 }
 
-static __int128 steps_within(struct cycle *cycle, __int128 span)
+struct resource cycle_at(struct cycle cycle, int64_t time)
 {
-    return span / cycle->period * curve_step_count(&cycle->curve);
+    return curve_at(cycle.curve, time - time_round_down(time, cycle.period));
 }
 
-static void unroll(struct cycle *cycle, struct cycle *into)
+int64_t cycle_next_change(struct cycle cycle, int64_t time)
 {
-    for (size_t i = 0; i < curve_step_count(&cycle->curve); i++) {
-        struct interval step = curve_step(&cycle->curve, i);
-        for (int64_t offset = 0; offset < into->period; offset += cycle->period)
-            curve_add(&into->curve, (struct interval){step.start + offset, step.end + offset, step.amount});
+    int64_t origin = time_round_down(time, cycle.period);
+    return origin + MIN(curve_next_change(cycle.curve, time - origin), cycle.period);
+}
+
+struct curve cycle_view(struct cycle cycle, struct span span, struct effort *effort, struct arena *arena)
+{
+    __int128 runs = (__int128)(span_length(span) / cycle.period) * (cycle.curve.count + 1);
+    if (!effort_spend(effort, runs * EFFORT_OF_NEW_RUN))
+        return curve_flat(RESOURCE_NONE, span, arena);
+    struct curve view = {0};
+    for (int64_t time = span.start; time < span.end; time = cycle_next_change(cycle, time))
+        curve_append(&view, time, cycle_at(cycle, time), arena);
+    return curve_closed(view, span.end, arena);
+}
+
+/* Folds each half and merges the two. A stretch without a change is one run, however many periods it has. */
+static struct curve fold_onto(struct span first, struct curve curve, struct span span, struct arena *arena)
+{
+    int64_t period = span_length(first), periods = time_round_up(span_length(span), period) / period;
+    if (periods == 1 || curve_next_change(curve, span.start) >= span.end) {
+        struct curve view = curve_view(curve, (struct span){span.start, span.start + period}, arena);
+        for (size_t i = 0; i < view.count; i++)
+            view.points[i].time -= span.start - first.start;
+        return view;
     }
+    struct arena halves = {0};
+    int64_t middle = span.start + periods / 2 * period;
+    struct curve early = fold_onto(first, curve, (struct span){span.start, middle}, &halves);
+    struct curve late = fold_onto(first, curve, (struct span){middle, span.end}, &halves);
+    struct curve folded = curve_merge(early, late, &CURVE_MOST, first, arena);
+    arena_free(&halves);
+    return folded;
 }
 
-void cycle_merge(struct cycle *cycle, struct cycle *other, size_t *budget, struct amount *excess)
+struct curve curve_fold(struct curve curve, struct span span, int64_t period, struct arena *arena)
 {
-    __int128 period = least_common_multiple(cycle->period, other->period);
-    __int128 steps = steps_within(cycle, period) + steps_within(other, period);
-    if (period > INT64_MAX || steps > *budget) {
-        *excess = amount_sum(*excess, cycle_peak(other, 0, other->period));
-        return;
-    }
-    *budget -= steps;
-    struct cycle merged = {.period = (int64_t)period};
-    unroll(cycle, &merged);
-    unroll(other, &merged);
-    curve_free(&cycle->curve);
-    *cycle = merged;
+    return fold_onto((struct span){span.start, span.start + period}, curve, span, arena);
 }

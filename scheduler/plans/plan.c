@@ -1,94 +1,163 @@
 #include "scheduler/plans/plan.h"
 
-#include "records/order.h"
-#include "scheduler/array.h"
-#include "scheduler/plans/cycle.h"
+#include <stdlib.h>
+#include <sys/param.h>
+#include <uthash.h>
 
-#include <search.h>
-
-/* Bounds the work of laying different periods side by side. A day has 86,400 of Hadoop's default steps. */
-enum { UNROLLED_STEPS_MAX = 1 << 20 };
+struct holder {
+    struct load load;
+    int64_t reservations;
+    UT_hash_handle hh;
+    uint8_t name[];
+};
 
 struct plan *plan_create(bytes name)
 {
     struct plan *plan = must(calloc(1, sizeof *plan));
     plan->name = name_copy(name);
+    plan->time = INT64_MIN;
     return plan;
+}
+
+static void drop_holder(struct plan *plan, struct holder *holder)
+{
+    HASH_DEL(plan->holders, holder);
+    load_free(&holder->load);
+    free(holder);
+}
+
+static void discard(struct reservation *reservation)
+{
+    rank_remove(&reservation->by_id);
+    rank_remove(&reservation->by_acceptance);
+    rank_remove(&reservation->among_open);
+    rank_remove(&reservation->on_agenda);
+    reservation->plan->count--;
+    free(reservation);
 }
 
 void plan_destroy(struct plan *plan)
 {
-    tdestroy(plan->by_id, free);
-    curve_free(&plan->one_off_load);
-    free(plan->recurring);
+    for (struct rank *rank; (rank = ranking_first(&plan->by_id)) != NULL;)
+        discard(RANKED(rank, struct reservation, by_id));
+    while (plan->holders != NULL)
+        drop_holder(plan, plan->holders);
+    load_free(&plan->load);
     name_free(&plan->name);
     free(plan);
 }
 
-static int by_id(const void *a, const void *b)
+/* Loads */
+
+static struct holder *find_holder(const struct plan *plan, bytes user)
 {
-    return record_id_compare(&((const struct reservation *)a)->id, &((const struct reservation *)b)->id);
+    struct holder *holder;
+    HASH_FIND(hh, plan->holders, user.len == 0 ? (const uint8_t *)"" : user.data, user.len, holder);
+    return holder;
 }
 
-bool plan_add(struct plan *plan, struct reservation *reservation)
+struct load *plan_load_of(const struct plan *plan, bytes user)
 {
-    if (*(struct reservation **)must(tsearch(reservation, &plan->by_id, by_id)) != reservation)
-        return false;
-    plan->reservation_count++;
-    plan->peak_is_known = false;
-    if (reservation->period > 0)
-        ARRAY_APPEND(plan->recurring, plan->recurring_count, reservation);
+    struct holder *holder = find_holder(plan, user);
+    return holder == NULL ? NULL : &holder->load;
+}
+
+void plan_count_load(struct plan *plan, const struct reservation *reservation, int sign)
+{
+    bytes user = reservation->user;
+    struct holder *holder = find_holder(plan, user);
+    if (holder == NULL) {
+        holder = must(calloc(1, sizeof *holder + user.len));
+        memcpy(holder->name, user.data, user.len);
+        HASH_ADD(hh, plan->holders, name, user.len, holder);
+    }
+    load_count(&plan->load, reservation->curve, reservation->period, sign);
+    load_count(&holder->load, reservation->curve, reservation->period, sign);
+    holder->reservations += sign;
+    if (holder->reservations == 0)
+        drop_holder(plan, holder);
+}
+
+struct resource plan_peak(struct plan *plan)
+{
+    return load_peak(&plan->load);
+}
+
+/* Time */
+
+static void review(struct plan *plan, struct reservation *reservation)
+{
+    const struct record_id *id = &reservation->id;
+    if (reservation_is_open(reservation, plan->time))
+        ranking_put(&plan->open, &reservation->among_open, reservation_order(reservation));
     else
-        for (size_t i = 0; i < reservation->interval_count; i++)
-            curve_add(&plan->one_off_load, reservation->intervals[i]);
-    return true;
+        rank_remove(&reservation->among_open);
+    int64_t next = reservation_next_change(reservation, plan->time);
+    ranking_put(next == INT64_MAX ? &plan->ended : &plan->agenda, &reservation->on_agenda,
+                RANK_KEY(next == INT64_MAX ? reservation->window.end : next, id->cluster_timestamp, id->number));
 }
 
-static int by_period(const void *a, const void *b)
+static int64_t first_time(const struct ranking *ranking)
 {
-    return ORDER((*(struct reservation *const *)a)->period, (*(struct reservation *const *)b)->period);
+    return ranking_is_empty(ranking) ? INT64_MAX : ranking_first(ranking)->key.part[0];
 }
 
-/* Sums the run of recurring reservations that share a period, and moves `at` past it. */
-static struct cycle sum_one_period(const struct plan *plan, size_t *at)
+bool plan_advance(struct plan *plan, int64_t time)
 {
-    struct cycle sum = {.period = plan->recurring[*at]->period};
-    for (; *at < plan->recurring_count && plan->recurring[*at]->period == sum.period; ++*at)
-        for (size_t i = 0; i < plan->recurring[*at]->interval_count; i++)
-            cycle_add(&sum, plan->recurring[*at]->intervals[i]);
-    return sum;
+    plan->time = MAX(plan->time, time_bounded(time));
+    bool has_news = first_time(&plan->agenda) <= plan->time;
+    while (first_time(&plan->agenda) <= plan->time)
+        review(plan, RANKED(ranking_first(&plan->agenda), struct reservation, on_agenda));
+    return has_news;
 }
 
-static struct cycle recurring_load(struct plan *plan, struct amount *excess)
+static int64_t first_stale_time(const struct plan *plan)
 {
-    ARRAY_SORT(plan->recurring, plan->recurring_count, by_period);
-    size_t at = 0, budget = UNROLLED_STEPS_MAX;
-    struct cycle load = plan->recurring_count == 0 ? (struct cycle){.period = 1} : sum_one_period(plan, &at);
-    while (at < plan->recurring_count) {
-        struct cycle next = sum_one_period(plan, &at);
-        cycle_merge(&load, &next, &budget, excess);
-        curve_free(&next.curve);
-    }
-    return load;
+    const struct plan_config *rules = &plan->terms.rules;
+    if (ranking_is_empty(&plan->ended))
+        return INT64_MAX;
+    return first_time(&plan->ended) + (rules->limits_users ? time_bounded(rules->window_ms) : 0);
 }
 
-static struct amount find_peak(struct plan *plan)
+int64_t plan_next_news(const struct plan *plan)
 {
-    struct amount excess = {0};
-    struct cycle recurring = recurring_load(plan, &excess);
-    struct amount peak = cycle_peak(&recurring, 0, recurring.period);
-    for (size_t i = 0; i < curve_step_count(&plan->one_off_load); i++) {
-        struct interval step = curve_step(&plan->one_off_load, i);
-        peak = amount_max(peak, amount_sum(step.amount, cycle_peak(&recurring, step.start, step.end)));
-    }
-    curve_free(&recurring.curve);
-    return amount_sum(peak, excess);
+    return MIN(first_time(&plan->agenda), first_stale_time(plan));
 }
 
-struct amount plan_peak(struct plan *plan)
+struct reservation *plan_stale(const struct plan *plan)
 {
-    if (!plan->peak_is_known)
-        plan->peak = find_peak(plan);
-    plan->peak_is_known = true;
-    return plan->peak;
+    return first_stale_time(plan) > plan->time ? NULL
+                                               : RANKED(ranking_first(&plan->ended), struct reservation, on_agenda);
+}
+
+/* Members */
+
+static struct rank_key key_of(const struct record_id *id)
+{
+    return RANK_KEY(id->cluster_timestamp, id->number);
+}
+
+struct reservation *plan_find(const struct plan *plan, const struct record_id *id)
+{
+    return RANKED(ranking_find(&plan->by_id, key_of(id)), struct reservation, by_id);
+}
+
+void plan_remove(struct reservation *reservation)
+{
+    plan_count_load(reservation->plan, reservation, -1);
+    discard(reservation);
+}
+
+void plan_put(struct plan *plan, struct reservation *reservation)
+{
+    struct reservation *old = plan_find(plan, &reservation->id);
+    if (old != NULL)
+        plan_remove(old);
+    reservation->plan = plan;
+    reservation->id.plan = plan->name.exact;
+    ranking_put(&plan->by_id, &reservation->by_id, key_of(&reservation->id));
+    ranking_put(&plan->by_acceptance, &reservation->by_acceptance, reservation_order(reservation));
+    review(plan, reservation);
+    plan_count_load(plan, reservation, 1);
+    plan->count++;
 }

@@ -11,31 +11,52 @@ static int by_name(const void *a, const void *b)
     return text_order(((const struct plan *)a)->name.exact, ((const struct plan *)b)->name.exact);
 }
 
-static struct plan *find_or_create(struct plans *plans, bytes name)
+struct plan *plans_find(const struct plans *plans, bytes name)
 {
     struct plan **found = tfind(&(struct plan){.name.exact = name}, &plans->by_name, by_name);
-    if (found != NULL)
-        return *found;
-    struct plan *plan = plan_create(name);
+    return found == NULL ? NULL : *found;
+}
+
+struct plan *plans_open(struct plans *plans, bytes name)
+{
+    struct plan *plan = plans_find(plans, name);
+    if (plan != NULL)
+        return plan;
+    plan = plan_create(name);
     must(tsearch(plan, &plans->by_name, by_name));
     ARRAY_APPEND(plans->list, plans->count, plan);
     plans->sorted = false;
     return plan;
 }
 
-enum bobbin_code plans_recover(struct plans *plans, const struct record_id *id, bytes value, struct arena *scratch,
-                               struct bobbin_error *error)
+struct reservation *plans_find_reservation(const struct plans *plans, const struct record_id *id)
 {
+    struct reservation *found = NULL;
+    for (size_t i = 0; i < plans->count && found == NULL; i++)
+        found = plan_find(plans->list[i], id);
+    return found;
+}
+
+size_t plans_count_reservations(const struct plans *plans)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plans->count; i++)
+        count += plans->list[i]->count;
+    return count;
+}
+
+enum bobbin_code plans_recover(struct plans *plans, const struct config *config, const struct record_id *id,
+                               bytes value, struct arena *scratch, struct bobbin_error *error)
+{
+    const struct plan *plan = plans_find(plans, id->plan);
     struct reservation *reservation;
     if (id->plan.len == 0)
         return error_set(error, BOBBIN_MALFORMED, "it has no plan");
-    if (reservation_recover(id, value, scratch, &reservation, error) != BOBBIN_OK)
-        return error_code(error);
-    if (!plan_add(find_or_create(plans, id->plan), reservation)) {
-        free(reservation);
+    if (plan != NULL && plan_find(plan, id) != NULL)
         return error_set(error, BOBBIN_MALFORMED, "plan \"%s\" holds it already", TEXT_SHOWN(id->plan));
-    }
-    plans->reservation_count++;
+    if (reservation_read(config, id, value, scratch, &reservation, error) != BOBBIN_OK)
+        return error_code(error);
+    plan_put(plans_open(plans, id->plan), reservation);
     return BOBBIN_OK;
 }
 

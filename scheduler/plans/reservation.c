@@ -1,69 +1,101 @@
+/* What a reservation holds, and when. */
 #include "scheduler/plans/reservation.h"
 
 #include "base/text.h"
-#include "records/codec.h"
-#include "records/decimal.h"
-#include "records/order.h"
-#include "records/reservations.pb-c.h"
-#include "scheduler/array.h"
+#include "scheduler/plans/cycle.h"
+#include "scheduler/plans/wording.h"
 
-static struct interval interval_of(const Yarn__ResourceAllocationRequest *request)
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+static struct cycle cycle_in(const struct reservation *reservation)
 {
-    struct interval interval = {.start = request->start_time, .end = request->end_time};
-    if (request->resource != NULL)
-        interval.amount = amount_clamped(request->resource->memory, request->resource->virtual_cores);
-    return interval;
+    return (struct cycle){reservation->period, reservation->curve};
 }
 
-struct numbered_interval {
-    struct interval interval;
-    size_t position;
-};
-
-static int compare_bounds(const struct interval *a, const struct interval *b)
+/* The first of its windows that ends after `time`; if there is none, the last. */
+static struct span window_after(const struct reservation *reservation, int64_t time)
 {
-    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->end, b->end);
+    struct span window = reservation->window;
+    if (reservation->period == 0 || time < window.end)
+        return window;
+    int64_t shift = time_round_down(time_bounded(time) - window.end, reservation->period) + reservation->period;
+    return (struct span){window.start + shift, window.end + shift};
 }
 
-static int by_bounds_then_position(const void *first, const void *second)
+bool reservation_meets(const struct reservation *reservation, struct span span)
 {
-    const struct numbered_interval *a = first, *b = second;
-    int order = compare_bounds(&a->interval, &b->interval);
-    return order != 0 ? order : ORDER(a->position, b->position);
+    struct span window = window_after(reservation, span.start);
+    return MAX(window.start, span.start) < MIN(window.end, span.end);
 }
 
-/* Hadoop reads the intervals into a map, so of several with the same bounds only the last counts. */
-static void read_intervals(const Yarn__ReservationAllocationState *record, struct arena *scratch,
-                           struct reservation *reservation)
+bool reservation_is_open(const struct reservation *reservation, int64_t time)
 {
-    size_t count = record->n_allocation_requests;
-    struct numbered_interval *sorted = arena_alloc(scratch, count * sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = (struct numbered_interval){interval_of(record->allocation_requests[i]), i};
-    ARRAY_SORT(sorted, count, by_bounds_then_position);
-    for (size_t i = 0; i < count; i++)
-        if (i + 1 == count || compare_bounds(&sorted[i].interval, &sorted[i + 1].interval) != 0)
-            reservation->intervals[reservation->interval_count++] = sorted[i].interval;
+    struct span window = window_after(reservation, time);
+    return window.start <= time && time < window.end;
 }
 
-enum bobbin_code reservation_recover(const struct record_id *id, bytes value, struct arena *scratch,
-                                     struct reservation **out, struct bobbin_error *error)
+struct resource reservation_at(const struct reservation *reservation, int64_t time)
 {
-    ProtobufCMessage *message;
-    if (record_unpack(BOBBIN_RESERVATION, value, scratch, &message, error) != BOBBIN_OK)
-        return error_code(error);
-    const Yarn__ReservationAllocationState *record = (const Yarn__ReservationAllocationState *)message;
-    const Yarn__ReservationDefinition *definition = record->reservation_definition;
-    int64_t period = 0;
-    if (definition != NULL && !decimal_parse(definition->recurrence_expression, INT64_MAX, &period))
-        return error_set(error, BOBBIN_MALFORMED, "its recurrence \"%s\" is not a number of milliseconds",
-                         TEXT_SHOWN(definition->recurrence_expression));
+    if (!reservation_is_open(reservation, time))
+        return RESOURCE_NONE;
+    return reservation->period == 0 ? curve_at(reservation->curve, time) : cycle_at(cycle_in(reservation), time);
+}
 
-    struct reservation *reservation =
-        must(malloc(sizeof *reservation + record->n_allocation_requests * sizeof(struct interval)));
-    *reservation = (struct reservation){.id = *id, .period = period < 0 ? 0 : period};
-    reservation->id.plan = (bytes){0};
-    read_intervals(record, scratch, reservation);
-    *out = reservation;
-    return BOBBIN_OK;
+int64_t reservation_next_change(const struct reservation *reservation, int64_t time)
+{
+    struct span window = window_after(reservation, time);
+    if (MAX(window.start, time) >= window.end)
+        return INT64_MAX;
+    if (time < window.start)
+        return window.start;
+    int64_t change = reservation->period == 0 ? curve_next_change(reservation->curve, time)
+                                              : cycle_next_change(cycle_in(reservation), time);
+    return MIN(change, window.end);
+}
+
+struct curve reservation_view(const struct reservation *reservation, struct span span, struct effort *effort,
+                              struct arena *arena)
+{
+    return reservation->period == 0 ? curve_view(reservation->curve, span, arena)
+                                    : cycle_view(cycle_in(reservation), span, effort, arena);
+}
+
+struct rank_key reservation_order(const struct reservation *reservation)
+{
+    return RANK_KEY(~reservation->accepted_ms, ~reservation->id.number, ~reservation->id.cluster_timestamp);
+}
+
+static void print_heading(FILE *out, const struct reservation *reservation)
+{
+    fprintf(out, "%s in %s, for %s\n", RECORD_ID_SHOWN(&reservation->id), TEXT_SHOWN(reservation->id.plan),
+            TEXT_SHOWN(reservation->user));
+    fprintf(out, "accepted %s%s\n", TIME_SHOWN(reservation->accepted_ms),
+            reservation->contains_gangs ? ", with gangs" : "");
+    fprintf(out, "from %s to %s", TIME_SHOWN(reservation->window.start), TIME_SHOWN(reservation->window.end));
+    if (reservation->period > 0)
+        fprintf(out, ", every %s", DURATION_SHOWN(reservation->period));
+    fputc('\n', out);
+}
+
+char *reservation_text(const struct reservation *reservation, const struct config *config, struct arena *arena)
+{
+    char *text;
+    size_t length;
+    FILE *out = must(open_memstream(&text, &length));
+    print_heading(out, reservation);
+    struct curve held = span_length(reservation->window) > 0
+                            ? reservation_view(reservation, reservation->window, &(struct effort){0}, arena)
+                            : (struct curve){0};
+    for (size_t i = 0; i + 1 < held.count; i++) {
+        struct interval run = curve_run(held, i);
+        if (!resource_is_none(run.amount))
+            fprintf(out, "  %s to %s  %s\n", TIME_SHOWN(run.span.start), TIME_SHOWN(run.span.end),
+                    AMOUNT_SHOWN(config, run.amount));
+    }
+    fclose(out);
+    char *kept = arena_copy(arena, must(text), length + 1);
+    free(text);
+    return kept;
 }

@@ -4,8 +4,6 @@
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/requests.h"
 
-#include <search.h>
-
 void losses_add_app(struct losses *losses, const struct app *app, bytes reason, bool stops_hadoop)
 {
     char shown[sizeof(struct bobbin_error)];
@@ -33,30 +31,19 @@ static const char *why_plan_is_gone(const struct cluster *cluster, const struct 
     return NULL;
 }
 
-struct dropped_plan {
-    struct losses *losses;
-    bytes name;
-    const char *reason;
-};
-
-static void add_reservation(const void *tree_node, VISIT visit, void *context)
-{
-    const struct dropped_plan *plan = context;
-    if (visit != postorder && visit != leaf)
-        return;
-    struct scheduler_loss loss = {(*(struct reservation *const *)tree_node)->id, "DROPPED", plan->reason, false};
-    loss.id.plan = plan->name;
-    ARENA_APPEND(plan->losses->arena, plan->losses->list, plan->losses->count, loss);
-}
-
 void losses_add_reservations(struct losses *losses, const struct cluster *cluster, struct plans *plans)
 {
     for (size_t i = 0; i < plans->count; i++) {
         const struct plan *plan = plans_at(plans, i);
         const char *reason = why_plan_is_gone(cluster, plan);
-        if (reason != NULL)
-            twalk_r(plan->by_id, add_reservation,
-                    &(struct dropped_plan){losses, arena_bytes(losses->arena, plan->name.exact), reason});
+        if (reason == NULL)
+            continue;
+        bytes name = arena_bytes(losses->arena, plan->name.exact);
+        RANKING_EACH (struct reservation, reservation, &plan->by_id, by_id) {
+            struct scheduler_loss loss = {reservation->id, "DROPPED", reason, false};
+            loss.id.plan = name;
+            ARENA_APPEND(losses->arena, losses->list, losses->count, loss);
+        }
     }
 }
 
@@ -86,33 +73,6 @@ enum bobbin_code hadoop_enters_plan(const struct config *config, bytes queue, co
                      config->reservations_enabled ? leaf->path : leaf->name);
 }
 
-static int by_id(const void *id, const void *reservation)
-{
-    return record_id_compare(id, &((const struct reservation *)reservation)->id);
-}
-
-static bool is_active(const struct reservation *reservation, int64_t now_ms)
-{
-    bool begun = false, unfinished = false;
-    int64_t moment = reservation->period > 0 ? now_ms % reservation->period : now_ms;
-    for (size_t i = 0; i < reservation->interval_count; i++) {
-        begun |= reservation->intervals[i].start <= moment;
-        unfinished |= moment < reservation->intervals[i].end;
-    }
-    return begun && unfinished;
-}
-
-static const struct reservation *find_reservation(struct plans *plans, bytes plan_name, const struct record_id *id)
-{
-    for (size_t i = 0; i < plans->count; i++) {
-        const struct plan *plan = plans_at(plans, i);
-        struct reservation **found = bytes_equal(plan->name.exact, plan_name) ? tfind(id, &plan->by_id, by_id) : NULL;
-        if (found != NULL)
-            return *found;
-    }
-    return NULL;
-}
-
 enum bobbin_code hadoop_finds_reservation(const struct cluster *cluster, struct plans *plans,
                                           const Yarn__ReservationId *id, bytes queue, const struct queue_config *leaf,
                                           struct bobbin_error *error)
@@ -120,9 +80,10 @@ enum bobbin_code hadoop_finds_reservation(const struct cluster *cluster, struct 
     if (id == NULL || !leaf->reservable)
         return BOBBIN_OK;
     struct record_id wanted = id_to_record_id(&id->base);
-    const struct reservation *reservation = find_reservation(plans, queue, &wanted);
+    const struct plan *plan = plans_find(plans, queue);
+    const struct reservation *reservation = plan == NULL ? NULL : plan_find(plan, &wanted);
     if (!cluster->config->reservations_enabled || !bytes_equal(queue, bytes_of_text(leaf->path)) ||
-        reservation == NULL || !is_active(reservation, cluster->now_ms))
+        reservation == NULL || !reservation_is_open(reservation, cluster->now_ms))
         return error_set(error, BOBBIN_NOT_FOUND, "%s is not active in %s", RECORD_ID_SHOWN(&wanted), leaf->path);
     return BOBBIN_OK;
 }
