@@ -4,8 +4,10 @@
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/endings.h"
+#include "scheduler/cluster/follower.h"
 #include "scheduler/cluster/history.h"
 #include "scheduler/cluster/nodes.h"
+#include "scheduler/cluster/routing.h"
 #include "scheduler/recovery/recovery.h"
 
 #include <assert.h>
@@ -77,6 +79,7 @@ static void settle(struct cluster *cluster)
 {
     attempts_settle(cluster);
     history_trim(cluster);
+    follower_notice(cluster);
     arena_reset(&cluster->scratch);
 }
 
@@ -168,6 +171,8 @@ enum bobbin_code scheduler_configure(struct scheduler *scheduler, const struct c
         return BOBBIN_OK;
     cluster->now_ms = now_ms;
     nodes_follow_config(cluster);
+    follower_adopt(cluster);
+    route_anew(cluster);
     settle(cluster);
     return BOBBIN_OK;
 }

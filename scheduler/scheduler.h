@@ -65,6 +65,7 @@ struct scheduler_change {
     struct record_id id;
     bool remove; /* An app takes its attempts along. */
     bytes value;
+    const char *warning; /* For the operator, to follow the id; or NULL. */
 };
 
 /* Hands over the changes made since it was last called, and returns how many. They last until the next call of any

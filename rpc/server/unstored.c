@@ -1,6 +1,8 @@
 /* The scheduler's changes on their way to the store. */
 #include "rpc/server/calls.h"
 
+#include "base/log.h"
+
 enum { ENTRY_BYTES = 4 << 20 };
 
 void unstored_collect(struct service *service)
@@ -10,6 +12,8 @@ void unstored_collect(struct service *service)
     size_t count = scheduler_take_changes(service->term.scheduler, &changes);
     for (size_t i = 0; i < count; i++) {
         struct scheduler_change copy = changes[i];
+        if (copy.warning != NULL)
+            log_line(LOG_WARNING, "%s %s", RECORD_ID_SHOWN(&copy.id), copy.warning);
         copy.id.plan = arena_bytes(&service->arena, copy.id.plan);
         copy.value = arena_bytes(&service->arena, copy.value);
         ARENA_APPEND(&service->arena, unstored->changes, unstored->count, copy);

@@ -176,7 +176,7 @@ static struct report_parts parts_of(struct cluster *cluster, const struct app *a
         .tag_count = context->n_applicationtags < TAGS_MAX ? context->n_applicationtags : TAGS_MAX,
         .priority = priority_new(scratch, context->priority == NULL ? 0 : context->priority->priority),
         .state = shown_state(app->state),
-        .diagnostics = bytes_of_text(""),
+        .diagnostics = record->has_diagnostics ? text_cut(record->diagnostics, DIAGNOSTICS_MAX) : bytes_of_text(""),
         .start_time = record->start_time,
         .launch_time = record->launch_time,
         .usage = usage_of(cluster, app),
@@ -187,7 +187,7 @@ static struct report_parts parts_of(struct cluster *cluster, const struct app *a
     if (app->run != NULL && app->run->master.registered)
         add_master(&app->run->master, &parts);
     if (app_has_ended(app))
-        add_outcome(cluster, app, record->has_diagnostics ? record->diagnostics : parts.diagnostics, &parts);
+        add_outcome(cluster, app, parts.diagnostics, &parts);
     parts.original_tracking_url = parts.tracking_url;
     return parts;
 }

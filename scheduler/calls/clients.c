@@ -6,6 +6,7 @@
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/endings.h"
 #include "scheduler/cluster/records.h"
+#include "scheduler/cluster/routing.h"
 
 enum bobbin_code find_named_app(struct cluster *cluster, const Yarn__ApplicationId *id, struct app **out,
                                 struct bobbin_error *error)
@@ -58,22 +59,23 @@ static enum bobbin_code check_labels(const struct config *config, const struct t
 static enum bobbin_code move(struct cluster *cluster, struct app *app, bytes name, struct bobbin_error *error)
 {
     struct tenant *tenant = app->run->tenant;
-    const struct queue_config *leaf;
-    if (find_leaf(cluster->config, name, &leaf, error) != BOBBIN_OK)
-        return error_code(error);
-    struct queue *queue = cluster->capacity->queues[leaf->index];
-    if (leaf->has_plan)
-        queue = planned_leaf(queue, NULL);
-    if (queue == tenant->queue)
-        return BOBBIN_OK;
     Yarn__ApplicationStateData *record = app_record(cluster, app);
-    MESSAGE_SET(record->application_submission_context, queue, bytes_of_text(leaf->path));
-    if (check_labels(cluster->config, tenant, leaf, error) != BOBBIN_OK ||
-        queue_admits(queue, app->user.exact, true, error) != BOBBIN_OK ||
+    Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
+    context->reservation_id = NULL;
+    const struct queue_config *queue;
+    struct queue *leaf;
+    if (find_leaf(cluster->config, route_unfold(cluster, name, context), &queue, error) != BOBBIN_OK ||
+        route(cluster, queue, context->reservation_id, &leaf, error) != BOBBIN_OK)
+        return error_code(error);
+    if (leaf == tenant->queue)
+        return BOBBIN_OK;
+    MESSAGE_SET(context, queue, bytes_of_text(queue->path));
+    if (check_labels(cluster->config, tenant, queue, error) != BOBBIN_OK ||
+        queue_admits(leaf, app->user.exact, true, error) != BOBBIN_OK ||
         store_update(cluster, app, record, error) != BOBBIN_OK)
         return error_code(error);
-    tenant_move(tenant, queue);
-    app_set_queue(app, leaf);
+    tenant_move(tenant, leaf);
+    app_set_queue(app, queue);
     return BOBBIN_OK;
 }
 

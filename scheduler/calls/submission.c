@@ -12,6 +12,7 @@
 #include "scheduler/cluster/maximum.h"
 #include "scheduler/cluster/records.h"
 #include "scheduler/cluster/requests.h"
+#include "scheduler/cluster/routing.h"
 #include "scheduler/sizes.h"
 
 #include <isa-l/crc64.h>
@@ -91,14 +92,27 @@ static enum bobbin_code check_context(const Yarn__ApplicationSubmissionContext *
     return BOBBIN_OK;
 }
 
+/* In the default queue, an app that names only its reservation would get nothing of it. */
+static void take_reservations_queue(const struct cluster *cluster, Yarn__ApplicationSubmissionContext *context)
+{
+    if (context->has_queue || context->reservation_id == NULL)
+        return;
+    struct record_id id = id_to_record_id(&context->reservation_id->base);
+    const struct reservation *reservation = plans_find_reservation(&cluster->plans, &id);
+    if (reservation != NULL && cluster->config->reservations_enabled)
+        MESSAGE_SET(context, queue, reservation->plan->name.exact);
+}
+
 /* *queue is NULL if the name that it ends up with is no queue's. */
 static enum bobbin_code choose_queue(struct cluster *cluster, bytes user, Yarn__ApplicationSubmissionContext *context,
                                      const struct queue_config **queue, struct bobbin_error *error)
 {
     bytes name;
+    take_reservations_queue(cluster, context);
     if (config_map_queue(cluster->config, user, context->application_name, context->queue, false,
                          cluster->options.groups_of, &cluster->scratch, &name, error) != BOBBIN_OK)
         return error_code(error);
+    name = route_unfold(cluster, name, context);
     if (config_find_queue(cluster->config, name, queue, error) != BOBBIN_OK)
         *queue = NULL;
     MESSAGE_SET(context, queue, *queue == NULL ? text_cut(name, TEXT_BYTES_MAX) : bytes_of_text((*queue)->path));
@@ -154,10 +168,12 @@ static struct app *admit(struct cluster *cluster, const Yarn__ApplicationStateDa
 {
     const Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
     struct app *app = app_add(cluster, app_key(context->application_id), record->user, context->queue);
-    const struct queue_config *leaf;
+    const struct queue_config *queue;
+    struct queue *leaf;
     struct bobbin_error refusal;
-    if (find_leaf(cluster->config, context->queue, &leaf, &refusal) != BOBBIN_OK ||
-        queue_admits(cluster->capacity->queues[leaf->index], record->user, false, &refusal) != BOBBIN_OK) {
+    if (find_leaf(cluster->config, context->queue, &queue, &refusal) != BOBBIN_OK ||
+        route(cluster, queue, context->reservation_id, &leaf, &refusal) != BOBBIN_OK ||
+        queue_admits(leaf, record->user, false, &refusal) != BOBBIN_OK) {
         keep_message(&app->record, &record->base);
         app_end(cluster, app, APP_STATE(FAILED), bytes_of_text(refusal.message));
         return app;

@@ -108,17 +108,16 @@ static int32_t max_attempts(const struct config *config, int32_t asked)
     return asked < config->max_attempts ? asked : config->max_attempts;
 }
 
-void app_enter_queue(struct cluster *cluster, struct app *app, const struct queue_config *leaf,
+void app_enter_queue(struct cluster *cluster, struct app *app, struct queue *leaf,
                      const Yarn__ApplicationStateData *record, timer_action *on_lifetime_end)
 {
     const Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
     struct record_id id = app_record_id(app);
-    struct queue *queue = cluster->capacity->queues[leaf->index];
     struct run *run = app->run = must(malloc(sizeof *run));
     *run = (struct run){
         .app = app,
-        .tenant = tenant_add(leaf->has_plan ? planned_leaf(queue, NULL) : queue, &id, app->user.exact,
-                             context->priority == NULL ? 0 : context->priority->priority, run),
+        .tenant =
+            tenant_add(leaf, &id, app->user.exact, context->priority == NULL ? 0 : context->priority->priority, run),
         .unmanaged = context->unmanaged_am,
         .keeps_containers = context->keep_containers_across_application_attempts,
         .launched = record->launch_time != 0,
@@ -132,7 +131,7 @@ void app_enter_queue(struct cluster *cluster, struct app *app, const struct queu
         keep_bytes(&run->master_flaw, bytes_of_text(flaw.message));
     for (size_t i = 0; i < record->n_application_timeouts; i++)
         timer_set(cluster, &run->lifetime, record->application_timeouts[i]->timeout, on_lifetime_end);
-    app_set_queue(app, leaf);
+    app_set_queue(app, cluster->config->queues[leaf->config->index]);
     app->state = APP_STATE(ACCEPTED);
 }
 

@@ -23,7 +23,7 @@ enum bobbin_code apps_check_leaves(const struct cluster *cluster, const struct c
                                    struct bobbin_error *error);
 int32_t admitted_priority(const struct config *config, int32_t asked);
 /* Puts the app in a leaf, with no attempt under way. */
-void app_enter_queue(struct cluster *cluster, struct app *app, const struct queue_config *leaf,
+void app_enter_queue(struct cluster *cluster, struct app *app, struct queue *leaf,
                      const Yarn__ApplicationStateData *record, timer_action *on_lifetime_end);
 /* For an app that has ended and has no attempt under way. It leaves its queue, if it is in one, for history. */
 void app_retire(struct cluster *cluster, struct app *app);

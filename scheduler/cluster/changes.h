@@ -5,7 +5,9 @@
 #include "scheduler/cluster/model.h"
 
 void changes_put(struct changes *changes, struct record_id id, const ProtobufCMessage *record);
+void changes_put_packed(struct changes *changes, struct record_id id, bytes record);
 void changes_remove(struct changes *changes, struct record_id id);
+void changes_warn(struct changes *changes, const char *warning); /* Of the last one. Copies it. */
 size_t changes_take(struct changes *changes, const struct scheduler_change **out);
 
 #endif

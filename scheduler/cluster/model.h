@@ -66,6 +66,13 @@ struct cluster {
     struct ranking node_sizes;                      /* Of the same. */
     struct resource largest_node;
 
+    struct follower {
+        struct timer review;
+        bool has_machines; /* This and the room are as it last noticed them. */
+        struct resource room;
+        int64_t patient_until_ms; /* Nodes may still be on their way back, so no reservation is given up. */
+    } follower;
+
     struct changes {
         struct scheduler_change *list;
         size_t count;

@@ -119,6 +119,8 @@ struct config {
     int64_t heartbeat_interval_ms, node_expiry_ms;
     int64_t decommission_timeout_ms; /* Negative for none. */
 
+    struct plan_config plan; /* The rules of a queue that sets none of its own. */
+
     /* Recovery. */
     int64_t scheduling_wait_ms, epoch_base, epoch_range;
     bool fail_fast, reservations_enabled;

@@ -36,7 +36,6 @@ struct loader {
     const struct config *previous; /* May be NULL. */
     struct draft **drafts;         /* As config->queues. */
     bool creates_queues;           /* Hadoop would make queues on demand, which mappings may then name. */
-    struct plan_config plan;       /* What all plans have in common. */
 };
 
 #define FIND(loader, ...) settings_find(&(loader)->settings, __VA_ARGS__)

@@ -17,11 +17,17 @@ void load_reservation_system(struct loader *loader)
     if (step_ms == 0)
         setting_refuse(step, "a plan's step cannot be 0");
     loader->config->reservations_enabled = setting_flag(FIND(loader, SYSTEM_PREFIX "enable"), false);
-    loader->plan = (struct plan_config){
+    loader->config->plan = (struct plan_config){
         .step_ms = step_ms > 0 ? step_ms : SECOND_MS,
         .max_period_ms = period_ms > 0 ? period_ms : DAY_MS,
         .early = setting_flag(FIND(loader, SYSTEM_PREFIX "favor-early-allocation"), true),
         .smoothness = setting_int(FIND(loader, SYSTEM_PREFIX "smoothness-factor"), 10, 1),
+        .limits_users = true,
+        .instantaneous_percent = 100,
+        .average_percent = 100,
+        .window_ms = DAY_MS,
+        .enforcement_ms = HOUR_MS,
+        .moves_on_expiry = true,
     };
 }
 
@@ -46,17 +52,19 @@ static bool names_other_class(struct loader *loader, const struct setting *setti
 static void load_plan(struct loader *loader, const struct draft *draft)
 {
     struct plan_config *plan = &draft->queue->plan;
-    *plan = loader->plan;
+    *plan = loader->config->plan;
     plan->greedy = names_other_class(loader, FIND_FOR(loader, draft, "reservation-agent"),
                                      "planning.AlignedPlannerWithGreedy", "planning.GreedyReservationAgent");
     plan->limits_users = !names_other_class(loader, FIND_FOR(loader, draft, "reservation-policy"),
                                             "CapacityOverTimePolicy", "NoOverCommitPolicy");
     names_other_class(loader, FIND_FOR(loader, draft, "reservation-planner"), "planning.SimpleCapacityReplanner", NULL);
-    plan->instantaneous_percent = setting_float(FIND_FOR(loader, draft, "instantaneous-max-capacity"), 100, INFINITY);
-    plan->average_percent = setting_float(FIND_FOR(loader, draft, "average-capacity"), 100, INFINITY);
-    plan->window_ms = setting_duration_ms(FIND_FOR(loader, draft, "reservation-window"), DAY_MS, 1);
-    plan->enforcement_ms = setting_duration_ms(FIND_FOR(loader, draft, "reservation-enforcement-window"), HOUR_MS, 0);
-    plan->moves_on_expiry = setting_flag(FIND_FOR(loader, draft, "reservation-move-on-expiry"), true);
+    plan->instantaneous_percent =
+        setting_float(FIND_FOR(loader, draft, "instantaneous-max-capacity"), plan->instantaneous_percent, INFINITY);
+    plan->average_percent = setting_float(FIND_FOR(loader, draft, "average-capacity"), plan->average_percent, INFINITY);
+    plan->window_ms = setting_duration_ms(FIND_FOR(loader, draft, "reservation-window"), plan->window_ms, 1);
+    plan->enforcement_ms =
+        setting_duration_ms(FIND_FOR(loader, draft, "reservation-enforcement-window"), plan->enforcement_ms, 0);
+    plan->moves_on_expiry = setting_flag(FIND_FOR(loader, draft, "reservation-move-on-expiry"), plan->moves_on_expiry);
     draft->queue->has_plan = loader->config->reservations_enabled;
 }
 

@@ -9,7 +9,9 @@
 #include "scheduler/cluster/attempts.h"
 #include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/endings.h"
+#include "scheduler/cluster/follower.h"
 #include "scheduler/cluster/records.h"
+#include "scheduler/cluster/routing.h"
 #include "scheduler/recovery/losses.h"
 
 struct start {
@@ -98,9 +100,8 @@ static enum bobbin_code hadoop_admits(struct start *start, const struct app *app
     if (is_new && start->counted_apps >= cluster->config->max_apps)
         return error_set(error, BOBBIN_FULL, "the cluster already holds its maximum-applications of %d",
                          cluster->config->max_apps);
-    const struct queue *queue = cluster->capacity->queues[leaf->index];
     enum bobbin_code code =
-        queue_admits(leaf->has_plan ? planned_leaf(queue, NULL) : queue, app->user.exact, true, error);
+        queue_admits(route_anyhow(start->cluster, leaf, context->reservation_id), app->user.exact, true, error);
     start->counted_apps += code == BOBBIN_OK;
     return is_new ? code : BOBBIN_OK;
 }
@@ -120,8 +121,10 @@ static void place(struct start *start, struct app *app)
     struct cluster *cluster = start->cluster;
     bool as_hadoop = cluster->options.as_hadoop;
     const Yarn__ApplicationStateData *record = as_hadoop ? app_record(cluster, app) : app_outline(cluster, app);
-    const Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
+    Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
     bytes name = queue_of(cluster, app, context);
+    if (!as_hadoop)
+        name = route_unfold(cluster, name, context);
     const struct queue_config *leaf;
     struct bobbin_error error;
     if (as_hadoop && hadoop_loads(&cluster->scratch, record, true, &error) != BOBBIN_OK) {
@@ -132,7 +135,7 @@ static void place(struct start *start, struct app *app)
     } else if (as_hadoop && hadoop_admits(start, app, context, name, leaf, &error) != BOBBIN_OK) {
         lose(start, app, bytes_of_text(error.message), false);
     } else {
-        app_enter_queue(cluster, app, leaf, record, app_outlive);
+        app_enter_queue(cluster, app, route_anyhow(cluster, leaf, context->reservation_id), record, app_outlive);
         if (app->attempt_count > 0)
             attempt_resume(cluster, app->run);
     }
@@ -167,6 +170,8 @@ size_t cluster_start(struct cluster *cluster, const struct recovery *recovery, s
     take_epoch(cluster, recovery);
     set_times(cluster, recovery->latest);
     review_history(&start);
+    if (!cluster->options.as_hadoop)
+        follower_adopt(cluster);
     for (size_t i = 0; i < recovery->live_count; i++, arena_reset(&cluster->scratch))
         place(&start, recovery->live[i]);
     for (size_t i = 0; i < recovery->live_count; i++, arena_reset(&cluster->scratch))

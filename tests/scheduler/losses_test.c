@@ -133,9 +133,9 @@ Test(losses, a_reservation_needs_its_plan_and_for_hadoop_a_new_app_needs_its_res
 {
     for (int i = 1; i <= 2; i++) {
         stage_put(BOBBIN_RESERVATION,
-                  "'id':'reservation_1_%d','plan':'root.a','allocation_requests':["
+                  "'id':'reservation_1_%d','plan':'root.a','end_time':%d,'allocation_requests':["
                   "{'start_time':0,'end_time':%d,'resource':{'memory':1}}]",
-                  i, i * 1000);
+                  i, i * 1000, i * 1000);
         put_app(arena_printf(&arena, "application_1_%d", i), "root.a",
                 arena_printf(&arena, "'reservation_id':'reservation_1_%d'", i));
     }

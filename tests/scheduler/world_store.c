@@ -24,8 +24,9 @@ void world_collect_changes(struct world *world)
     const struct scheduler_change *changes;
     size_t count = scheduler_take_changes(world->scheduler, &changes);
     for (size_t i = 0; i < count; i++) {
-        struct scheduler_change change = {changes[i].id, changes[i].remove,
-                                          arena_bytes(&world->arena, changes[i].value)};
+        struct scheduler_change change = changes[i];
+        change.id.plan = arena_bytes(&world->arena, change.id.plan);
+        change.value = arena_bytes(&world->arena, change.value);
         ARENA_APPEND(&world->arena, world->unstored, world->unstored_count, change);
     }
 }

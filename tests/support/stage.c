@@ -43,7 +43,7 @@ static bool is_covered(const struct record_id *id, const struct scheduler_change
 {
     bool goes_with_app = change->remove && change->id.kind == BOBBIN_APP && id->kind == BOBBIN_ATTEMPT &&
                          id->cluster_timestamp == change->id.cluster_timestamp && id->number == change->id.number;
-    return goes_with_app || record_id_compare(id, &change->id) == 0;
+    return goes_with_app || (record_id_compare(id, &change->id) == 0 && bytes_equal(id->plan, change->id.plan));
 }
 
 static void store(struct scheduler_change change)
@@ -68,6 +68,7 @@ static void take_changes(void)
     size_t count = scheduler_take_changes(stage.scheduler, &changes);
     for (size_t i = 0; i < count && stage.changes_until_crash > 0; i++, stage.changes_until_crash--) {
         struct scheduler_change change = changes[i];
+        change.id.plan = arena_bytes(&stage.arena, change.id.plan);
         change.value = arena_bytes(&stage.arena, change.value);
         store(change);
         ARRAY_APPEND(back.log, back.log_count, change);
