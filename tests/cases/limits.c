@@ -22,18 +22,6 @@ struct script {
     struct bobbin_error *error;
 };
 
-#define CANNOT(script, ...) (error_format((script)->error, BOBBIN_MALFORMED, __VA_ARGS__), false)
-
-static bool unpack(struct script *script, json_t *json, const char *format, ...)
-{
-    va_list fields;
-    json_error_t problem;
-    va_start(fields, format);
-    int result = json_vunpack_ex(json, &problem, 0, format, fields);
-    va_end(fields);
-    return result == 0 || CANNOT(script, "%s", problem.text);
-}
-
 static struct resource of_memory(json_int_t memory_mb)
 {
     return (struct resource){{memory_mb, memory_mb > 0}};
@@ -80,7 +68,7 @@ static bool add_node(struct script *script, json_t *node)
 {
     const char *name;
     json_int_t total, free;
-    if (!unpack(script, node, "{s:s, s:I, s:I}", "name", &name, "total", &total, "free", &free))
+    if (!UNPACK(script, node, "{s:s, s:I, s:I}", "name", &name, "total", &total, "free", &free))
         return false;
     struct machine *machine = add_machine(script, name, total);
     struct tenant *gone = tenant_add(script->leaf, &(struct record_id){0}, bytes_of_text("gone"), 0, NULL);
@@ -92,7 +80,7 @@ static bool add_node(struct script *script, json_t *node)
 static bool run_resize(struct script *script, json_t *step)
 {
     json_int_t total;
-    if (!unpack(script, step, "{s:I}", "total", &total))
+    if (!UNPACK(script, step, "{s:I}", "total", &total))
         return false;
     total -= script->capacity->total.of[RESOURCE_MEMORY] - script->rest->total.of[RESOURCE_MEMORY];
     machine_resize(script->rest, of_memory(total));
@@ -120,7 +108,7 @@ static bool run_submit(struct script *script, json_t *step)
     json_int_t app, master;
     const char *user;
     struct tenant **twin;
-    if (!unpack(script, step, "{s:I, s:s, s:I}", "app", &app, "user", &user, "am", &master))
+    if (!UNPACK(script, step, "{s:I, s:s, s:I}", "app", &app, "user", &user, "am", &master))
         return false;
     if (script->tenant_count > 0 && find_tenant(script, app, &twin))
         return CANNOT(script, "there already is an app %lld", app);
@@ -147,7 +135,7 @@ static bool run_finish(struct script *script, json_t *step)
 {
     json_int_t app;
     struct tenant **tenant;
-    if (!unpack(script, step, "{s:I}", "app", &app) || !find_tenant(script, app, &tenant))
+    if (!UNPACK(script, step, "{s:I}", "app", &app) || !find_tenant(script, app, &tenant))
         return false;
     finish(tenant);
     return true;
@@ -158,7 +146,7 @@ static bool run_ask(struct script *script, json_t *step)
     json_int_t app, size;
     struct ask_update update = {.place = bytes_of_text("*"), .relax_locality = true};
     struct tenant **tenant;
-    if (!unpack(script, step, "{s:I, s:I, s:i}", "app", &app, "size", &size, "count", &update.count) ||
+    if (!UNPACK(script, step, "{s:I, s:I, s:i}", "app", &app, "size", &size, "count", &update.count) ||
         !find_tenant(script, app, &tenant))
         return false;
     update.size = of_memory(size);
@@ -170,7 +158,7 @@ static bool run_offer(struct script *script, json_t *step)
 {
     const char *node;
     struct machine *machine;
-    if (!unpack(script, step, "{s:s}", "node", &node) || !find_machine(script, node, &machine))
+    if (!UNPACK(script, step, "{s:s}", "node", &node) || !find_machine(script, node, &machine))
         return false;
     machine_offer(machine, &(struct allocation **){NULL});
     return true;
@@ -181,7 +169,7 @@ static bool run_release(struct script *script, json_t *step)
     json_int_t app, size;
     const char *node;
     struct machine *machine;
-    if (!unpack(script, step, "{s:I, s:s, s:I}", "app", &app, "node", &node, "size", &size) ||
+    if (!UNPACK(script, step, "{s:I, s:s, s:I}", "app", &app, "node", &node, "size", &size) ||
         !find_machine(script, node, &machine))
         return false;
     for (struct allocation *each = machine->allocations; each != NULL; each = each->next_on_machine) {
@@ -197,7 +185,7 @@ static bool run_set(struct script *script, json_t *step)
 {
     const char *key;
     json_t *value;
-    return unpack(script, step, "{s:s, s:o}", "key", &key, "value", &value) &&
+    return UNPACK(script, step, "{s:s, s:o}", "key", &key, "value", &value) &&
            json_object_set(script->settings, key, value) == 0 && configure(script);
 }
 
@@ -252,7 +240,7 @@ static bool check(struct script *script, const char *field, const char *member, 
 {
     json_int_t wanted;
     int64_t found;
-    if (!unpack(script, expected, "I", &wanted) ||
+    if (!UNPACK(script, expected, "I", &wanted) ||
         !(*member == '\0' ? measure(script, field, &found) : measure_member(script, field, member, &found)))
         return false;
     return found == wanted || CANNOT(script, "%s%s%s is %lld, not %lld", field, *member == '\0' ? "" : " of ", member,
@@ -283,7 +271,7 @@ static bool run_step(struct script *script, json_t *step)
         {"release", run_release}, {"set", run_set},       {"resize", run_resize}, {"expect", run_expect},
     };
     const char *name;
-    if (!unpack(script, step, "{s:s}", "op", &name))
+    if (!UNPACK(script, step, "{s:s}", "op", &name))
         return false;
     for (size_t i = 0; i < COUNT_OF(operations); i++)
         if (strcmp(name, operations[i].name) == 0)
@@ -295,9 +283,9 @@ static bool run_script(struct script *script, json_t *description)
 {
     json_t *cluster, *nodes = NULL, *steps, *each;
     size_t index;
-    if (!unpack(script, description, "{s:o, s:s, s:o, s:o}", "config", &script->settings, "queue", &script->leaf_name,
+    if (!UNPACK(script, description, "{s:o, s:s, s:o, s:o}", "config", &script->settings, "queue", &script->leaf_name,
                 "cluster", &cluster, "steps", &steps) ||
-        !unpack(script, cluster, "{s?o}", "nodes", &nodes) || !configure(script))
+        !UNPACK(script, cluster, "{s?o}", "nodes", &nodes) || !configure(script))
         return false;
     script->rest = add_machine(script, "the rest", 0);
     json_array_foreach (nodes, index, each)

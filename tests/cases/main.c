@@ -16,6 +16,18 @@ static const struct schema {
 
 static size_t passed, failed;
 
+bool case_unpack(struct bobbin_error *error, json_t *json, const char *format, ...)
+{
+    va_list fields;
+    json_error_t problem;
+    va_start(fields, format);
+    int result = json_vunpack_ex(json, &problem, 0, format, fields);
+    va_end(fields);
+    if (result != 0)
+        error_format(error, BOBBIN_MALFORMED, "%s", problem.text);
+    return result == 0;
+}
+
 static enum bobbin_code run_case(const char *schema, json_t *description, struct bobbin_error *error)
 {
     for (size_t i = 0; i < COUNT_OF(schemas); i++) {
