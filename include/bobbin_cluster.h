@@ -157,6 +157,17 @@ enum bobbin_code bobbin_master_register(struct bobbin_master *master, const stru
 /* Call it regularly, even with nothing to ask: it shows that the master is alive, and fetches its containers. */
 enum bobbin_code bobbin_master_allocate(struct bobbin_master *master, const struct bobbin_allocation *allocation,
                                         struct bobbin_to_master *answer, struct bobbin_error *error);
+
+/* Containers that will be preempted after a wait, unless the need passes, as it may if the master releases others. */
+struct bobbin_warnings {
+    const char *const *containers;
+    const struct bobbin_ask *asked_back; /* What they hold, in containers of the minimum allocation. */
+    size_t asked_back_count;
+};
+
+/* Those that came with the handle's last answer, which they last as long as. Each comes once. Never NULL. */
+const struct bobbin_warnings *bobbin_master_warnings(const struct bobbin_master *master);
+
 /* `diagnostics` and `tracking_url` may be NULL. */
 enum bobbin_code bobbin_master_finish(struct bobbin_master *master, enum bobbin_final_status status,
                                       const char *diagnostics, const char *tracking_url,
@@ -287,6 +298,23 @@ struct bobbin_container_report {
     bool master;
 };
 
+/* A queue, user, app or victim in one partition, in the last round of preemption. What does not apply to it is empty or
+ * zero. docs/preemption.md explains the figures. */
+struct bobbin_preemption_report {
+    int64_t time; /* This and the next are the round's. */
+    bool observe_only;
+    const char *subject; /* QUEUE, USER, APP or CONTAINER, which come in that order. */
+    const char *queue, *partition, *user, *app, *container;
+    struct bobbin_resource guaranteed, maximum, limit, used, am_used, reserved, pending;
+    struct bobbin_resource untouchable, selected, ideal, wanted, to_be_preempted, actually_preempted, chosen;
+    const char *fate;  /* WARNED, KILLED, UNRESERVED or OBSERVED */
+    const char *cause; /* GUARANTEE, BALANCE or INTRA_QUEUE */
+    int64_t kill_time; /* When it was killed, or the earliest that it can be. */
+    const char *for_queue, *for_app;
+};
+
+typedef enum bobbin_code bobbin_visit_preemption(void *context, const struct bobbin_preemption_report *report,
+                                                 struct bobbin_error *error);
 typedef enum bobbin_code bobbin_visit_app(void *context, const struct bobbin_app_report *app,
                                           struct bobbin_error *error);
 typedef enum bobbin_code bobbin_visit_node(void *context, const struct bobbin_node_report *node,
@@ -305,6 +333,9 @@ enum bobbin_code bobbin_list_nodes(struct bobbin *client, bobbin_visit_node *vis
                                    struct bobbin_error *error);
 enum bobbin_code bobbin_list_queues(struct bobbin *client, bobbin_visit_queue *visit, void *context,
                                     struct bobbin_error *error);
+/* BOBBIN_NOT_FOUND says that preemption is off, or why no round has run yet. */
+enum bobbin_code bobbin_list_preemption(struct bobbin *client, bobbin_visit_preemption *visit, void *context,
+                                        struct bobbin_error *error);
 
 #ifdef __cplusplus
 }

@@ -47,6 +47,7 @@ void scheduler_destroy(struct scheduler *scheduler)
         return;
     struct cluster *cluster = &scheduler->cluster;
     empty_cluster(cluster);
+    monitor_free(&cluster->monitor);
     if (cluster->capacity != NULL)
         capacity_destroy(cluster->capacity);
     arena_free(&cluster->changes.arena);
@@ -91,6 +92,7 @@ size_t scheduler_start(struct scheduler *scheduler, int64_t now_ms, struct arena
     size_t count = cluster_start(cluster, &scheduler->recovery, arena, losses);
     free(scheduler->recovery.live);
     scheduler->recovery = (struct recovery){0};
+    monitor_follow_config(cluster);
     settle(cluster);
     return count;
 }
@@ -115,6 +117,7 @@ static const struct call_type {
     [CLUSTER__CALL__CALL_LIST_NODES] = {"list_nodes", handle_list_nodes, true},
     [CLUSTER__CALL__CALL_LIST_QUEUES] = {"list_queues", handle_list_queues, true},
     [CLUSTER__CALL__CALL_LIST_CONTAINERS] = {"list_containers", handle_list_containers, true},
+    [CLUSTER__CALL__CALL_LIST_PREEMPTION] = {"list_preemption", handle_list_preemption, true},
 };
 
 /* NULL if it is empty or unknown. All the calls share one pointer. */
@@ -173,6 +176,7 @@ enum bobbin_code scheduler_configure(struct scheduler *scheduler, const struct c
     nodes_follow_config(cluster);
     follower_adopt(cluster);
     route_anew(cluster);
+    monitor_follow_config(cluster);
     settle(cluster);
     return BOBBIN_OK;
 }

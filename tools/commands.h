@@ -20,7 +20,7 @@ typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
 
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
     command_credentials, command_verify, command_compact, command_submit, command_kill, command_move,
-    command_reprioritise, command_takeover, command_rehearse, command_simulate;
+    command_reprioritise, command_takeover, command_rehearse, command_simulate, command_preemption;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 

@@ -29,6 +29,8 @@ static const struct command_row {
     {"kill", " APP...", 1, SIZE_MAX, CONNECTION "conf reason json ", "Kill apps", command_kill},
     {"move", " APP QUEUE", 2, 2, CONNECTION "conf json ", "Move an app to another queue", command_move},
     {"reprioritise", " APP PRIORITY", 2, 2, CONNECTION "conf json ", "Change an app's priority", command_reprioritise},
+    {"preemption", "", 0, 0, CONNECTION "json csv ",
+     "Show the last round of preemption: who gives way to whom, and why", command_preemption},
     {"takeover", "", 0, 0, CONNECTION "conf force json ", "Let the scheduler carry on a ResourceManager's apps",
      command_takeover},
     {"rehearse", "", 0, 0, CONNECTION "conf json ", "List what recovery would lose under the configuration in --conf",

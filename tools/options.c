@@ -59,6 +59,7 @@ static const struct option_row {
      1ULL << 50},
     {"node-vcores", offsetof(struct options, node_vcores), COUNT, "NUMBER", "Each node's vcores (10)", 1, INT32_MAX},
     {FIELD(json), FLAG, "", "One JSON object a line", 0, 0},
+    {FIELD(csv), FLAG, "", "Comma-separated values, with a line of titles", 0, 0},
     {FIELD(help), FLAG, "", "Show this help", 0, 0},
 };
 

@@ -15,7 +15,7 @@ struct options {
     const char *role, *name, *output, *revoke;
     const char *listen[SERVER_LISTENERS_MAX];
     uint64_t quota, reserve, journal, lease, timeout;
-    bool json, raw, secrets, help;
+    bool json, csv, raw, secrets, help;
     const char *topology;
     uint64_t nodes, node_memory, node_vcores;
     char **operands;

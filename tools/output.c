@@ -69,6 +69,36 @@ void table_finish(struct table *table)
     arena_free(&table->arena);
 }
 
+static bool is_formula(const char *text)
+{
+    text += strspn(text, " ");
+    bool is_negative_number = text[0] == '-' && text[1] != '\0' && text[1 + strspn(text + 1, "0123456789")] == '\0';
+    return text[0] != '\0' && strchr("=+-@", text[0]) != NULL && !is_negative_number;
+}
+
+/* Some spreadsheets split at semicolons, so those are quoted too. */
+static void print_csv_cell(const char *text)
+{
+    const char *quote = is_formula(text) || strpbrk(text, ",;\" ") != NULL ? "\"" : "";
+    printf("%s%s", quote, is_formula(text) ? "'" : "");
+    for (; *text != '\0'; text++) {
+        if (*text == '"')
+            putchar('"');
+        putchar(*text);
+    }
+    fputs(quote, stdout);
+}
+
+void output_csv(const bytes *cells, size_t count)
+{
+    struct arena arena = {0};
+    for (size_t i = 0; i < count; i++) {
+        print_csv_cell(escaped(cells[i], &arena));
+        putchar(i + 1 < count ? ',' : '\n');
+    }
+    arena_free(&arena);
+}
+
 void output_json(json_t *object)
 {
     json_dumpf(must(object), stdout, JSON_COMPACT | JSON_ENSURE_ASCII);

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-enum { TABLE_COLUMNS_MAX = 12 };
+enum { TABLE_COLUMNS_MAX = 14 };
 
 /* Columns are as wide as the first rows need, so that a list of any length takes little memory. Start from zero. */
 struct table {
@@ -23,6 +23,9 @@ void table_add_texts(struct table *table, const char *const *texts, size_t count
 #define TABLE_ADD_TEXTS(table, ...)                                                                                    \
     table_add_texts(table, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 void table_finish(struct table *table);
+
+/* Prints a line. A cell that a spreadsheet would take for a formula gets a ' in front. */
+void output_csv(const bytes *cells, size_t count);
 
 /* Prints it on a line, and frees it. */
 void output_json(json_t *object);

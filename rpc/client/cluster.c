@@ -15,11 +15,13 @@ enum bobbin_code cluster_call(struct bobbin *client, const Cluster__Call *call, 
     return *out != NULL ? BOBBIN_OK : error_set(error, BOBBIN_MALFORMED, "the scheduler's answer cannot be decoded");
 }
 
-/* An answer holds one kind of report. */
+/* An answer holds one kind of report. Those on preemption follow their round. */
 static enum bobbin_code visit_page(const Cluster__Answer *page, struct arena *arena, cluster_visit *visit,
                                    void *context, struct bobbin_error *error)
 {
-    enum bobbin_code code = BOBBIN_OK;
+    enum bobbin_code code = page->round == NULL ? BOBBIN_OK : visit(context, &page->round->base, arena, error);
+    for (size_t i = 0; i < page->n_preemption && code == BOBBIN_OK; i++)
+        code = visit(context, &page->preemption[i]->base, arena, error);
     for (size_t i = 0; i < page->n_apps && code == BOBBIN_OK; i++)
         code = visit(context, &page->apps[i]->base, arena, error);
     for (size_t i = 0; i < page->n_nodes && code == BOBBIN_OK; i++)

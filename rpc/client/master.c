@@ -9,7 +9,10 @@ struct bobbin_master {
     struct session session;
     Yarn__ApplicationAttemptId attempt;
     Yarn__ApplicationId app;
+    struct bobbin_warnings warnings;
 };
+
+static const struct bobbin_warnings no_warnings = {(const char *const[]){NULL}, &(const struct bobbin_ask){0}, 0};
 
 enum bobbin_code bobbin_master_open(struct bobbin *client, const char *attempt, struct bobbin_master **out,
                                     struct bobbin_error *error)
@@ -19,7 +22,7 @@ enum bobbin_code bobbin_master_open(struct bobbin *client, const char *attempt, 
     enum bobbin_code code = attempt_id_from_text(&arena, attempt, &id, error);
     if (code == BOBBIN_OK) {
         *out = must(malloc(sizeof **out));
-        **out = (struct bobbin_master){{.client = client}, *id, *id->application_id};
+        **out = (struct bobbin_master){{.client = client}, *id, *id->application_id, no_warnings};
         (*out)->attempt.application_id = &(*out)->app;
     }
     arena_free(&arena);
@@ -56,6 +59,28 @@ static struct bobbin_container *plain_ends(struct arena *arena, Yarn__ContainerS
     return plain;
 }
 
+static struct bobbin_warnings plain_warnings(struct arena *arena, const Cluster__ToMaster *told)
+{
+    struct bobbin_ask *asks = arena_alloc(arena, told->n_asked_back * sizeof *asks);
+    for (size_t i = 0; i < told->n_asked_back; i++) {
+        const Yarn__ResourceRequest *request = told->asked_back[i];
+        asks[i] = (struct bobbin_ask){
+            .count = request->num_containers,
+            .size = plain_resource(arena, request->capability),
+            .priority = request->priority == NULL ? 0 : request->priority->priority,
+            .place = arena_text(arena, request->resource_name),
+            .label = "",
+        };
+    }
+    return (struct bobbin_warnings){plain_ids(arena, (void *const *)told->warned, told->n_warned), asks,
+                                    told->n_asked_back};
+}
+
+const struct bobbin_warnings *bobbin_master_warnings(const struct bobbin_master *master)
+{
+    return &master->warnings;
+}
+
 static enum bobbin_code conclude(struct bobbin_master *master, enum bobbin_code code, const Cluster__Answer *answer,
                                  struct bobbin_to_master *out)
 {
@@ -63,6 +88,7 @@ static enum bobbin_code conclude(struct bobbin_master *master, enum bobbin_code 
     if (code != BOBBIN_OK)
         return session_conclude(&master->session, code);
     const Cluster__ToMaster *told = answer->master;
+    master->warnings = plain_warnings(arena, told);
     *out = (struct bobbin_to_master){
         .order = (enum bobbin_order)told->action,
         .reason = told->reason == NULL ? "" : told->reason,

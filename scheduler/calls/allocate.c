@@ -10,6 +10,8 @@
 #include "scheduler/cluster/requests.h"
 #include "scheduler/sizes.h"
 
+#include <math.h>
+
 static enum bobbin_code check_releases(struct cluster *cluster, const struct run *run, const Cluster__Allocate *request,
                                        struct bobbin_error *error)
 {
@@ -113,6 +115,25 @@ static void pull_completions(struct run *run, Cluster__ToMaster *answer, struct 
     }
 }
 
+/* As in Hadoop, what the warned containers hold is also asked back as so many of the smallest size. */
+static void pull_warnings(struct cluster *cluster, struct run *run, Cluster__ToMaster *answer, struct arena *arena)
+{
+    enum { PRIORITY_UNDEFINED = -1 };
+    struct resource total = RESOURCE_NONE;
+    for (; run->warned != NULL && answer->n_warned < ANSWER_CONTAINERS_MAX; container_unlist_warning(run->warned)) {
+        ARENA_APPEND(arena, answer->warned, answer->n_warned, container_id_of(arena, run->warned->on_node.key));
+        total = resource_add(total, run->warned->allocation->size);
+    }
+    if (answer->n_warned == 0)
+        return;
+    const struct calculator *calculator = &cluster->config->calculator;
+    int64_t count = truncated(ceilf(calculator_divide(calculator, cluster->capacity->total, total, calculator->step)));
+    Yarn__Resource *smallest = size_message(cluster->config, calculator->step, arena);
+    ARENA_APPEND(arena, answer->asked_back, answer->n_asked_back,
+                 resource_request_new(arena, PRIORITY_UNDEFINED, ANYWHERE, smallest,
+                                      count < INT32_MAX ? (int32_t)count : INT32_MAX));
+}
+
 /* The figures in an answer are always the latest, also in a repeat. */
 static void add_figures(struct cluster *cluster, struct run *run, Cluster__ToMaster *answer, struct arena *arena)
 {
@@ -139,10 +160,11 @@ static enum bobbin_code allocate(struct cluster *cluster, struct exchange *excha
     if (!app_has_ended(run->app)) {
         apply(cluster, run, request, asks);
         pull_containers(cluster, run, answer, exchange->arena);
+        pull_warnings(cluster, run, answer, exchange->arena);
     }
     completions_acknowledge(run);
     pull_completions(run, answer, exchange->arena);
-    bool has_news = answer->n_allocated + answer->n_inherited + answer->n_completed > 0;
+    bool has_news = answer->n_allocated + answer->n_inherited + answer->n_completed + answer->n_warned > 0;
     replies_add(&run->master.replies, has_news ? &answer->base : NULL);
     return BOBBIN_OK;
 }

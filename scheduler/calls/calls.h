@@ -16,7 +16,7 @@ typedef enum bobbin_code call_handler(struct cluster *cluster, struct exchange *
 call_handler handle_new_app, handle_submit, handle_kill, handle_move, handle_reprioritise;
 call_handler handle_register_master, handle_allocate, handle_finish_master;
 call_handler handle_register_node, handle_heartbeat, handle_unregister_node;
-call_handler handle_list_apps, handle_list_nodes, handle_list_queues, handle_list_containers;
+call_handler handle_list_apps, handle_list_nodes, handle_list_queues, handle_list_containers, handle_list_preemption;
 
 #define NOT_ADMITTED "the include and exclude files do not admit its host"
 

@@ -23,7 +23,9 @@ void allocation_charge(const struct allocation *allocation, int sign)
 {
     struct tenant *tenant = allocation->tenant;
     int partition = allocation->machine->partition;
+    struct tenant_share *share = tenant_share(tenant, partition);
     queue_wake(tenant->queue);
+    share->used = resource_add_times(share->used, allocation->size, sign);
     tenant->used = resource_add_times(tenant->used, allocation->size, sign);
     tenant->containers += sign;
     user_charge(tenant->user, partition, allocation->size, sign);

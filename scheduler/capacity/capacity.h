@@ -114,5 +114,22 @@ void allocation_ask_again(const struct allocation *allocation);
 void allocation_release(struct allocation *allocation);
 /* Releases it if need be, gives the room back to the machine, and frees it. */
 void allocation_vacate(struct allocation *allocation);
+void allocation_unreserve(struct allocation *reservation); /* Frees it. Its ask stays. */
+
+/* For preemption. None of these changes a later placement. */
+
+struct demand {
+    struct resource pending;
+    struct resource unreserved; /* With each attempt's reservations first taken off its asks. */
+};
+
+/* What the active attempts ask for, as far as their users' limits allow. None for a parent. */
+struct demand leaf_demand(struct queue_share *leaf);
+/* These count no containers, and a user has no asks. */
+struct usage_figures tenant_usage(const struct tenant *tenant, int partition);
+struct usage_figures user_usage(const struct user *user, int partition);
+/* The limit if all the leaf's users wanted more. */
+struct resource user_limit_among_all(const struct user *user, int partition);
+double tenant_fair_use(const struct tenant *tenant); /* What a fair order would go by, if it were sorted now. */
 
 #endif

@@ -90,6 +90,7 @@ struct waiting_line {
 
 struct user_share {
     struct user_share *next;
+    struct user *user;
     int partition;
     struct resource used, reserved, am_used;
     float use_ratio;
@@ -118,6 +119,7 @@ void user_charge(struct user *user, int partition, struct resource size, int sig
 void user_set_demanding(struct tenant *tenant, bool demanding);
 void user_limit_call_for(struct queue_share *leaf, enum pass pass);
 struct resource user_limit(const struct user *user, int partition, enum pass pass);
+struct resource user_limit_peek(struct queue_share *leaf); /* Unweighted, and without calling for it. */
 void users_reweigh(struct queue *leaf);
 
 /* activation.c: an attempt's way from held through pending to active. */
@@ -188,7 +190,6 @@ void asks_clear(struct tenant *tenant);
 
 struct allocation *allocation_grant(struct ask *ask, struct machine *machine, enum locality locality);
 void allocation_reserve(struct ask *ask, struct machine *machine);
-void allocation_unreserve(struct allocation *reservation);
 /* To or from the tenant's present queue and user, in the machine's present partition. */
 void allocation_charge(const struct allocation *allocation, int sign);
 

@@ -114,7 +114,7 @@ struct queue {
     bool users_sorted, ratios_summed;
     int64_t users_version; /* Rises whenever a user limit may have changed. */
     int64_t demanding_users;
-    double demanding_weight;
+    double demanding_weight, total_weight;
     int64_t waiting_users;      /* They have pending attempts and no active one. */
     int64_t waiting_users_seen; /* The same, when a user limit was last worked out. */
 };
@@ -140,7 +140,7 @@ struct tenant_share {
     struct tenant_share *next;
     struct tenant *tenant;
     int partition;
-    struct resource reserved;
+    struct resource used, reserved, pending; /* `used` includes `reserved`. */
     int64_t pending_containers;
     struct rank rank; /* In its user's line. */
 };

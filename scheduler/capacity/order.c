@@ -4,19 +4,26 @@
 #include <math.h>
 
 /* Weighing by size favours an app that asks for much over one that uses as much and asks for less. */
-static double fair_size_of(const struct tenant *tenant)
+static double fair_size(const struct queue *leaf, int64_t use, int64_t demand)
 {
-    double used = (double)tenant->sorted_use;
-    if (tenant->queue->config->order != APP_ORDER_FAIR_BY_SIZE || used == 0)
+    double used = (double)use;
+    if (leaf->config->order != APP_ORDER_FAIR_BY_SIZE || used == 0)
         return used;
-    return used / (log1p(used + fabs((double)tenant->sorted_demand)) / M_LN2);
+    return used / (log1p(used + fabs((double)demand)) / M_LN2);
+}
+
+double tenant_fair_use(const struct tenant *tenant)
+{
+    if (tenant->previous_unsorted == NULL)
+        return fair_size(tenant->queue, tenant->sorted_use, tenant->sorted_demand);
+    return fair_size(tenant->queue, tenant->used.of[RESOURCE_MEMORY], tenant->pending.of[RESOURCE_MEMORY]);
 }
 
 static struct rank_key service_key(const struct tenant *tenant)
 {
     if (tenant->queue->config->order == APP_ORDER_FIFO)
         return RANK_KEY(-(int64_t)tenant->priority, tenant->cluster_timestamp, tenant->number);
-    return RANK_KEY(key_of_real(fair_size_of(tenant)), tenant->serial);
+    return RANK_KEY(key_of_real(fair_size(tenant->queue, tenant->sorted_use, tenant->sorted_demand)), tenant->serial);
 }
 
 void order_update_asking(struct tenant_share *share)

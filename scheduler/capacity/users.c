@@ -46,6 +46,7 @@ struct user *user_join(struct queue *leaf, bytes name)
         user->weight = weight_in(leaf, name);
         HASH_ADD_KEYPTR(hh, leaf->users, user->account->name.data, name.len, user);
         leaf->users_sorted = false;
+        leaf->total_weight += user->weight;
     }
     user->tenants++;
     return user;
@@ -56,6 +57,7 @@ void user_leave(struct user *user)
     if (--user->tenants > 0)
         return;
     HASH_DEL(user->queue->users, user);
+    user->queue->total_weight -= user->weight;
     if (--user->account->users == 0) {
         HASH_DEL(user->queue->capacity->accounts, user->account);
         free(user->account);
@@ -72,6 +74,7 @@ struct user_share *user_share(struct user *user, int partition)
     LL_SEARCH_SCALAR(user->shares, share, partition, partition);
     if (share == NULL) {
         share = must(calloc(1, sizeof *share));
+        share->user = user;
         share->partition = partition;
         LL_PREPEND(user->shares, share);
     }
@@ -150,10 +153,11 @@ void user_charge(struct user *user, int partition, struct resource size, int sig
 
 void users_reweigh(struct queue *leaf)
 {
-    leaf->demanding_weight = 0;
+    leaf->demanding_weight = leaf->total_weight = 0;
     for (struct user *user = leaf->users; user != NULL; user = user->hh.next) {
         user->weight = weight_in(leaf, user->account->name);
         leaf->demanding_weight += user->weighed ? user->weight : 0;
+        leaf->total_weight += user->weight;
     }
 }
 
@@ -168,8 +172,10 @@ static struct resource user_ceiling(const struct queue_share *leaf, enum pass pa
     return resource_scale(guaranteed, factor);
 }
 
-/* An equal share among the active users, but at least the minimum percentage of what the queue now has. */
-static struct resource work_out_limit(const struct queue_share *leaf, enum pass pass)
+enum sharers { ACTIVE_USERS, ALL_USERS };
+
+/* An equal share among the users, but at least the minimum percentage of what the queue now has. */
+static struct resource work_out_limit(const struct queue_share *leaf, enum pass pass, enum sharers sharers)
 {
     const struct queue *queue = leaf->queue;
     const struct calculator *calculator = queue->capacity->calculator;
@@ -179,8 +185,9 @@ static struct resource work_out_limit(const struct queue_share *leaf, enum pass 
     struct resource current =
         calculator_compare(calculator, total, consumed, guaranteed) < 0 ? guaranteed : resource_add(consumed, step);
 
-    struct resource equal =
-        calculator_split(calculator, resource_add(leaf->demanding_use, step), (float)queue->demanding_weight);
+    struct resource equal = sharers == ALL_USERS ? calculator_split(calculator, current, (float)queue->total_weight)
+                                                 : calculator_split(calculator, resource_add(leaf->demanding_use, step),
+                                                                    (float)queue->demanding_weight);
     struct resource least =
         calculator_split_whole(calculator, resource_scale(current, queue->config->minimum_user_percent), 100);
     struct resource limit = calculator_greater(calculator, total, equal, least);
@@ -205,7 +212,7 @@ static void work_out_if_due(struct queue_share *leaf, enum pass pass)
     if (!known->is_due || known->version != leaf->queue->users_version)
         return;
     sum_ratios(leaf->queue);
-    known->unweighted = work_out_limit(leaf, pass);
+    known->unweighted = work_out_limit(leaf, pass, ACTIVE_USERS);
     known->is_due = false;
 }
 
@@ -215,6 +222,23 @@ struct resource user_limit(const struct user *user, int partition, enum pass pas
     user_limit_call_for(leaf, pass);
     work_out_if_due(leaf, pass);
     return calculator_scale_down(user->queue->capacity->calculator, leaf->user_limits[pass].unweighted, user->weight);
+}
+
+/* Summing the ratios early does no harm: any charge would sum them first, to the same result. */
+struct resource user_limit_peek(struct queue_share *leaf)
+{
+    const struct user_limit *known = &leaf->user_limits[PASS_OWN];
+    if (known->version == leaf->queue->users_version && !known->is_due)
+        return known->unweighted;
+    sum_ratios(leaf->queue);
+    return work_out_limit(leaf, PASS_OWN, ACTIVE_USERS);
+}
+
+struct resource user_limit_among_all(const struct user *user, int partition)
+{
+    sum_ratios(user->queue);
+    struct resource unweighted = work_out_limit(user->queue->shares[partition], PASS_OWN, ALL_USERS);
+    return calculator_scale_down(user->queue->capacity->calculator, unweighted, user->weight);
 }
 
 static bool is_waiting(const struct user *user)

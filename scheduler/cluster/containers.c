@@ -105,6 +105,20 @@ void container_start(struct live_container *container)
     visit_add(container->run, container->node);
 }
 
+void container_unlist_warning(struct live_container *container)
+{
+    if (container->warning.prev != NULL)
+        DL_DELETE2(container->run->warned, container, warning.prev, warning.next);
+    container->warning.prev = NULL;
+}
+
+void container_warn(struct live_container *container, int64_t now_ms)
+{
+    container_unlist_warning(container);
+    container->warning = (struct warning){.given = true, .since_ms = now_ms, .lapses_ms = now_ms};
+    DL_APPEND2(container->run->warned, container, warning.prev, warning.next);
+}
+
 /* An inherited container's earlier time is in the record of the attempt before. */
 static struct resource seconds_so_far(const struct cluster *cluster, const struct live_container *container)
 {
@@ -139,6 +153,7 @@ static void end(struct cluster *cluster, struct live_container *container, int32
     allocation_release(container->allocation);
     timer_cancel(&container->unstarted);
     container_enlist(container, NULL);
+    container_unlist_warning(container);
     if (container->of_run.ranking == NULL)
         DL_DELETE2(container->run->unranked, container, previous_unranked, next_unranked);
     rank_remove(&container->of_run);
@@ -153,13 +168,23 @@ static void vacate(struct live_container *container)
     free(container);
 }
 
-void container_abort(struct cluster *cluster, struct live_container *container, const char *why)
+static void take_away(struct cluster *cluster, struct live_container *container, int32_t exit_status, const char *why)
 {
-    end(cluster, container, EXIT_ABORTED, bytes_of_text(why));
+    end(cluster, container, exit_status, bytes_of_text(why));
     if (container->state != CONTAINER_STATE(ALLOCATED))
         key_set_add(&container->node->kills, container->on_node.key);
     if (container->state != CONTAINER_STATE(RUNNING))
         vacate(container);
+}
+
+void container_abort(struct cluster *cluster, struct live_container *container, const char *why)
+{
+    take_away(cluster, container, EXIT_ABORTED, why);
+}
+
+void container_preempt(struct cluster *cluster, struct live_container *container, const char *why)
+{
+    take_away(cluster, container, EXIT_PREEMPTED, why);
 }
 
 void container_exit(struct cluster *cluster, struct live_container *container, int32_t exit_status, bytes diagnostics)

@@ -21,9 +21,12 @@ struct live_container *container_add(struct run *run, struct node *node, struct 
 void container_enlist(struct live_container *container, struct live_container **list);
 void container_acquire(struct cluster *cluster, struct live_container *container); /* It expires unless it starts. */
 void container_start(struct live_container *container);
+void container_warn(struct live_container *container, int64_t now_ms);
+void container_unlist_warning(struct live_container *container); /* The warning itself stands. */
 
 /* The scheduler ends it. If it is running, its room stays taken until container_exit. */
 void container_abort(struct cluster *cluster, struct live_container *container, const char *why);
+void container_preempt(struct cluster *cluster, struct live_container *container, const char *why); /* The same. */
 /* It no longer runs, whether or not it was aborted. Frees it. */
 void container_exit(struct cluster *cluster, struct live_container *container, int32_t exit_status, bytes diagnostics);
 

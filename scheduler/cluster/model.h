@@ -6,6 +6,7 @@
 #include "scheduler/capacity/capacity.h"
 #include "scheduler/cluster/bounds.h"
 #include "scheduler/cluster/keys.h"
+#include "scheduler/cluster/monitor.h"
 #include "scheduler/cluster/replies.h"
 #include "scheduler/cluster/timers.h"
 #include "scheduler/name.h"
@@ -45,6 +46,7 @@ struct cluster {
     struct arena scratch; /* Empty between calls. */
     int64_t now_ms, serial;
     struct ranking timers;
+    struct monitor monitor;
 
     bool started;
     int64_t start_ms, timestamp, epoch;
@@ -152,9 +154,17 @@ struct run {
     struct ranking ranked; /* Its containers are here or in the next, until containers_by_id. */
     struct live_container *unranked;
     struct live_container *untold;          /* Those that its master has not heard of. */
+    struct live_container *warned;          /* Those whose warnings it has not heard. */
     struct completion *completions, *told;  /* For the next answers, and in the last. */
     struct roaring_bitmap_s *visited_nodes; /* Their numbers; NULL until there is one. */
     struct run *prev, *next;
+};
+
+/* That a container may be preempted. */
+struct warning {
+    bool given;
+    int64_t since_ms, lapses_ms;
+    struct live_container *prev, *next; /* Among its run's warned. */
 };
 
 struct live_container {
@@ -164,6 +174,7 @@ struct live_container {
     struct allocation *allocation;
     Cluster__ContainerState state;
     int64_t creation_ms;
+    struct warning warning;
     struct timer unstarted;
     bytes tags;                   /* Packed as a yarn.Container that has nothing else. */
     struct live_container **list; /* Its run's untold or its node's launches, or NULL. */

@@ -126,6 +126,7 @@ static void (*const steps[])(struct loader *) = {
     load_node_settings,
     load_recovery_settings,
     load_reservation_system,
+    load_monitors,
     load_hosts,
     load_groups,
 
@@ -139,6 +140,7 @@ static void (*const steps[])(struct loader *) = {
     load_plans,
     load_shares,
     load_users,
+    load_preemption,
     load_mappings,
     check_reload,
     name_unread_settings,

@@ -43,6 +43,7 @@ struct loader {
 
 void load_resource_types(struct loader *loader);
 void load_reservation_system(struct loader *loader);
+void load_monitors(struct loader *loader);
 void load_hosts(struct loader *loader);
 void load_cluster_labels(struct loader *loader);
 void load_groups(struct loader *loader);
@@ -52,6 +53,7 @@ void load_queues(struct loader *loader);
 void load_plans(struct loader *loader);
 void load_shares(struct loader *loader);
 void load_users(struct loader *loader);
+void load_preemption(struct loader *loader);
 void load_mappings(struct loader *loader);
 void check_reload(struct loader *loader);
 void name_unread_settings(struct loader *loader);

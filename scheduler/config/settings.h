@@ -8,6 +8,7 @@
 
 #define CAPACITY_PREFIX "yarn.scheduler.capacity."
 #define MANAGER_PREFIX "yarn.resourcemanager."
+#define PREEMPTION_PREFIX MANAGER_PREFIX "monitor.capacity.preemption."
 
 enum { SETTINGS_SIZE_MAX = 64 << 20, SETTINGS_FILES_MAX = 1000, SETTING_KEY_MAX = 2000 };
 

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #define NO_EFFECT NULL, NULL
+#define UNKNOWN_KEY "bobbin does not use it; check its spelling, and that its queue is listed"
 
 /* The first row whose pattern fits a key decides. */
 static const struct feature {
@@ -30,10 +31,10 @@ static const struct feature {
     {CAPACITY_PREFIX "root*.auto-create-child-queue.*", NO_EFFECT},
     {CAPACITY_PREFIX "root*.leaf-queue-template.*", NO_EFFECT},
     {CAPACITY_PREFIX "root*.show-reservations-as-queues", NO_EFFECT},
-    {CAPACITY_PREFIX "*", "", "bobbin does not use it; check its spelling, and that its queue is listed"},
+    {CAPACITY_PREFIX "*", "", UNKNOWN_KEY},
 
     {MANAGER_PREFIX "scheduler.class", "*.CapacityScheduler", "bobbin schedules as the CapacityScheduler does"},
-    {MANAGER_PREFIX "scheduler.monitor.enable", "false", "bobbin runs no monitors, and so preempts nothing"},
+    {PREEMPTION_PREFIX "*", NO_EFFECT},
     {MANAGER_PREFIX "reservation-system.class", "*.CapacityReservationSystem", "bobbin keeps the plans itself"},
     {MANAGER_PREFIX "reservation-system.plan.follower", "*.CapacitySchedulerPlanFollower", "bobbin follows the plans"},
     {MANAGER_PREFIX "placement-constraints.handler", "disabled", "bobbin takes no placement constraints"},
@@ -63,6 +64,17 @@ static const struct feature {
     {"net.topology.node.switch.mapping.impl", "*.ScriptBasedMapping", "each node says which rack it is in"},
 };
 
+/* These go first while preemption is on. */
+static const struct feature preemption_features[] = {
+    {CAPACITY_PREFIX "lazy-preemption-enabled", "false", "bobbin kills a container as soon as its wait is over"},
+    {CAPACITY_PREFIX "ordering-policy.priority-utilization.underutilized-preemption.enabled", "false",
+     "bobbin clears no node for a container that a queue of higher priority has reserved"},
+    {CAPACITY_PREFIX "root*.disable_preemption", "", UNKNOWN_KEY},
+    {PREEMPTION_PREFIX "select_based_on_reserved_containers", "false",
+     "bobbin clears no node for a reserved container"},
+    {PREEMPTION_PREFIX "*", "", "bobbin does not use it; check its spelling"},
+};
+
 void name_unimplemented(struct loader *loader, const struct setting *setting, const char *instead)
 {
     struct config *config = loader->config;
@@ -75,9 +87,12 @@ static bool fits(const char *pattern, const char *text)
     return fnmatch(pattern, text, FNM_CASEFOLD) == 0;
 }
 
-static const struct feature *feature_of(const struct setting *setting)
+static const struct feature *feature_of(const struct config *config, const struct setting *setting)
 {
     static const struct feature misplaced = {"yarn.*", "", "it has no effect in this file; put it in yarn-site.xml"};
+    for (size_t i = 0; i < COUNT_OF(preemption_features) && config->preemption.enabled; i++)
+        if (fits(preemption_features[i].keys, setting->key))
+            return &preemption_features[i];
     for (size_t i = 0; i < COUNT_OF(features); i++)
         if (fits(features[i].keys, setting->key))
             return &features[i];
@@ -88,7 +103,8 @@ void name_unread_settings(struct loader *loader)
 {
     for (size_t i = 0; i < loader->settings.count; i++) {
         struct setting *setting = loader->settings.all[i];
-        const struct feature *feature = setting->written == NULL || setting->value != NULL ? NULL : feature_of(setting);
+        const struct feature *feature =
+            setting->written == NULL || setting->value != NULL ? NULL : feature_of(loader->config, setting);
         if (feature == NULL || feature->instead == NULL)
             continue;
         const char *value = setting_read(setting)->value;

@@ -8,9 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Over a century, and far from overflowing when added to a time. */
-#define DURATION_MAX_MS (INT64_C(1) << 42)
-
 char *value_trimmed(struct arena *arena, bytes text)
 {
     return arena_text(arena, text_trimmed(text));
@@ -83,6 +80,11 @@ float setting_float(const struct setting *setting, float fallback, float most)
     else
         setting_refuse(setting, "\"%s\" is not a number from 0 to %g", VALUE_SHOWN(setting->value), most);
     return fallback;
+}
+
+double setting_double(const struct setting *setting, double fallback, float most)
+{
+    return setting_float(setting, -1, most) < 0 ? fallback : strtod(setting->value, NULL);
 }
 
 bool setting_is_minus_one(const struct setting *setting)

@@ -6,6 +6,8 @@
 #include "scheduler/config/settings.h"
 
 #define VALUE_SHOWN(text) TEXT_SHOWN(bytes_of_text(text))
+/* Over a century, and far from overflowing when added to a time. */
+#define DURATION_MAX_MS (INT64_C(1) << 42)
 
 char *value_trimmed(struct arena *arena, bytes text);
 /* Takes the next item off a list, trimmed. It passes over empty ones, and gives NULL at the end. */
@@ -24,6 +26,7 @@ bool setting_flag(const struct setting *setting, bool fallback);
 int64_t setting_long(const struct setting *setting, int64_t fallback, int64_t least, int64_t most);
 int32_t setting_int(const struct setting *setting, int32_t fallback, int32_t least);
 float setting_float(const struct setting *setting, float fallback, float most); /* At least 0. */
+double setting_double(const struct setting *setting, double fallback, float most);
 bool setting_is_minus_one(const struct setting *setting);
 /* Milliseconds, unless it ends in s, m, h or d. */
 int64_t setting_duration_ms(const struct setting *setting, int64_t fallback, int64_t least);

@@ -7,11 +7,15 @@
 
 enum step { CALL = 1, WAIT, RESTART, REHEARSE, EXCLUDE, PUT_APP, PUT_ATTEMPT, PLAY };
 
+#define PREEMPTION "yarn.resourcemanager.monitor.capacity.preemption."
 #define CONF                                                                                                           \
     "root.queues=a,b\nroot.a.capacity=50\nroot.b.capacity=50\nmaximum-am-resource-percent=1\n"                         \
     "resource-calculator=org.apache.hadoop.yarn.util.resource.DominantResourceCalculator\nyarn.resource-types=gpu\n"   \
     "yarn.node-labels.enabled=true\nroot.accessible-node-labels.x.capacity=100\n"                                      \
     "root.a.accessible-node-labels.x.capacity=100\nyarn.cluster.max-application-priority=5\n"                          \
+    "yarn.resourcemanager.scheduler.monitor.enable=true\nuser-limit-factor=2\n" PREEMPTION                             \
+    "max_wait_before_kill=0\n" PREEMPTION "total_preemption_per_round=1\n" PREEMPTION                                  \
+    "natural_termination_factor=1\n" PREEMPTION "intra-queue-preemption.enabled=true\n"                                \
     "yarn.resourcemanager.max-completed-applications=1\n"                                                              \
     "yarn.resourcemanager.am-scheduling.node-blacklisting-enabled=true"
 
@@ -51,6 +55,7 @@ static const char *const plays[][2] = {
                                                                       "{'status':" STATUS("2", 2) "}]"},
     {"unregister_node", "'host':'n@','port':1"},
     {"list_apps", APP},
+    {"list_preemption", ""},
 };
 
 static const char *filled_in(const char *fields, uint8_t choice)
@@ -140,6 +145,7 @@ static void take_step(enum step step, bytes content)
 static void check_reports(void)
 {
     static const char *const lists[] = {"list_apps", "list_nodes", "list_containers"};
+    stage_call("list_preemption", " ");
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         REQUIRE(strcmp(stage_call(lists[i], " "), "done") == 0);
     int64_t memory_mb = 0;

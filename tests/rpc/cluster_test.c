@@ -2,9 +2,6 @@
 #include "rpc/client/cluster.h"
 #include "rpc/client/plain.h"
 #include "tests/rpc/fixture.h"
-#include "tests/support/conf.h"
-
-#include <sys/stat.h>
 
 #define TEXTS(...) ((const char *[]){__VA_ARGS__, NULL})
 
@@ -25,10 +22,7 @@ static void set_up(void)
         "resource-calculator=org.apache.hadoop.yarn.util.resource.DominantResourceCalculator\n"
         "yarn.resource-types=yarn.io/gpu\nyarn.cluster.max-application-priority=9\n"
         "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms=0\n";
-    cr_assert_eq(mkdir(scratch_path("conf"), 0700), 0);
-    for (const struct conf_file *file = conf_files(&scratch_arena, settings); file->path != NULL; file++)
-        scratch_write(scratch_path(file->path), file->contents);
-    server_set_up_under(scratch_path("conf"));
+    server_set_up_with(settings);
 }
 
 static void tear_down(void)

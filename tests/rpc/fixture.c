@@ -1,6 +1,9 @@
 #include "tests/rpc/fixture.h"
 
 #include "records/message.h"
+#include "tests/support/conf.h"
+
+#include <sys/stat.h>
 
 struct server_options server_options;
 struct bobbin *owner;
@@ -38,6 +41,14 @@ void server_set_up_under(const char *conf)
     ASSERT_OK(store_init(server_options.data, 1 << 20, &last_error));
     start_server();
     owner = connect_with((struct bobbin_options){.data = server_options.data});
+}
+
+void server_set_up_with(const char *settings)
+{
+    cr_assert_eq(mkdir(scratch_path("conf"), 0700), 0);
+    for (const struct conf_file *file = conf_files(&scratch_arena, settings); file->path != NULL; file++)
+        scratch_write(scratch_path(file->path), file->contents);
+    server_set_up_under(scratch_path("conf"));
 }
 
 void server_tear_down(void)

@@ -16,6 +16,7 @@ extern struct bobbin *owner;                 /* Connected through the data direc
 
 void server_set_up(void);
 void server_set_up_under(const char *conf);
+void server_set_up_with(const char *settings); /* As for conf_new. */
 void server_tear_down(void);
 void start_server(void);
 void stop_server(void);

@@ -78,8 +78,7 @@ Test(config, custom_types_have_units_and_bounds)
 Test(config, what_bobbin_lacks_is_named_with_what_it_does_instead)
 {
     static const struct example examples[] = {
-        {"\nyarn.resourcemanager.scheduler.monitor.enable=True",
-         "conf/yarn-site.xml:2: yarn.resourcemanager.scheduler.monitor.enable: bobbin runs no monitors"},
+        {"\nyarn.federation.enabled=True", "conf/yarn-site.xml:2: yarn.federation.enabled: bobbin schedules one"},
         {"yarn.resourcemanager.scheduler.class=org.example.FairScheduler", "as the CapacityScheduler"},
         {"root.default.reservable=true\nroot.default.reservation-agent=com.example.Agent", "acts as planning.Aligned"},
         {"yarn.acl.enable=true\nroot.acl_submit_applications=alice", "no ACLs"},

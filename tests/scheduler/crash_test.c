@@ -14,10 +14,13 @@ Test(crash, no_crash_overcommits_a_node_loses_an_app_or_repeats_an_id, .timeout 
     if (chosen != NULL)
         printf(
             "%ld steps, %ld crashes, %ld lost changes, %ld lost answers, %ld reloads, %ld lost nodes, %ld containers, "
-            "%ld recovered containers, %ld retries, %ld finished apps, %ld killed apps, %ld failed apps\n",
+            "%ld recovered containers, %ld retries, %ld finished apps, %ld killed apps, %ld failed apps, %ld preempted "
+            "containers\n",
             tally.steps, tally.crashes, tally.lost_changes, tally.lost_answers, tally.reloads, tally.lost_nodes,
-            tally.containers, tally.recovered_containers, tally.retries, tally.finished, tally.killed, tally.failed);
+            tally.containers, tally.recovered_containers, tally.retries, tally.finished, tally.killed, tally.failed,
+            tally.preempted);
     cr_expect(tally.lost_changes > 0 && tally.lost_answers > 0 && tally.reloads > 0 && tally.lost_nodes > 0);
     cr_expect(tally.recovered_containers > 0 && tally.retries > 0);
+    cr_expect(tally.preempted > 0 || chosen != NULL);
     cr_expect_gt(tally.finished, tally.killed + tally.failed);
 }

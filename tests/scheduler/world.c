@@ -94,6 +94,18 @@ static void give_turn(struct world *world)
     caller->conduct->act(world, caller);
 }
 
+#define PREEMPTION "\nyarn.resourcemanager.monitor.capacity.preemption."
+
+static const char *roll_preemption(struct world *world)
+{
+    return arena_printf(&world->scratch,
+                        "yarn.resourcemanager.scheduler.monitor.enable=%s" PREEMPTION
+                        "max_wait_before_kill=%d" PREEMPTION "monitoring_interval=200" PREEMPTION
+                        "natural_termination_factor=1" PREEMPTION "total_preemption_per_round=0.5" PREEMPTION
+                        "intra-queue-preemption.enabled=true",
+                        world_mishap(world, 8) ? "false" : "true", 200 * (int)(world->seed % 3));
+}
+
 /* The same queues every time, with other shares, orders, limits and states. */
 static struct config *roll_config(struct world *world, const struct config *previous)
 {
@@ -115,6 +127,8 @@ static struct config *roll_config(struct world *world, const struct config *prev
         "yarn.nm.liveness-monitor.expiry-interval-ms=10000\nyarn.am.liveness-monitor.expiry-interval-ms=15000",
         world->dominant ? "Dominant" : "Default", share, 100 - share, inner, 100 - inner, order, limit,
         world_mishap(world, 6) ? "STOPPED" : "RUNNING", WORLD_CONTAINER_EXPIRY_MS);
+    if (world->preempts)
+        text = arena_printf(&world->scratch, "%s\n%s", text, roll_preemption(world));
     struct config *config;
     struct bobbin_error error;
     WORLD_REQUIRE(world, conf_load(text, previous, &config, &error) == BOBBIN_OK, "%s", error.message);
@@ -174,6 +188,7 @@ void world_run(uint64_t seed, struct world_tally *tally)
 {
     struct world world = {seed, {0x330e, seed, seed >> 16}, .now_ms = 1700000000000, .tally = tally};
     world.dominant = seed % 2 == 0;
+    world.preempts = seed % 4 >= 2;
     world.config = roll_config(&world, NULL);
     world_recover(&world);
     for (int i = 0; i < WORLD_NODES; i++)
@@ -190,6 +205,8 @@ void world_run(uint64_t seed, struct world_tally *tally)
     for (int i = 0; i < WORLD_NODES; i++)
         key_set_clear(&world.nodes[i].killed);
     key_set_clear(&world.issued_ids);
+    key_set_clear(&world.warned);
+    key_set_clear(&world.preempted);
     arena_free(&world.arena);
     arena_free(&world.scratch);
 }

@@ -94,7 +94,7 @@ struct world_master {
 /* What happened, to show that a run met what it is there to test. */
 struct world_tally {
     long steps, crashes, lost_changes, lost_answers, reloads, lost_nodes;
-    long containers, recovered_containers, retries, finished, killed, failed;
+    long preempted, containers, recovered_containers, retries, finished, killed, failed;
 };
 
 struct world {
@@ -105,7 +105,7 @@ struct world {
     struct arena arena, scratch; /* For the run, and for one step. */
     struct world_tally *tally;
 
-    bool dominant;
+    bool dominant, preempts;
     struct config *config;
     struct scheduler *scheduler;
     struct ranking stored;
@@ -116,6 +116,7 @@ struct world {
     struct world_node nodes[WORLD_NODES];
     struct world_job jobs[WORLD_JOBS];
     struct key_set issued_ids;
+    struct key_set warned, preempted; /* Containers, as the rounds report them. */
 };
 
 #define WORLD_REQUIRE(world, condition, ...)                                                                           \

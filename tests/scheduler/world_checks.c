@@ -103,7 +103,7 @@ static bool may_be_ended(const struct world *world, const Cluster__Answer *repor
                          const struct world_container *container)
 {
     const Yarn__ApplicationReport *app = find_app(reports, container->job);
-    if (!is_live(app))
+    if (!is_live(app) || ranking_find(&world->preempted.members, container->id) != NULL)
         return true;
     if (!container->reported_running && world->now_ms - container->granted_ms > WORLD_CONTAINER_EXPIRY_MS)
         return true;
@@ -167,8 +167,28 @@ static void check_node(struct world *world, const Cluster__Answer *reports, stru
                   "%s is overcommitted by its report", ID_SHOWN(world, node->id));
 }
 
+/* A step has at most one round, so none is missed. */
+static void check_victims(struct world *world)
+{
+    Cluster__Answer round = CLUSTER__ANSWER__INIT;
+    Cluster__Call call = CLUSTER__CALL__INIT;
+    call.call_case = CLUSTER__CALL__CALL_LIST_PREEMPTION;
+    call.list_preemption = WORLD_NEW(world, Cluster__List, cluster__list);
+    MESSAGE_SET(call.list_preemption, only_victims, true);
+    scheduler_call(world->scheduler, &call, world->now_ms, &world->scratch, &round, &(struct bobbin_error){0});
+    for (size_t i = 0; i < round.n_preemption; i++) {
+        const Cluster__PreemptionReport *victim = round.preemption[i];
+        bool is_new = key_set_add(&world->warned, container_key(victim->container));
+        if (victim->fate != CLUSTER__FATE__FATE_KILLED)
+            continue;
+        WORLD_REQUIRE(world, !is_new, "%s is preempted without a warning", ID_SHOWN(world, victim->container));
+        world->tally->preempted += key_set_add(&world->preempted, container_key(victim->container));
+    }
+}
+
 void world_check(struct world *world)
 {
+    check_victims(world);
     Cluster__Answer reports = read_reports(world);
     for (int i = 0; i < WORLD_JOBS; i++)
         check_job(world, &reports, &world->jobs[i]);

@@ -7,6 +7,16 @@ from scheduler import calls_pb2 as calls
 
 GIGABYTE = {"memory": 1024, "virtual_cores": 1}
 TWO_QUEUES = {"root.queues": "a,b", "root.a.capacity": 50, "root.b.capacity": 50, "maximum-am-resource-percent": 1}
+PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."
+PREEMPTING = {
+    **TWO_QUEUES,
+    "user-limit-factor": 2,
+    "yarn.resourcemanager.scheduler.monitor.enable": "true",
+    f"{PREEMPTION}monitoring_interval": 20,
+    f"{PREEMPTION}max_wait_before_kill": 200,
+    f"{PREEMPTION}natural_termination_factor": 1,
+    f"{PREEMPTION}total_preemption_per_round": 1,
+}
 SITE = {
     "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": 0,
     "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": 5,

@@ -307,7 +307,7 @@ def test_a_bad_configuration_stops_the_start(store):
 
 
 def test_settings_that_are_not_implemented_are_logged_and_shown(store):
-    key = "yarn.resourcemanager.scheduler.monitor.enable"
+    key = "yarn.federation.enabled"
     status = store.serve(*configure(store, {key: "true"})).status()
     assert key in store.log() and key in status["unimplemented"][0] and key.encode() in store.run("status").stdout
     assert status["configuration"] == str(store.folder / "conf")

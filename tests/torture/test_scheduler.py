@@ -7,9 +7,22 @@ from random import Random
 
 import protocol_pb2 as rpc
 import pytest
-from cluster import TWO_QUEUES, Master, Node, app_text, ask, attempt, configure, key_of, submission, submit
+from cluster import (
+    PREEMPTING,
+    PREEMPTION,
+    TWO_QUEUES,
+    Master,
+    Node,
+    app_text,
+    ask,
+    attempt,
+    configure,
+    key_of,
+    submission,
+    submit,
+)
 from effort import effort
-from harness import RELEASE, Store
+from harness import RELEASE, Store, wait_for
 from images import moments
 from scenario import SHIM, Event, read_trace, write_image
 
@@ -153,7 +166,8 @@ def test_a_damaged_app_stops_no_other_and_a_damaged_epoch_stops_all(store):
 
 def test_every_call_can_be_repeated(store):
     """Each is sent twice. Only new_app answers anew, which does no harm."""
-    connection = store.serve(*configure(store, TWO_QUEUES)).connect()
+    one_round = {**PREEMPTING, f"{PREEMPTION}monitoring_interval": 600_000}
+    connection = store.serve(*configure(store, one_round)).connect()
     made = {"new_app"}
 
     def twice(**call):
@@ -180,6 +194,8 @@ def test_every_call_can_be_repeated(store):
     twice(reprioritise={"app": app, "priority": 2})
     for report in ("list_apps", "list_nodes", "list_queues", "list_containers"):
         twice(**{report: {}})
+    wait_for(lambda: attempt(connection, list_preemption={}).code == rpc.OK, "the first round")
+    twice(list_preemption={})
     twice(finish_master={"attempt": master.id, "status": "APP_SUCCEEDED"})
     twice(submit=submission(other, queue=b"a"))
     twice(kill={"app": other})

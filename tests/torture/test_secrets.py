@@ -85,7 +85,8 @@ class Planted:
 
     def default_output(self, where=None):
         kinds = [*self.store.status()["records"], "recovered", "reports", "nodes", "queues", "containers"]
-        commands = [("status",), ("verify",), *(("list", kind) for kind in kinds), *(("get", one) for one in self.ids)]
+        commands = [("status",), ("verify",), ("preemption",), *(("list", kind) for kind in kinds)]
+        commands += [("get", one) for one in self.ids]
         return b"".join(self.output(*command, *form, where=where) for command in commands for form in ([], ["--json"]))
 
     def files(self):
@@ -131,7 +132,9 @@ def test_a_launch_context_reaches_its_node_and_nobody_else(planted):
     replies.append(attempt(reader, heartbeat=node.next_heartbeat()))
     assert [reply.code for reply in replies] == [rpc.MALFORMED, rpc.MALFORMED, rpc.OK, rpc.DENIED]
     assert planted.shows_in(node.heartbeat(writer)[0].context)
-    replies += [attempt(reader, **{f"list_{kind}": {}}) for kind in ("apps", "nodes", "queues", "containers")]
+    replies += [
+        attempt(reader, **{f"list_{kind}": {}}) for kind in ("apps", "nodes", "queues", "containers", "preemption")
+    ]
     shown = b"".join(reply.SerializeToString() for reply in replies) + planted.default_output()
     shown += planted.output("submit", "--json", MARKER.decode()) + planted.output("kill", app_text(app), "--json")
     assert b"container_" in shown and not planted.shows_in(shown + store.log().encode())

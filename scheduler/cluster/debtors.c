@@ -1,0 +1,55 @@
+/* A round has figures only for the apps of leaves that it shares out anew. This adds the others that have victims. */
+#include "scheduler/cluster/monitor.h"
+
+#include "scheduler/config/table.h"
+
+static size_t share_index(const struct round *round, const struct snapshot_queue *queue, int partition)
+{
+    return (size_t)partition * round->snapshot->queue_count + (size_t)(queue - round->snapshot->queues);
+}
+
+static bool *shared_anew(const struct round *round, struct arena *arena)
+{
+    size_t count = round->snapshot->queue_count * (size_t)round->snapshot->partition_count;
+    bool *marks = memset(arena_alloc(arena, count * sizeof *marks), 0, count * sizeof *marks);
+    for (const struct leaf_figures *leaf = round->leaves; leaf < round->leaves + round->leaf_count; leaf++)
+        marks[share_index(round, leaf->queue, leaf->partition)] = true;
+    return marks;
+}
+
+static struct debtor *find_or_add(struct minutes *minutes, struct table **known, const struct victim *victim)
+{
+    int partition = victim->container->partition;
+    int64_t key[] = {victim->app->cluster_timestamp, victim->app->number, partition};
+    struct debtor *debtor = table_get(*known, bytes_of(key, sizeof key));
+    if (debtor != NULL)
+        return debtor;
+    struct app_usage usage = minutes->round->snapshot->source->app_usage(victim->app, partition);
+    debtor = ARENA_NEW(&minutes->arena, struct debtor, {.queue = victim->queue, .partition = partition});
+    debtor->figures = (struct app_figures){
+        .app = victim->app,
+        .used = usage.used,
+        .am = victim->app->awaits_master ? RESOURCE_NONE : usage.am,
+        .reserved = usage.reserved,
+        .pending = usage.pending,
+    };
+    table_put(known, &minutes->arena, arena_bytes(&minutes->arena, bytes_of(key, sizeof key)), debtor);
+    ARENA_APPEND(&minutes->arena, minutes->debtors, minutes->debtor_count, debtor);
+    return debtor;
+}
+
+void minutes_note_debtors(struct minutes *minutes)
+{
+    const struct round *round = minutes->round;
+    const bool *has_figures = shared_anew(round, &minutes->arena);
+    struct table *known = NULL;
+    struct debtor *debtor = NULL;
+    for (const struct victim *victim = round->victims; victim < round->victims + round->victim_count; victim++) {
+        int partition = victim->container->partition;
+        if (has_figures[share_index(round, victim->queue, partition)])
+            continue;
+        if (debtor == NULL || debtor->figures.app != victim->app || debtor->partition != partition)
+            debtor = find_or_add(minutes, &known, victim);
+        debtor->figures.selected = resource_add(debtor->figures.selected, victim->container->size);
+    }
+}
