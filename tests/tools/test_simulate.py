@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from cluster import configure
+from cluster import PREEMPTING, PREEMPTION, configure
 from harness import Store
 
 LABELS = {
@@ -276,3 +276,49 @@ def test_what_has_no_effect_is_named_and_text_stays_text(simulator):
     assert result.stderr.count(b'the field "container.memory" is unknown') == 1
     assert b"multi-node-placement-enabled" in result.stderr
     assert rb"a\x1b[2Jb" in result.stdout and b"\x1b" not in result.stdout + result.stderr
+
+
+KILLING = {**PREEMPTING, f"{PREEMPTION}monitoring_interval": 3000, f"{PREEMPTION}max_wait_before_kill": 15000}
+HOUR_MS = 3_600_000
+
+
+def test_preempted_tasks_run_again_and_are_counted(simulator):
+    """The node is full and the borrower wants nothing, so neither would call by itself."""
+    borrower, claimant = job(task(HOUR_MS, count=9), queue="a", id="long"), job(start_ms=60_000, queue="b", id="short")
+    trace = [{"num.nodes": 1}, borrower, claimant]
+    results = simulator.results(trace, *simulator.conf(KILLING))
+    # Its master's room is warned at 63 s and killed at 78 s. Its task's is warned at 81 s and killed at 96 s.
+    assert (results["short"]["launch_ms"], results["short"]["end_ms"]) == (79_000, 98_000)
+    assert results["long"]["outcome"] == "FINISHED" and results["long"]["end_ms"] > HOUR_MS + 98_000
+    assert [results[name]["preempted_containers"] for name in ("long", "short", "root.a", "root")] == [2, 0, 2, 2]
+    assert results["root.a"]["task_wait"]["count"] == 9 + 2
+    assert b"PREEMPTED CONTAINERS\nroot    2\nroot.a  2\n" in simulator.simulate(trace, *simulator.conf(KILLING)).stdout
+
+    observed = simulator.results(trace, *simulator.conf({**KILLING, f"{PREEMPTION}observe_only": "true"}))
+    assert observed["short"]["launch_ms"] > HOUR_MS and observed["root"]["preempted_containers"] == 0
+
+
+def test_a_preempted_master_has_a_successor_that_runs_what_is_left(simulator):
+    conf = simulator.conf({**KILLING, "root.a.capacity": 0, "root.b.capacity": 100, "root.a.maximum-applications": 1})
+    borrower = job(task(1000), task(HOUR_MS, count=2), queue="a", id="long")
+    results = simulator.results([{"num.nodes": 1}, borrower, job(task(99_000, 9), start_ms=60_000, queue="b")], *conf)
+    assert (results["long"]["outcome"], results["long"]["preempted_containers"]) == ("FINISHED", 3)
+    assert (results["root.a"]["master_wait"]["count"], results["root.a"]["task_wait"]["count"]) == (1, 5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_job_of_a_crowded_trace_finishes_under_preemption(simulator, seed):
+    dice = random.Random(seed)
+
+    def some_tasks(kind):
+        return task(
+            dice.randrange(1000, 200_000), dice.randrange(1, 20), type=kind, memory_mb=dice.choice([1024, 2048])
+        )
+
+    jobs = [
+        job(*map(some_tasks, ("map", "map", "reduce")), start_ms=dice.randrange(HOUR_MS), queue=dice.choice("ab"))
+        for _ in range(30)
+    ]
+    conf = simulator.conf({**KILLING, "maximum-am-resource-percent": 0.2})
+    root = simulator.results([{"num.nodes": 4}, *jobs], *conf)["root"]
+    assert root["finished_jobs"] == 30 and root["preempted_containers"] > 0

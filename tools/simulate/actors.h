@@ -18,12 +18,21 @@ struct sim_node {
     struct ranking running; /* By the time that they end. */
 };
 
+/* One copy of a task of the trace. */
+struct sim_task {
+    size_t group;
+    int64_t duration_ms, asked_ms;
+    int32_t runs;
+};
+
 struct sim_container {
     struct rank rank;
     struct sim_node *node;
     struct sim_job *job;
     struct rank_key key; /* Its id. */
     struct resource size;
+    struct sim_task task;              /* Unless it is a master's. */
+    bool lost;                         /* To preemption, of itself or its master. */
     struct sim_container *prev, *next; /* Of the job. */
 };
 
@@ -31,6 +40,9 @@ struct sim_container {
 struct sim_progress {
     size_t task;
     int32_t copies;
+    int32_t unplaced;
+    struct sim_task *reruns; /* These go first. */
+    size_t rerun_count;
 };
 
 /* A job is a client and then a master, which is on its rota while it waits for containers. Its alarm is for its start,
@@ -41,11 +53,13 @@ struct sim_job {
     struct job_result *result;
     int32_t number, response_id; /* Of its app; 0 before submission. */
     struct rank by_number;
-    struct sim_container *containers; /* The master's comes first. */
+    int32_t attempt;
+    struct sim_container *containers, *master; /* The second is NULL while it waits for one. */
 
     size_t first_group, end_group; /* The phase that it has asked for: maps, then reduces. */
     struct sim_progress *progress; /* For each of those. */
     int64_t asked_ms, unplaced, unfinished;
+    bool must_ask_again; /* It has lost containers. */
 };
 
 struct simulation {
@@ -61,6 +75,8 @@ struct simulation {
     struct resource largest_nodes[CONFIG_PARTITIONS_MAX]; /* Each type by itself. */
     struct sim_job *jobs;
     struct ranking live_jobs; /* By number. */
+    struct actor monitor;     /* On its rota if preemption may kill. It stops the clock for each round. */
+    int64_t next_round_ms;
     int64_t unlaunched_jobs, ended_jobs, started_tasks;
 
     int64_t changed_ms; /* When anything last happened. */
@@ -79,7 +95,8 @@ Cluster__Answer *sim_call(struct simulation *sim, const Cluster__Call *call, str
 /* node.c */
 enum bobbin_code sim_node_register(struct simulation *sim, const struct trace_host *host, struct bobbin_error *error);
 void sim_node_act(struct simulation *sim, struct sim_node *node);
-void sim_container_start(struct simulation *sim, struct sim_job *job, const Yarn__Container *granted, int64_t end_ms);
+struct sim_container *sim_container_start(struct simulation *sim, struct sim_job *job, const Yarn__Container *granted,
+                                          int64_t end_ms);
 void sim_container_end_at(struct simulation *sim, struct sim_container *container, int64_t end_ms);
 
 /* job.c */
@@ -93,5 +110,13 @@ void sim_job_give_up(struct simulation *sim, struct sim_job *job);
 /* master.c */
 void sim_master_launch(struct simulation *sim, const Yarn__Container *granted);
 void sim_master_act(struct simulation *sim, struct sim_job *job);
+void sim_master_lose_task(struct simulation *sim, struct sim_container *container);
+void sim_master_lose(struct simulation *sim, struct sim_job *job); /* With its tasks. */
+void sim_master_drop_phase(struct sim_job *job);
+
+/* preemption.c */
+void sim_monitor_add(struct simulation *sim);
+int64_t sim_monitor_delay_ms(const struct simulation *sim); /* The longest from a change to a kill that it leads to. */
+void sim_monitor_follow(struct simulation *sim);            /* After each tick. */
 
 #endif

@@ -44,7 +44,7 @@ static struct act earlier(struct act a, struct act b)
 
 struct act agenda_next_act(const struct agenda *agenda)
 {
-    return earlier(agenda_next_alarm(agenda),
+    return earlier(earlier(agenda_next_alarm(agenda), next_turn(agenda, &agenda->rounds)),
                    earlier(next_turn(agenda, &agenda->nodes), next_turn(agenda, &agenda->masters)));
 }
 

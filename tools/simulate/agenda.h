@@ -25,7 +25,7 @@ struct act {
 struct agenda {
     int64_t now_ms, acting; /* The serial of the latest to act. */
     struct ranking alarms;
-    struct rota nodes, masters;
+    struct rota nodes, masters, rounds;
     struct rota deadlines; /* Its beat is each millisecond, and nobody is on it. */
 };
 

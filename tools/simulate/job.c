@@ -17,7 +17,8 @@ struct sim_job *sim_job_numbered(const struct simulation *sim, int64_t number)
 
 Yarn__ApplicationAttemptId *sim_job_attempt(struct simulation *sim, const struct sim_job *job)
 {
-    return attempt_id_new(&sim->scratch, application_id_new(&sim->scratch, sim->cluster_timestamp, job->number), 1);
+    return attempt_id_new(&sim->scratch, application_id_new(&sim->scratch, sim->cluster_timestamp, job->number),
+                          job->attempt);
 }
 
 static bytes pack_context(struct simulation *sim, const struct job_result *result, Yarn__ApplicationId *id)
@@ -26,7 +27,7 @@ static bytes pack_context(struct simulation *sim, const struct job_result *resul
     context.application_id = id;
     context.priority = priority_new(&sim->scratch, 0);
     context.resource = size_message(sim->trace->config, result->job->master, &sim->scratch);
-    MESSAGE_SET(&context, maxappattempts, 1);
+    MESSAGE_SET(&context, maxappattempts, 2); /* With 1, even a master that is preempted has no successor. */
     if (result->job->queue.len > 0)
         MESSAGE_SET(&context, queue, result->job->queue);
     if (result->job->label.len > 0)
@@ -52,6 +53,7 @@ static void follow(struct simulation *sim, struct sim_job *job, const Yarn__Appl
 {
     sim->cluster_timestamp = id->cluster_timestamp;
     job->number = id->id;
+    job->attempt = 1;
     ranking_put(&sim->live_jobs, &job->by_number, RANK_KEY(job->number));
     int64_t lifetime_s = job->result->queue->default_lifetime_s;
     if (lifetime_s > 0 && lifetime_s <= INT32_MAX)
@@ -81,7 +83,7 @@ void sim_job_end(struct simulation *sim, struct sim_job *job, enum job_outcome o
     result->reason = outcome == JOB_FINISHED ? NULL : arena_text(&sim->results->arena, reason);
     if (outcome != JOB_STUCK)
         result->end_ms = sim->changed_ms = sim->agenda.now_ms;
-    sim->unlaunched_jobs -= result->launch_ms < 0;
+    sim->unlaunched_jobs -= job->master == NULL;
     sim->ended_jobs++;
 
     struct sim_container *container;
@@ -91,8 +93,7 @@ void sim_job_end(struct simulation *sim, struct sim_job *job, enum job_outcome o
     rank_remove(&job->actor.alarm);
     rank_remove(&job->deadline.alarm);
     rank_remove(&job->by_number);
-    free(job->progress);
-    job->progress = NULL;
+    sim_master_drop_phase(job);
 }
 
 void sim_job_fail(struct simulation *sim, struct sim_job *job, const char *reason)
@@ -120,9 +121,9 @@ void sim_job_give_up(struct simulation *sim, struct sim_job *job)
 {
     const struct trace_job *given = job->result->job;
     size_t group = job->first_group;
-    while (group < job->end_group && job->progress[group - job->first_group].task == given->groups[group].task_count)
+    while (group < job->end_group && job->progress[group - job->first_group].unplaced == 0)
         group++;
-    bool launched = job->result->launch_ms >= 0;
+    bool launched = job->master != NULL;
     assert(!launched || group < job->end_group);
     struct resource size = launched ? given->groups[group].size : given->master;
     const char *reason = arena_printf(&sim->scratch, "%s never gets %" PRId64 " MB and %" PRId64 " vcore(s): %s",

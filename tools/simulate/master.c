@@ -4,11 +4,13 @@
 
 #include "records/message.h"
 #include "records/resources.h"
+#include "scheduler/array.h"
 #include "scheduler/cluster/bounds.h"
 #include "scheduler/sizes.h"
 
 #include <assert.h>
 #include <sys/param.h>
+#include <utlist.h>
 
 enum { PRIORITY_OF_REDUCES = 10, PRIORITY_OF_MAPS = 20 };
 
@@ -17,10 +19,12 @@ void sim_master_launch(struct simulation *sim, const Yarn__Container *granted)
     struct sim_job *job = sim_job_numbered(sim, granted->id->app_attempt_id->application_id->id);
     assert(job != NULL);
     struct job_result *result = job->result;
-    result->launch_ms = sim->agenda.now_ms;
+    if (result->launch_ms < 0) {
+        result->launch_ms = sim->agenda.now_ms;
+        results_add_wait(sim->results, result->queue, WAIT_FOR_MASTER, result->launch_ms - result->job->start_ms);
+    }
     sim->unlaunched_jobs--;
-    results_add_wait(sim->results, result->queue, WAIT_FOR_MASTER, result->launch_ms - result->job->start_ms);
-    sim_container_start(sim, job, granted, NEVER_MS);
+    job->master = sim_container_start(sim, job, granted, NEVER_MS);
 
     Cluster__RegisterMaster request = CLUSTER__REGISTER_MASTER__INIT;
     request.attempt = sim_job_attempt(sim, job);
@@ -57,37 +61,55 @@ static void ask_at(struct asking *asking, bytes place, int32_t count)
     found->ask.num_containers += count;
 }
 
-static void ask_for_group(struct simulation *sim, struct sim_job *job, size_t index, struct asking *asking)
+static Yarn__ResourceRequest *ask_anywhere(struct simulation *sim, const struct sim_job *job, size_t index,
+                                           int32_t count)
 {
     const struct trace_group *group = &job->result->job->groups[index];
     Yarn__Resource *size = size_message(sim->trace->config, group->size, &sim->scratch);
     int32_t priority = group->reduces ? PRIORITY_OF_REDUCES : PRIORITY_OF_MAPS;
-    asking->pattern = *resource_request_new(&sim->scratch, priority, bytes_of_text("*"), size, 0);
-    MESSAGE_SET(&asking->pattern, allocation_request_id, (int64_t)index);
+    Yarn__ResourceRequest *ask = resource_request_new(&sim->scratch, priority, bytes_of_text("*"), size, count);
+    MESSAGE_SET(ask, allocation_request_id, (int64_t)index);
+    return ask;
+}
+
+static void ask_for_group(struct simulation *sim, struct sim_job *job, size_t index, struct asking *asking)
+{
+    const struct trace_group *group = &job->result->job->groups[index];
+    asking->pattern = *ask_anywhere(sim, job, index, 0);
     for (const struct trace_task *task = group->tasks; task < group->tasks + group->task_count; task++) {
         if (task->host != NULL) {
             ask_at(asking, task->host->name, task->count);
             ask_at(asking, task->host->rack, task->count);
         }
         ask_at(asking, bytes_of_text("*"), task->count);
+        job->progress[index - job->first_group].unplaced += task->count;
         job->unplaced += task->count;
     }
     HASH_CLEAR(hh, asking->places);
 }
 
+static struct sim_task next_task(struct sim_job *job, size_t index)
+{
+    struct sim_progress *progress = &job->progress[index - job->first_group];
+    assert(progress->unplaced > 0);
+    progress->unplaced--;
+    job->unplaced--;
+    if (progress->rerun_count > 0)
+        return progress->reruns[--progress->rerun_count];
+    const struct trace_task *task = &job->result->job->groups[index].tasks[progress->task];
+    if (++progress->copies == task->count) {
+        progress->task++;
+        progress->copies = 0;
+    }
+    return (struct sim_task){index, task->duration_ms, job->asked_ms, 0};
+}
+
 static void start_task(struct simulation *sim, struct sim_job *job, const Yarn__Container *granted)
 {
-    size_t index = (size_t)granted->allocation_request_id;
-    const struct trace_group *group = &job->result->job->groups[index];
-    struct sim_progress *progress = &job->progress[index - job->first_group];
-    assert(progress->task < group->task_count);
-    const struct trace_task *task = &group->tasks[progress->task];
-    if (++progress->copies == task->count)
-        *progress = (struct sim_progress){.task = progress->task + 1};
-    job->unplaced--;
-    sim->started_tasks++;
-    results_add_wait(sim->results, job->result->queue, WAIT_FOR_TASK, sim->agenda.now_ms - job->asked_ms);
-    sim_container_start(sim, job, granted, sim->agenda.now_ms + task->duration_ms);
+    struct sim_task task = next_task(job, (size_t)granted->allocation_request_id);
+    sim->started_tasks += ++task.runs == 1;
+    results_add_wait(sim->results, job->result->queue, WAIT_FOR_TASK, sim->agenda.now_ms - task.asked_ms);
+    sim_container_start(sim, job, granted, sim->agenda.now_ms + task.duration_ms)->task = task;
 }
 
 static void allocate(struct simulation *sim, struct sim_job *job, Yarn__ResourceRequest **asks, size_t count)
@@ -110,21 +132,84 @@ static void allocate(struct simulation *sim, struct sim_job *job, Yarn__Resource
     agenda_set_on_rota(&job->actor, job->unplaced > 0);
 }
 
+static void send_asks(struct simulation *sim, struct sim_job *job, const struct asking *asking)
+{
+    sim->changed_ms = sim->agenda.now_ms;
+    for (size_t sent = 0; sent < asking->count && job->result->outcome == JOB_LIVE; sent += LIST_MAX)
+        allocate(sim, job, asking->asks + sent, MIN(asking->count - sent, LIST_MAX));
+}
+
+void sim_master_drop_phase(struct sim_job *job)
+{
+    for (; job->first_group < job->end_group; job->first_group++)
+        free(job->progress[job->end_group - job->first_group - 1].reruns);
+    free(job->progress);
+    job->progress = NULL;
+}
+
 static void begin_phase(struct simulation *sim, struct sim_job *job)
 {
     const struct trace_job *given = job->result->job;
-    struct asking asking = {.arena = &sim->scratch};
-    job->first_group = job->end_group;
-    do
-        ask_for_group(sim, job, job->end_group++, &asking);
+    sim_master_drop_phase(job);
     while (job->end_group < given->group_count &&
-           given->groups[job->end_group].reduces == given->groups[job->first_group].reduces);
-    free(job->progress);
+           given->groups[job->end_group].reduces == given->groups[job->first_group].reduces)
+        job->end_group++;
     job->progress = must(calloc(job->end_group - job->first_group, sizeof *job->progress));
+    struct asking asking = {.arena = &sim->scratch};
+    for (size_t group = job->first_group; group < job->end_group; group++)
+        ask_for_group(sim, job, group, &asking);
     job->unfinished = job->unplaced;
-    job->asked_ms = sim->changed_ms = sim->agenda.now_ms;
-    for (size_t sent = 0; sent < asking.count && job->result->outcome == JOB_LIVE; sent += LIST_MAX)
-        allocate(sim, job, asking.asks + sent, MIN(asking.count - sent, LIST_MAX));
+    job->asked_ms = sim->agenda.now_ms;
+    job->must_ask_again = false;
+    send_asks(sim, job, &asking);
+}
+
+/* A count replaces the one before, so it first fetches all that has been granted. */
+static void ask_again(struct simulation *sim, struct sim_job *job)
+{
+    for (int64_t before = -1; job->unplaced != before && job->result->outcome == JOB_LIVE;) {
+        before = job->unplaced;
+        allocate(sim, job, NULL, 0);
+    }
+    struct asking asking = {0};
+    for (size_t group = job->first_group; group < job->end_group; group++)
+        ARENA_APPEND(&sim->scratch, asking.asks, asking.count,
+                     ask_anywhere(sim, job, group, job->progress[group - job->first_group].unplaced));
+    job->must_ask_again = false;
+    send_asks(sim, job, &asking);
+}
+
+static void lose_container(struct simulation *sim, struct sim_container *container)
+{
+    container->lost = container->job->must_ask_again = true;
+    sim_container_end_at(sim, container, sim->agenda.now_ms);
+}
+
+void sim_master_lose_task(struct simulation *sim, struct sim_container *container)
+{
+    struct sim_job *job = container->job;
+    struct sim_progress *progress = &job->progress[container->task.group - job->first_group];
+    container->task.asked_ms = sim->agenda.now_ms;
+    ARRAY_APPEND(progress->reruns, progress->rerun_count, container->task);
+    progress->unplaced++;
+    job->unplaced++;
+    lose_container(sim, container);
+    agenda_set_alarm(&sim->agenda, &job->actor, sim->agenda.now_ms);
+}
+
+/* Its successor knows which tasks have finished. */
+void sim_master_lose(struct simulation *sim, struct sim_job *job)
+{
+    lose_container(sim, job->master);
+    struct sim_container *container;
+    DL_FOREACH (job->containers, container)
+        if (!container->lost)
+            sim_master_lose_task(sim, container);
+    job->master = NULL;
+    job->attempt++;
+    sim->unlaunched_jobs++;
+    agenda_set_on_rota(&job->actor, false);
+    rank_remove(&job->actor.alarm);
 }
 
 static void finish(struct simulation *sim, struct sim_job *job)
@@ -138,7 +223,11 @@ static void finish(struct simulation *sim, struct sim_job *job)
 
 void sim_master_act(struct simulation *sim, struct sim_job *job)
 {
-    if (job->unfinished > 0)
+    if (job->master == NULL) /* It was preempted at this very moment. */
+        return;
+    if (job->unfinished > 0 && job->must_ask_again)
+        ask_again(sim, job);
+    else if (job->unfinished > 0)
         allocate(sim, job, NULL, 0);
     else if (job->end_group < job->result->job->group_count)
         begin_phase(sim, job);

@@ -65,11 +65,13 @@ static void set_alarm(struct simulation *sim, struct sim_node *node)
 void sim_container_end_at(struct simulation *sim, struct sim_container *container, int64_t end_ms)
 {
     ranking_put(&container->node->running, &container->rank,
-                RANK_KEY(end_ms, container->key.part[KEY_APP], container->key.part[KEY_CONTAINER]));
+                RANK_KEY(end_ms, container->key.part[KEY_APP], container->key.part[KEY_ATTEMPT],
+                         container->key.part[KEY_CONTAINER]));
     set_alarm(sim, container->node);
 }
 
-void sim_container_start(struct simulation *sim, struct sim_job *job, const Yarn__Container *granted, int64_t end_ms)
+struct sim_container *sim_container_start(struct simulation *sim, struct sim_job *job, const Yarn__Container *granted,
+                                          int64_t end_ms)
 {
     struct sim_container *container = must(calloc(1, sizeof *container));
     container->node = &sim->nodes[trace_find_host(sim->trace, granted->nodeid->host)->index];
@@ -81,6 +83,7 @@ void sim_container_start(struct simulation *sim, struct sim_job *job, const Yarn
     set_room(sim, container->node, resource_subtract(container->node->room, container->size));
     results_hold(sim->results, job->result->queue, container->size, 1, sim->agenda.now_ms);
     sim->changed_ms = sim->agenda.now_ms;
+    return container;
 }
 
 static Yarn__ContainerStatus *status_of_ended(struct simulation *sim, const struct sim_container *container)
@@ -100,14 +103,14 @@ static void remove_container(struct simulation *sim, struct sim_node *node, stru
     sim->changed_ms = sim->agenda.now_ms;
     rank_remove(&container->rank);
     DL_DELETE(job->containers, container);
-    free(container);
-    if (job->result->outcome == JOB_LIVE) {
+    if (job->result->outcome == JOB_LIVE && !container->lost) {
         job->unfinished--;
         agenda_set_alarm(&sim->agenda, &job->actor, sim->agenda.now_ms);
     }
+    free(container);
 }
 
-/* It need not heed orders to kill: a job that ends stops its own containers. */
+/* It need not heed orders to kill: a job stops its own containers when it ends or loses them. */
 void sim_node_act(struct simulation *sim, struct sim_node *node)
 {
     Cluster__Heartbeat request = CLUSTER__HEARTBEAT__INIT;

@@ -68,6 +68,17 @@ static void print_waits(const struct results *results, struct arena *arena)
     table_finish(&table);
 }
 
+static void print_preempted(const struct results *results, struct arena *arena)
+{
+    struct table table = {0};
+    TABLE_ADD_TEXTS(&table, "QUEUE", "PREEMPTED CONTAINERS");
+    for (size_t i = 0; i < results->config->queue_count; i++) {
+        if (results->queues[i].preempted > 0)
+            TABLE_ADD_TEXTS(&table, results->config->queues[i]->path, number(arena, results->queues[i].preempted));
+    }
+    table_finish(&table);
+}
+
 static void print_unfinished(const struct results *results, struct arena *arena)
 {
     struct table table = {0};
@@ -93,6 +104,10 @@ void results_print_tables(const struct results *results)
     print_use(results, &arena);
     putchar('\n');
     print_waits(results, &arena);
+    if (root->preempted > 0) {
+        putchar('\n');
+        print_preempted(results, &arena);
+    }
     if (root->finished_jobs < root->jobs) {
         putchar('\n');
         print_unfinished(results, &arena);
@@ -117,11 +132,11 @@ static json_t *json_of_queue(const struct results *results, size_t index)
                             json_pack("{sI sf sI}", "resource_seconds",
                                       (json_int_t)truncated(round(queue->resource_seconds[type])), "mean",
                                       mean_use(results, queue, type), "peak", (json_int_t)queue->peak.of[type]));
-    return json_pack("{ss so sI sI so so so}", "kind", "queue", "id",
-                     output_json_text(bytes_of_text(config->queues[index]->path)), "jobs", (json_int_t)queue->jobs,
-                     "finished_jobs", (json_int_t)queue->finished_jobs, "master_wait",
-                     json_of_waits(&queue->waits[WAIT_FOR_MASTER]), "task_wait",
-                     json_of_waits(&queue->waits[WAIT_FOR_TASK]), "use", use);
+    return json_pack(
+        "{ss so sI sI so so so sI}", "kind", "queue", "id",
+        output_json_text(bytes_of_text(config->queues[index]->path)), "jobs", (json_int_t)queue->jobs, "finished_jobs",
+        (json_int_t)queue->finished_jobs, "master_wait", json_of_waits(&queue->waits[WAIT_FOR_MASTER]), "task_wait",
+        json_of_waits(&queue->waits[WAIT_FOR_TASK]), "use", use, "preempted_containers", (json_int_t)queue->preempted);
 }
 
 static json_t *json_of_time(int64_t ms)
@@ -136,11 +151,11 @@ static json_t *json_of_optional_text(const char *text)
 
 static json_t *json_of_job(const struct job_result *job)
 {
-    return json_pack("{ss so so ss so so so so}", "kind", "job", "id", output_json_text(job->id), "queue",
+    return json_pack("{ss so so ss so so so so sI}", "kind", "job", "id", output_json_text(job->id), "queue",
                      json_of_optional_text(job->queue == NULL ? NULL : job->queue->path), "outcome",
                      outcomes[job->outcome], "reason", json_of_optional_text(job->reason), "submit_ms",
                      json_of_time(job->job->start_ms), "launch_ms", json_of_time(job->launch_ms), "end_ms",
-                     json_of_time(job->end_ms));
+                     json_of_time(job->end_ms), "preempted_containers", (json_int_t)job->preempted);
 }
 
 static json_t *json_of_cluster(const struct results *results)

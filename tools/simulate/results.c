@@ -84,6 +84,7 @@ static void count_job(struct results *results, const struct job_result *job)
     const struct queue_config *queue = job->queue != NULL ? job->queue : results->config->queues[0];
     for (; queue != NULL; queue = queue->parent) {
         results->queues[queue->index].jobs++;
+        results->queues[queue->index].preempted += job->preempted;
         results->queues[queue->index].finished_jobs += job->outcome == JOB_FINISHED;
     }
 }

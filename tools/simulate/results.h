@@ -19,6 +19,7 @@ struct job_result {
     enum job_outcome outcome;
     const char *reason;        /* NULL if it finished. */
     int64_t launch_ms, end_ms; /* Negative for never. */
+    int64_t preempted;         /* Containers. */
 };
 
 /* A master waits from submission to launch, and a task from its request until its master hears of the container. */
@@ -32,7 +33,7 @@ struct waits {
 
 /* A parent's figures cover its children. A container is held from its start until its node reports its end. */
 struct queue_result {
-    int64_t jobs, finished_jobs;
+    int64_t jobs, finished_jobs, preempted;
     struct waits waits[WAIT_KINDS];
     struct resource held, peak;
     int64_t held_since_ms;

@@ -60,7 +60,7 @@ static bool has_settled(struct simulation *sim, int64_t time_ms)
     if (quiet_ms <= 0)
         return false;
     if (sim->delay.since_ms != sim->changed_ms)
-        sim->delay = (struct delay){sim->changed_ms, longest_delay_ms(sim)};
+        sim->delay = (struct delay){sim->changed_ms, longest_delay_ms(sim) + sim_monitor_delay_ms(sim)};
     return quiet_ms > sim->delay.longest_ms;
 }
 
@@ -103,6 +103,7 @@ static void run(struct simulation *sim, const struct simulation_options *options
     for (struct act act; (act = next_act(sim)).actor != NULL; arena_reset(&sim->scratch)) {
         agenda_advance(&sim->agenda, act);
         scheduler_tick(sim->scheduler, ORIGIN_MS + act.time_ms);
+        sim_monitor_follow(sim);
         notice_ended_apps(sim);
         perform(sim, act.actor);
         if (options->progress != NULL && shown < sim->ended_jobs + sim->started_tasks)
@@ -173,6 +174,7 @@ enum bobbin_code simulation_run(const struct trace *trace, const struct simulati
     enum bobbin_code code = add_nodes(&sim, error);
     if (code == BOBBIN_OK) {
         add_jobs(&sim);
+        sim_monitor_add(&sim);
         run(&sim, options);
         results_close(results, sim.changed_ms);
     }
