@@ -319,3 +319,22 @@ def test_the_example_acts_as_a_node_and_a_master(store):
     shown = subprocess.check_output([program, store.serve(*configure(store, {})).data], text=True, timeout=60)
     assert [line.split()[0] for line in shown.splitlines()] == ["submitted", "launched", "ran", "ran", "ran"]
     assert store.json("list", "reports")[0]["final_application_status"] == "APP_SUCCEEDED"
+
+
+def test_the_log_names_a_reservation_that_is_given_up_and_the_rest_are_stored_by_path(store):
+    def reservation(number):
+        times = {"start_time": 0, "end_time": 1 << 42}
+        held = [{**times, "resource": {"memory": 3072, "virtual_cores": 3}}]
+        return {"id": f"reservation_1_{number}", "plan": "a", "user": "ann", **times, "allocation_requests": held}
+
+    store.put("reservation", reservation(1), reservation(2))
+    plan = {"root.a.reservable": "true", "yarn.resourcemanager.reservation-system.enable": "true"}
+    store.serve(*configure(store, {**TWO_QUEUES, **plan, "yarn.nm.liveness-monitor.expiry-interval-ms": 1000}))
+    connection = store.connect()
+    node = Node("n1").register(connection)
+    warning = "reservation_1_0002 was given up when root.a had shrunk to 4G, 4 vcores"
+    wait_for(lambda: node.heartbeat(connection) == [] and warning in store.log(), "the replanner")
+    node.heartbeat(connection)
+    assert [(row["id"], row["plan"]) for row in store.json("list", "reservations")] == [
+        ("reservation_1_0001", "root.a")
+    ]

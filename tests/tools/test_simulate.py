@@ -95,6 +95,15 @@ def test_busy_queues_get_their_shares(simulator):
     assert peaks[0] == 40 and 10 <= peaks[1] <= 11 and 30 <= peaks[2] <= 31
 
 
+def test_a_plan_without_reservations_changes_nothing(simulator):
+    queues = {"root.queues": "a,b", "root.a.capacity": 25, "root.b.capacity": 75}
+    plan = {"root.a.reservable": "true", "yarn.resourcemanager.reservation-system.enable": "true"}
+    trace = [job(task(9000, count=30), queue=queue, start_ms=500 * n) for n, queue in enumerate("aabab")]
+    plain = simulator.results(trace, "--nodes", "4", *simulator.conf(queues))
+    assert plain["root.a"]["use"]["vcores"]["peak"] >= 10
+    assert simulator.results(trace, "--nodes", "4", *simulator.conf({**queues, **plan})) == plain
+
+
 def test_a_task_waits_for_its_host_until_the_delay_is_over(simulator):
     nodes = [{"node": "home", "memory-mb": 1024}, {"node": "away"}]
     topology = simulator.topology({"nodes": nodes[1:], "rack": "far"}, {"rack": "near", "nodes": nodes[:1]})
