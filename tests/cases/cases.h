@@ -15,6 +15,7 @@ typedef enum bobbin_code case_runner(json_t *description, struct arena *arena, s
 #define UNPACK(state, json, ...) case_unpack((state)->error, json, __VA_ARGS__)
 bool case_unpack(struct bobbin_error *error, json_t *json, const char *format, ...);
 
+case_runner run_reservation_case;
 case_runner run_limits_case;
 
 #endif

@@ -11,6 +11,7 @@ static const struct schema {
     const char *name;
     case_runner *run;
 } schemas[] = {
+    {"reservation-cases/1", run_reservation_case},
     {"limits/1", run_limits_case},
 };
 
