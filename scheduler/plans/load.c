@@ -1,5 +1,6 @@
 #include "scheduler/plans/load.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -76,6 +77,7 @@ static __int128 least_common_multiple(int64_t a, int64_t b)
         next = divisor % rest;
         divisor = rest;
     }
+    assert(divisor > 0);
     return (__int128)(a / divisor) * b;
 }
 

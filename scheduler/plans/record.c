@@ -14,13 +14,21 @@
 
 static const struct config plain_types = {.calculator.types = 2, .types = {{"memory-mb", "Mi"}, {"vcores", ""}}};
 
-/* The requests lie in an array of pointers, so their addresses give their order. */
+struct listed {
+    const Yarn__ResourceAllocationRequest *request;
+    size_t position;
+};
+
+static int compare_bounds(const Yarn__ResourceAllocationRequest *a, const Yarn__ResourceAllocationRequest *b)
+{
+    return a->start_time != b->start_time ? ORDER(a->start_time, b->start_time) : ORDER(a->end_time, b->end_time);
+}
+
 static int by_bounds_then_position(const void *first, const void *second)
 {
-    Yarn__ResourceAllocationRequest **const *a = first, **const *b = second;
-    if ((**a)->start_time != (**b)->start_time)
-        return ORDER((**a)->start_time, (**b)->start_time);
-    return (**a)->end_time != (**b)->end_time ? ORDER((**a)->end_time, (**b)->end_time) : ORDER(*a, *b);
+    const struct listed *a = first, *b = second;
+    int order = compare_bounds(a->request, b->request);
+    return order != 0 ? order : ORDER(a->position, b->position);
 }
 
 /* Hadoop reads the intervals into a map, so of several with the same bounds only the last counts. */
@@ -28,14 +36,14 @@ static struct curve read_curve(const struct config *config, const Yarn__Reservat
                                int64_t period, struct arena *scratch)
 {
     size_t count = record->n_allocation_requests, kept = 0;
-    Yarn__ResourceAllocationRequest ***sorted = arena_alloc(scratch, count * sizeof *sorted);
+    struct listed *sorted = arena_alloc(scratch, count * sizeof *sorted);
     struct interval *intervals = arena_alloc(scratch, count * sizeof *intervals);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = &record->allocation_requests[i];
+        sorted[i] = (struct listed){record->allocation_requests[i], i};
     ARRAY_SORT(sorted, count, by_bounds_then_position);
     for (size_t i = 0; i < count; i++) {
-        const Yarn__ResourceAllocationRequest *request = *sorted[i], *next = i + 1 < count ? *sorted[i + 1] : NULL;
-        if (next != NULL && next->start_time == request->start_time && next->end_time == request->end_time)
+        const Yarn__ResourceAllocationRequest *request = sorted[i].request;
+        if (i + 1 < count && compare_bounds(request, sorted[i + 1].request) == 0)
             continue;
         intervals[kept].span = (struct span){time_bounded(request->start_time), time_bounded(request->end_time)};
         size_read(config, request->resource, &intervals[kept++].amount, &(struct bobbin_error){0});
