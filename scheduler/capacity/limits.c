@@ -160,10 +160,10 @@ static void refresh_leaf(struct queue *leaf, struct resource limit)
 /* Its parent's limit must be up to date. */
 static struct resource limit_from_above(const struct queue *queue)
 {
-    const struct queue_share *share = queue->shares[PARTITION_DEFAULT], *parent = share_parent(share);
-    if (parent == NULL)
+    if (queue->parent == NULL)
         return queue->capacity->total;
-    return limit_of_child(share, limit_spare(parent, queue->parent->current_limit));
+    const struct queue_share *share = queue->shares[PARTITION_DEFAULT];
+    return limit_of_child(share, limit_spare(share_parent(share), queue->parent->current_limit));
 }
 
 static void refresh_queue(struct queue *queue)
