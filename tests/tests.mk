@@ -47,7 +47,7 @@ $(OUT)/stress $(OUT)/holder $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture
 $(OUT)/driver: $(call objects,tests/differential/driver.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
-$(OUT)/cases: $(call objects,$(wildcard tests/cases/*.c) tests/support/conf.c) $(CORE)
+$(OUT)/cases: $(call objects,$(wildcard tests/cases/*.c) tests/support/conf.c tests/support/tableau.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
 $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/samples.c tests/support/conf.c) $(CORE)

@@ -10,7 +10,7 @@ struct bidder {
     const struct branch *branch;
     const struct snapshot_share *share;
     struct resource *ideal;
-    struct resource maximum, demand;
+    struct resource demand;
     bool capped;         /* A leaf does not grow past both its use and its guarantee, except when balancing. */
     struct resource cap; /* The greater of those. */
     struct bidder *next_tied;
@@ -103,7 +103,7 @@ static struct bidder *take_worst_served(struct auction *auction)
 static struct resource accepted(const struct auction *auction, const struct bidder *bidder, struct resource offer)
 {
     const struct calculator *calculator = auction->calculator;
-    struct resource room = resource_most(resource_subtract(bidder->maximum, *bidder->ideal), RESOURCE_NONE);
+    struct resource room = resource_most(resource_subtract(bidder->share->maximum, *bidder->ideal), RESOURCE_NONE);
     struct resource wanted = resource_subtract(bidder->demand, *bidder->ideal);
     struct resource taken = resource_least(room, calculator_lesser(calculator, auction->total, offer, wanted));
     if (bidder->capped) {
@@ -129,13 +129,6 @@ static void offer_to_worst_served(struct auction *auction)
     }
 }
 
-/* As in Hadoop, a queue with no maximum in a partition that takes guests may have it all. */
-static struct resource maximum_of(const struct auction *auction, const struct snapshot_share *share)
-{
-    const struct snapshot_partition *partition = &auction->chooser->snapshot->partitions[auction->partition];
-    return !partition->exclusive && resource_is_none(share->maximum) ? partition->total : share->maximum;
-}
-
 static void add_bidder(struct auction *auction, const struct branch *branch, struct resource *ideal)
 {
     struct chooser *chooser = auction->chooser;
@@ -149,7 +142,6 @@ static void add_bidder(struct auction *auction, const struct branch *branch, str
         .branch = branch,
         .share = share,
         .ideal = ideal,
-        .maximum = maximum_of(auction, share),
         .demand = resource_add(share->used, pending),
         .capped = branch_is_leaf(branch) && chooser->selector != SELECTOR_BALANCE,
         .cap = calculator_greater(auction->calculator, auction->total, share->used, share->guaranteed),

@@ -7,8 +7,9 @@
 
 /* A queue in one partition. */
 struct snapshot_share {
-    struct resource guaranteed, maximum;
-    struct resource used; /* Reservations included. */
+    struct resource guaranteed;
+    struct resource maximum; /* For a queue that has none in a partition that takes guests, the whole partition. */
+    struct resource used;    /* Reservations included. */
     float absolute_capacity, used_capacity;
 
     /* Leaves: what the active apps ask for, as far as their users' limits allow. For the second, each app's

@@ -17,5 +17,6 @@ bool case_unpack(struct bobbin_error *error, json_t *json, const char *format, .
 
 case_runner run_reservation_case;
 case_runner run_limits_case;
+case_runner run_preemption_case;
 
 #endif

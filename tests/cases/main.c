@@ -13,6 +13,7 @@ static const struct schema {
 } schemas[] = {
     {"reservation-cases/1", run_reservation_case},
     {"limits/1", run_limits_case},
+    {"preemption/1", run_preemption_case},
 };
 
 static size_t passed, failed;
