@@ -1,6 +1,6 @@
 /* Preemption in a live cluster: one node of 8 GiB, which app 1 fills from queue a. */
 #include "records/message.h"
-#include "tests/scheduler/cast.h"
+#include "tests/scheduler/planned.h"
 
 #define KEY MANAGER "monitor.capacity.preemption."
 #define OFF TWO_QUEUES "root.a.user-limit-factor=2\nyarn.cluster.max-application-priority=9\n"
@@ -284,4 +284,31 @@ Test(monitor, the_pages_of_a_report_stay_with_their_round)
     DO("list_preemption", " ");
     pass_rounds(1);
     EXPECT_WITHIN(stage_send(&call), "no longer kept");
+}
+
+/* Two nodes. The plan has half of them, and a reservation of 4 GiB opens at 10 s. */
+static void contend_for_reservation(const char *borrowers_queue, const char *more)
+{
+    BOOK(1, .from = 10, .until = 500, .memory = 4096);
+    start_with_nodes(arena_printf(&arena, "%s%s", ON PLANNED "user-limit-factor=2\n", more));
+    submit(APP(1), borrowers_queue);
+    take_all(BORROWER);
+    wait_until(10);
+    claim(IN(1), ASK(1024, 9));
+    pass_rounds(1 + ROUNDS_TO_KILL);
+    EXPECT_TEXT(victims("for_queue"), LEAF(1) " " LEAF(1) " " LEAF(1) " " LEAF(1));
+    beat("n1", "");
+    beat("n2", "");
+}
+
+Test(monitor, a_reservation_takes_its_room_back_from_another_queue)
+{
+    contend_for_reservation("'queue':'b'", "root.a.user-limit-factor=1");
+    EXPECT_USE("4096 0 4096");
+}
+
+Test(monitor, a_reservation_takes_its_room_back_from_the_default_leaf_of_its_plan)
+{
+    contend_for_reservation("'queue':'a'", "root.a.maximum-capacity=50");
+    EXPECT_USE("8192 4096 4096");
 }

@@ -315,6 +315,27 @@ def test_a_preempted_master_has_a_successor_that_runs_what_is_left(simulator):
     assert (results["root.a"]["master_wait"]["count"], results["root.a"]["task_wait"]["count"]) == (1, 5)
 
 
+def test_a_job_fails_rather_than_be_preempted_for_ever(simulator):
+    """No node can hold the claimant's task, so the room that it frees goes back."""
+    shapes = [{"node": "tall", "memory-mb": 8192, "vcores": 3}, {"node": "wide", "memory-mb": 4096, "vcores": 8}]
+    calculator = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
+    conf = simulator.conf(
+        {
+            **KILLING,
+            "resource-calculator": calculator,
+            "root.a.capacity": 20,
+            "root.b.capacity": 80,
+            "user-limit-factor": 5,
+        }
+    )
+    trace = [
+        job(task(100 * HOUR_MS, count=4), queue="a", id="long"),
+        job(task(memory_mb=8192, vcores=4), start_ms=60_000, queue="b"),
+    ]
+    results = simulator.results(trace, *simulator.topology({"rack": "r", "nodes": shapes}), *conf)
+    assert results["long"]["reason"] == "a task was preempted over 1000 times"
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_every_job_of_a_crowded_trace_finishes_under_preemption(simulator, seed):
     dice = random.Random(seed)

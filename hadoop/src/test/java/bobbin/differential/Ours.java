@@ -92,6 +92,11 @@ final class Ours implements Side {
         return state;
     }
 
+    List<Calls.PreemptionReport> lastRound() throws IOException {
+        send(Call.newBuilder().setListPreemption(ALL));
+        return receivePage().getPreemptionList();
+    }
+
     /** In the default partition. */
     long reservedMemory(String queue) throws IOException {
         send(Call.newBuilder().setListQueues(ALL));

@@ -28,15 +28,18 @@ final class Run {
     private final Defects defects;
     private final Blur blur;
     private final Path transcript;
+    private final String[] settings;
     private final List<Moment> history = new ArrayList<>();
 
-    Run(long seed, Ours ours, Hadoop hadoop, Path transcript) {
+    /** The settings are added to each configuration of the script. */
+    Run(long seed, Ours ours, Hadoop hadoop, Path transcript, String... settings) {
         this.seed = seed;
         this.ours = ours;
         this.hadoop = hadoop;
         defects = new Defects(hadoop);
         blur = new Blur(hadoop);
         this.transcript = transcript;
+        this.settings = settings;
     }
 
     List<Moment> play(Coverage coverage) throws IOException, Difference {
@@ -56,11 +59,12 @@ final class Run {
     }
 
     private Moment take(Step step) throws IOException, Difference {
+        Step given = step.site() == null ? step : Step.configure(step.site().with(settings));
         Moment mine;
         Moment theirs;
         try {
-            theirs = blur.of(new Moment(step, hadoop.take(step), hadoop.state()));
-            mine = blur.of(new Moment(step, ours.take(step), ours.state()));
+            theirs = blur.of(new Moment(step, hadoop.take(given), hadoop.state()));
+            mine = blur.of(new Moment(step, ours.take(given), ours.state()));
         } catch (IOException | RuntimeException e) {
             throw new AssertionError(describe(step), e);
         }
