@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define BOBBIN_ID_MAX 80 /* Bytes in an app's id, with the terminator. */
+#define BOBBIN_ID_MAX 80 /* Bytes in the id of an app or a reservation, with the terminator. */
 
 struct bobbin_amount {
     const char *name; /* Of a custom resource type, such as yarn.io/gpu. */
@@ -340,5 +340,7 @@ enum bobbin_code bobbin_list_preemption(struct bobbin *client, bobbin_visit_pree
 #ifdef __cplusplus
 }
 #endif
+
+#include "bobbin_reservations.h"
 
 #endif

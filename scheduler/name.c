@@ -20,3 +20,10 @@ void name_free(struct name *name)
 {
     free(name->exact.data);
 }
+
+bool name_ends_path(bytes name, bytes path)
+{
+    size_t start = path.len - name.len;
+    return name.len > 0 && name.len <= path.len && (start == 0 || path.data[start - 1] == '.') &&
+           bytes_equal(bytes_of(path.data + start, name.len), name);
+}

@@ -12,4 +12,7 @@ struct name {
 struct name name_copy(bytes exact);
 void name_free(struct name *name);
 
+/* Whether `name` is all of a queue's `path`, or the part after one of its dots. */
+bool name_ends_path(bytes name, bytes path);
+
 #endif

@@ -118,6 +118,11 @@ static const struct call_type {
     [CLUSTER__CALL__CALL_LIST_QUEUES] = {"list_queues", handle_list_queues, true},
     [CLUSTER__CALL__CALL_LIST_CONTAINERS] = {"list_containers", handle_list_containers, true},
     [CLUSTER__CALL__CALL_LIST_PREEMPTION] = {"list_preemption", handle_list_preemption, true},
+    [CLUSTER__CALL__CALL_NEW_RESERVATION] = {"new_reservation", handle_new_reservation, false},
+    [CLUSTER__CALL__CALL_SUBMIT_RESERVATION] = {"submit_reservation", handle_submit_reservation, false},
+    [CLUSTER__CALL__CALL_UPDATE_RESERVATION] = {"update_reservation", handle_update_reservation, false},
+    [CLUSTER__CALL__CALL_DELETE_RESERVATION] = {"delete_reservation", handle_delete_reservation, false},
+    [CLUSTER__CALL__CALL_LIST_RESERVATIONS] = {"list_reservations", handle_list_reservations, true},
 };
 
 /* NULL if it is empty or unknown. All the calls share one pointer. */

@@ -51,7 +51,8 @@ size_t scheduler_start(struct scheduler *scheduler, int64_t now_ms, struct arena
 
 /* Whether the call is a report, which changes nothing and needs no start. */
 bool scheduler_call_is_report(const Cluster__Call *call);
-/* Fills an initialised `answer`, which lives in `arena` and borrows nothing. A call that fails has changed nothing. */
+/* Fills an initialised `answer`, which lives in `arena` and borrows nothing. A call that fails has changed nothing,
+ * and its answer holds at most a refusal. */
 enum bobbin_code scheduler_call(struct scheduler *scheduler, const Cluster__Call *call, int64_t now_ms,
                                 struct arena *arena, Cluster__Answer *answer, struct bobbin_error *error);
 /* Expires what is due. It costs nothing when nothing is. */

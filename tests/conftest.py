@@ -1,5 +1,5 @@
 import pytest
-from harness import Store
+from harness import RELEASE, Store
 
 REPORTS = []
 
@@ -7,6 +7,13 @@ REPORTS = []
 @pytest.fixture
 def store(tmp_path):
     with Store(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def shimmed(tmp_path):
+    """The shim cannot be preloaded into a program that has AddressSanitizer."""
+    with Store(tmp_path, RELEASE) as made:
         yield made
 
 

@@ -38,7 +38,7 @@ torture:
 	TORTURE=1 $(MAKE) test-programs PYTEST="tests/torture $(if $(ONLY),-k '$(ONLY)')"
 
 # libnng exports the names that Criterion needs from libnanomsg, so that one must come first.
-$(OUT)/unit: $(call objects,$(UNIT_SOURCES)) $(CORE)
+$(OUT)/unit: $(call objects,$(UNIT_SOURCES) tools/times.c) $(CORE)
 	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
 
 $(OUT)/stress $(OUT)/holder $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
@@ -54,6 +54,7 @@ $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/sam
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 $(OUT)/fuzz-calls: $(call objects,tests/support/stage.c)
+$(OUT)/fuzz-reserve: $(call objects,tools/definition.c tools/options.c tools/times.c)
 $(OUT)/fuzz-trace: $(call objects,$(filter-out %/report.c,$(wildcard tools/simulate/*.c)))
 
 $(VENV)/ready: tests/requirements.txt

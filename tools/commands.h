@@ -20,7 +20,8 @@ typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
 
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
     command_credentials, command_verify, command_compact, command_submit, command_kill, command_move,
-    command_reprioritise, command_takeover, command_rehearse, command_simulate, command_preemption;
+    command_reprioritise, command_takeover, command_rehearse, command_simulate, command_preemption, command_reserve,
+    command_reserve_update, command_reserve_delete, command_reserve_list, command_reserve_show;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 
@@ -36,6 +37,9 @@ enum bobbin_code job_finish(struct job *job, struct bobbin_error *error);
 /* put.c: words a mistake in JSON without quoting it. */
 enum bobbin_code put_syntax_error(const json_error_t *mistake, int first_line, const char *advice,
                                   struct bobbin_error *error);
+
+/* submit.c: the one in --user, or else this account. */
+enum bobbin_code job_find_user(struct job *job, const char **out, struct bobbin_error *error);
 
 /* reprioritise.c */
 enum bobbin_code job_parse_priority(struct job *job, const char *text, int32_t *out, struct bobbin_error *error);

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #define CONNECTION " data server credentials timeout "
+#define DEFINITION "name priority vcores containers gang size resource for from by every stage interpreter "
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
@@ -24,13 +25,23 @@ static const struct command_row {
     {"remove", " ID...", 1, BOBBIN_CHANGES_MAX, CONNECTION "plan json ",
      "Remove records; an app takes its attempts along", command_remove},
     {"submit", " [-- COMMAND...]", 0, SIZE_MAX,
-     CONNECTION "conf file id name user queue label priority memory vcores attempts lifetime unmanaged json ",
+     CONNECTION
+     "conf file id name user queue label priority memory vcores attempts lifetime unmanaged reservation json ",
      "Submit an app to the scheduler", command_submit},
     {"kill", " APP...", 1, SIZE_MAX, CONNECTION "conf reason json ", "Kill apps", command_kill},
     {"move", " APP QUEUE", 2, 2, CONNECTION "conf json ", "Move an app to another queue", command_move},
     {"reprioritise", " APP PRIORITY", 2, 2, CONNECTION "conf json ", "Change an app's priority", command_reprioritise},
     {"preemption", "", 0, 0, CONNECTION "json csv ",
      "Show the last round of preemption: who gives way to whom, and why", command_preemption},
+    {"reserve", " [submit]", 0, 1, CONNECTION DEFINITION "conf id user queue json ",
+     "Reserve resources in a queue for a later time", command_reserve},
+    {"reserve update", " ID", 1, 1, CONNECTION DEFINITION "conf once json ",
+     "Change what the options give of a reservation, and place it anew", command_reserve_update},
+    {"reserve delete", " ID...", 1, SIZE_MAX, CONNECTION "conf json ", "Give reservations up", command_reserve_delete},
+    {"reserve list", " [ID]", 0, 1, CONNECTION "conf user queue from by json ", "List reservations, the newest first",
+     command_reserve_list},
+    {"reserve show", " ID", 1, 1, CONNECTION "conf json ", "Show what a reservation asked for, and what it holds when",
+     command_reserve_show},
     {"takeover", "", 0, 0, CONNECTION "conf force json ", "Let the scheduler carry on a ResourceManager's apps",
      command_takeover},
     {"rehearse", "", 0, 0, CONNECTION "conf json ", "List what recovery would lose under the configuration in --conf",
@@ -99,6 +110,15 @@ static int run_and_report(const struct command_row *row, int argc, char **argv)
     return job.wrong_usage ? EXIT_USAGE : EXIT_FAILED;
 }
 
+/* How many of `words`, which end with NULL, spell the row's name; 0 if they do not. */
+static int words_naming(const struct command_row *row, char **words)
+{
+    const char *space = strchrnul(row->name, ' ');
+    if (!bytes_equal(bytes_of_text(words[0]), bytes_of(row->name, (size_t)(space - row->name))))
+        return 0;
+    return *space == '\0' ? 1 : words[1] != NULL && strcmp(words[1], space + 1) == 0 ? 2 : 0;
+}
+
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* A limit on file size is then an error like a full disk. */
@@ -114,9 +134,10 @@ int main(int argc, char **argv)
         puts("bobbin " BOBBIN_VERSION);
         return EXIT_OK;
     }
-    for (const struct command_row *row = commands; row < commands + COUNT_OF(commands); row++) {
-        if (strcmp(argv[1], row->name) == 0)
-            return run_and_report(row, argc - 1, argv + 1);
+    for (size_t i = COUNT_OF(commands); i-- > 0;) { /* Backwards, since a longer name follows the one it extends. */
+        int words = words_naming(&commands[i], argv + 1);
+        if (words > 0)
+            return run_and_report(&commands[i], argc - words, argv + words);
     }
     log_line(LOG_ERROR, "\"%s\" is not a command; one must come first. See `bobbin --help`", argv[1]);
     return EXIT_USAGE;

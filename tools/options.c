@@ -1,7 +1,9 @@
 #include "tools/options.h"
 
 #include "base/text.h"
+#include "records/decimal.h"
 #include "tools/simulate/trace.h"
+#include "tools/times.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -10,7 +12,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum type { FLAG, TEXT, URLS, SIZE, SECONDS, COUNT };
+enum type { FLAG, TEXT, TEXTS, SIZE, SECONDS, COUNT, DURATION };
 
 #define FIELD(name) #name, offsetof(struct options, name)
 
@@ -19,15 +21,15 @@ static const struct option_row {
     size_t offset;
     enum type type;
     const char *value, *help;
-    uint64_t least, most;
+    uint64_t least, most; /* For TEXTS, how often it may be given. */
 } rows[] = {
     {FIELD(data), TEXT, "DIR", "The data directory", 0, 0},
     {FIELD(server), TEXT, "URL", "A running server, instead of --data", 0, 0},
     {FIELD(credentials), TEXT, "FILE", "What to show the server; from `bobbin credentials`", 0, 0},
     {FIELD(timeout), SECONDS, "SECONDS", "How long a request may take (30)", 1, 86400},
     {FIELD(conf), TEXT, "DIR", "Hadoop's configuration: capacity-scheduler.xml and yarn-site.xml", 0, 0},
-    {FIELD(listen), URLS, "URL", "Also serve ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT; repeatable", 0,
-     0},
+    {FIELD(listen), TEXTS, "URL", "Also serve ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT; repeatable", 0,
+     SERVER_LISTENERS_MAX},
     {FIELD(quota), SIZE, "SIZE", "Refuse new apps and reservations beyond this (16G); is kept", 1, STORE_QUOTA_MAX},
     {FIELD(reserve), SIZE, "SIZE", "Disk space to hold back for other writes (64M); is kept", STORE_RESERVE_MIN,
      STORE_QUOTA_MAX},
@@ -39,18 +41,32 @@ static const struct option_row {
     {FIELD(secrets), FLAG, "", "Show tokens, keys, commands and environments", 0, 0},
     {FIELD(role), TEXT, "ROLE", "reader, writer or admin", 0, 0},
     {FIELD(output), TEXT, "FILE", "The new file to write the credentials to", 0, 0},
-    {FIELD(name), TEXT, "NAME", "An app's name, or one to revoke credentials by (their file's)", 0, 0},
+    {FIELD(name), TEXT, "NAME", "Its name; for credentials, the one to revoke them by (their file's)", 0, 0},
     {FIELD(revoke), TEXT, "NAME", "End the access of these credentials", 0, 0},
     {FIELD(file), TEXT, "FILE", "Hadoop's submission context as JSON, or - for stdin", 0, 0},
-    {FIELD(user), TEXT, "NAME", "Whose app it is (yours)", 0, 0},
-    {FIELD(queue), TEXT, "QUEUE", "Its queue (default, or as the mappings say)", 0, 0},
+    {FIELD(user), TEXT, "NAME", "Whose it is (yours; in a list, anyone's)", 0, 0},
+    {FIELD(queue), TEXT, "QUEUE", "Its queue; for an app, default or as the mappings say", 0, 0},
     {FIELD(label), TEXT, "LABEL", "The partition to run in (the queue's)", 0, 0},
-    {FIELD(priority), TEXT, "NUMBER", "Higher goes first (the queue's)", 0, 0},
+    {FIELD(priority), TEXT, "NUMBER", "Among apps, higher goes first (the queue's)", 0, 0},
     {FIELD(memory), SIZE, "SIZE", "Its master's memory (1G)", 1 << 20, 1ULL << 50},
-    {FIELD(vcores), COUNT, "NUMBER", "Its master's vcores (1)", 1, INT32_MAX},
+    {FIELD(vcores), COUNT, "NUMBER", "The vcores of its master, or of each reserved container (1)", 1, INT32_MAX},
     {FIELD(attempts), COUNT, "NUMBER", "How often to try its master (as configured)", 1, INT32_MAX},
     {FIELD(lifetime), SECONDS, "SECONDS", "Kill it after this long (the queue's)", 1, INT32_MAX},
     {FIELD(unmanaged), FLAG, "", "Its master runs outside the cluster", 0, 0},
+    {FIELD(reservation), TEXT, "ID", "Run it in this reservation, and by default in that one's queue", 0, 0},
+    {FIELD(containers), COUNT, "NUMBER", "How many containers (1)", 1, INT32_MAX},
+    {FIELD(gang), COUNT, "NUMBER", "How many of them must be held at the same time (1)", 1, INT32_MAX},
+    {FIELD(size), SIZE, "SIZE", "The memory of each (1G)", 1 << 20, 1ULL << 50},
+    {FIELD(resource), TEXTS, "TYPE=N", "What else each needs, such as yarn.io/gpu=2; repeatable", 0,
+     OPTION_RESOURCES_MAX},
+    {"for", offsetof(struct options, duration), DURATION, "DURATION", "How long each is held, such as 1h30m", 0, 0},
+    {FIELD(from), TEXT, "TIME", "When the window opens, such as +2h, 22:00 or 2027-01-03T06:00Z", 0, 0},
+    {FIELD(by), TEXT, "TIME", "When it closes. A new reservation's is by default from now, and just long enough", 0, 0},
+    {FIELD(every), DURATION, "DURATION", "Repeat it with this period, such as 1d", 0, 0},
+    {FIELD(once), FLAG, "", "Stop repeating it", 0, 0},
+    {FIELD(stage), TEXTS, "PARTS", "One of several stages, such as containers=10,size=8G,for=30m; repeatable", 0,
+     OPTION_STAGES_MAX},
+    {FIELD(interpreter), TEXT, "RULE", "Which stages it needs: all, any, order or order-no-gap (all)", 0, 0},
     {FIELD(reason), TEXT, "TEXT", "Why, for the app's diagnostics", 0, 0},
     {FIELD(force), FLAG, "", "Go ahead even if apps would be lost", 0, 0},
     {FIELD(topology), TEXT, "FILE", "The racks and nodes, in SLS's format (those of the trace)", 0, 0},
@@ -79,10 +95,13 @@ void options_print_help(const char *accepted)
 }
 
 /* What a unit multiplies by, or 0. Sizes are binary however they are spelled: 8G, 8 GB, 8gib. */
-static double factor_of(const char *unit, enum type type)
+static double factor_of(bytes spelling, enum type type)
 {
     static const char prefixes[] = "KMGT";
-    unit += strspn(unit, " ");
+    char letters[sizeof "GiB"] = {0}, *unit = letters;
+    if (spelling.len >= sizeof letters)
+        return 0;
+    memcpy(letters, spelling.data, spelling.len);
     if (*unit == '\0' || (type != COUNT && strcasecmp(unit, type == SIZE ? "B" : "s") == 0))
         return 1;
     const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
@@ -94,19 +113,31 @@ static double factor_of(const char *unit, enum type type)
 static enum bobbin_code parse_amount(const struct option_row *row, const char *text, uint64_t *out,
                                      struct bobbin_error *error)
 {
-    char *unit;
-    double amount = strtod(text, &unit);
+    char *end;
+    double amount = strtod(text, &end);
+    bytes unit = text_trimmed(bytes_of_text(end));
     amount *= factor_of(unit, row->type);
-    if (isdigit((unsigned char)*text) && amount >= (double)row->least && amount <= (double)row->most) {
+    bool is_number = isdigit((unsigned char)text[strspn(text, " \t")]);
+    if (is_number && amount >= (double)row->least && amount <= (double)row->most) {
         *out = (uint64_t)amount;
         if (row->type == SIZE || (double)*out == amount)
             return BOBBIN_OK;
     }
     if (row->type == SIZE)
-        return error_set(error, BOBBIN_MALFORMED, "--%s takes a size from %s to %s, such as 512M, not \"%s\"",
-                         row->name, SIZE_SHOWN(row->least), SIZE_SHOWN(row->most), text);
+        return error_set(error, BOBBIN_MALFORMED, "--%s takes a size from %s to %s, such as 512M, not \"%s\"%s",
+                         row->name, SIZE_SHOWN(row->least), SIZE_SHOWN(row->most), text,
+                         is_number && unit.len == 0 ? ", which without a unit is bytes" : "");
     return error_set(error, BOBBIN_MALFORMED, "--%s takes %s from %" PRIu64 " to %" PRIu64 ", not \"%s\"", row->name,
                      row->type == COUNT ? "a whole number" : "whole seconds", row->least, row->most, text);
+}
+
+static enum bobbin_code parse_duration(const struct option_row *row, const char *text, int64_t *out,
+                                       struct bobbin_error *error)
+{
+    enum bobbin_code code = duration_parse(text, out, error);
+    if (code == BOBBIN_OK && *out == 0)
+        code = error_set(error, BOBBIN_MALFORMED, "it must be longer than nothing");
+    return code == BOBBIN_OK ? code : error_prefix(error, "--%s \"%s\"", row->name, TEXT_SHOWN(bytes_of_text(text)));
 }
 
 static enum bobbin_code add_text(const struct option_row *row, const char *text, const char **slots, size_t count,
@@ -129,11 +160,27 @@ static enum bobbin_code set(const struct option_row *row, const char *text, stru
     void *field = (char *)options + row->offset;
     if (row->type == SIZE || row->type == SECONDS || row->type == COUNT)
         return parse_amount(row, text, field, error);
+    if (row->type == DURATION)
+        return parse_duration(row, text, field, error);
     if (row->type != FLAG)
-        return add_text(row, text, field, row->type == URLS ? SERVER_LISTENERS_MAX : 1, error);
+        return add_text(row, text, field, row->type == TEXTS ? row->most : 1, error);
     *(bool *)field = true;
     return BOBBIN_OK;
 }
+
+enum bobbin_code options_set(const char *accepted, const char *name, const char *value, struct options *options,
+                             struct bobbin_error *error)
+{
+    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
+        if (row->type != FLAG && strcasecmp(name, row->name) == 0 && is_accepted(row, accepted))
+            return set(row, value, options, error);
+    }
+    return error_set(error, BOBBIN_NOT_FOUND, "there is no option \"%s\"", name);
+}
+
+/* The leading "-" has getopt hand over each operand in its turn. It does the same for a negative number, which it takes
+ * for a digit with an optional value. The operands are gathered in the part of argv that it has left behind. */
+#define SHORT_OPTIONS "-:h0::1::2::3::4::5::6::7::8::9::"
 
 enum bobbin_code options_parse(int argc, char **argv, const char *accepted, struct options *out,
                                struct bobbin_error *error)
@@ -144,8 +191,9 @@ enum bobbin_code options_parse(int argc, char **argv, const char *accepted, stru
         if (is_accepted(&rows[i], accepted))
             known[count++] = (struct option){rows[i].name, rows[i].type != FLAG, NULL, FIRST_ROW + (int)i};
     }
-    *out = (struct options){0};
-    for (int found; (found = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+    *out = (struct options){.operands = argv + 1};
+    optind = 0;
+    for (int found; (found = getopt_long(argc, argv, SHORT_OPTIONS, known, NULL)) != -1;) {
         if (found == ':')
             return error_set(error, BOBBIN_MALFORMED, "%s needs a value", argv[optind - 1]);
         if (found == '?' && optopt > 0 && optopt < FIRST_ROW)
@@ -154,10 +202,27 @@ enum bobbin_code options_parse(int argc, char **argv, const char *accepted, stru
             return error_set(error, BOBBIN_MALFORMED, "%s does not take %s", argv[0], argv[optind - 1]);
         if (found == 'h')
             out->help = true;
+        else if (found < FIRST_ROW)
+            out->operands[out->operand_count++] = argv[optind - 1];
         else if (set(&rows[found - FIRST_ROW], optarg, out, error) != BOBBIN_OK)
             return error_code(error);
     }
-    out->operands = argv + optind;
-    out->operand_count = (size_t)(argc - optind);
+    while (optind < argc)
+        out->operands[out->operand_count++] = argv[optind++];
+    out->operands[out->operand_count] = NULL;
+    return BOBBIN_OK;
+}
+
+int64_t options_megabytes(uint64_t size)
+{
+    return (int64_t)((size + (1 << 20) - 1) >> 20);
+}
+
+enum bobbin_code options_priority(const char *text, int32_t *out, struct bobbin_error *error)
+{
+    int64_t priority;
+    if (!decimal_parse(text_trimmed(bytes_of_text(text)), INT32_MAX, &priority))
+        return error_set(error, BOBBIN_MALFORMED, "a priority is a whole number, not \"%s\"", text);
+    *out = (int32_t)priority;
     return BOBBIN_OK;
 }

@@ -1,13 +1,10 @@
-#include "records/decimal.h"
 #include "tools/reports.h"
 
 enum bobbin_code job_parse_priority(struct job *job, const char *text, int32_t *out, struct bobbin_error *error)
 {
-    int64_t priority;
-    if (!decimal_parse(bytes_of_text(text), INT32_MAX, &priority))
-        return usage_error(job, error, "a priority is a whole number, not \"%s\"", text);
-    *out = (int32_t)priority;
-    return BOBBIN_OK;
+    enum bobbin_code code = options_priority(text, out, error);
+    job->wrong_usage = code != BOBBIN_OK;
+    return code;
 }
 
 enum bobbin_code command_reprioritise(struct job *job, struct bobbin_error *error)

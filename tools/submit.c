@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "records/message_json.h"
 #include "rpc/client/plain.h"
+#include "scheduler/name.h"
 #include "tools/reports.h"
+#include "tools/reservations.h"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -74,12 +76,12 @@ static struct bobbin_resource size_of(const struct options *options, const Yarn_
         return (struct bobbin_resource){0};
     struct bobbin_resource size = filed == NULL ? (struct bobbin_resource){.memory_mb = DEFAULT_MEMORY_MB, .vcores = 1}
                                                 : plain_resource(arena, filed);
-    size.memory_mb = options->memory == 0 ? size.memory_mb : (int64_t)((options->memory + (1 << 20) - 1) >> 20);
+    size.memory_mb = options->memory == 0 ? size.memory_mb : options_megabytes(options->memory);
     size.vcores = options->vcores == 0 ? size.vcores : (int32_t)options->vcores;
     return size;
 }
 
-static enum bobbin_code find_user(struct job *job, const char **out, struct bobbin_error *error)
+enum bobbin_code job_find_user(struct job *job, const char **out, struct bobbin_error *error)
 {
     const struct passwd *account = job->options.user == NULL ? getpwuid(geteuid()) : NULL;
     *out = account == NULL ? job->options.user : arena_text(&job->arena, bytes_of_text(account->pw_name));
@@ -107,7 +109,20 @@ static enum bobbin_code describe(struct job *job, const Yarn__ApplicationSubmiss
     };
     if (out->has_priority && job_parse_priority(job, options->priority, &out->priority, error) != BOBBIN_OK)
         return error_code(error);
-    return find_user(job, &out->user, error);
+    return job_find_user(job, &out->user, error);
+}
+
+/* As in Hadoop, a queue without a plan would run the app and ignore its reservation. */
+static enum bobbin_code check_reservation(struct job *job, struct bobbin_error *error)
+{
+    const struct options *options = &job->options;
+    struct reservation_call call;
+    if (reservations_fetch(job, options->reservation, &call, error) != BOBBIN_OK)
+        return error_code(error);
+    if (options->queue != NULL && !name_ends_path(bytes_of_text(options->queue), call.report->queue))
+        return error_set(error, BOBBIN_MALFORMED, "%s belongs to the queue %s, not to %s", options->reservation,
+                         TEXT_SHOWN(call.report->queue), options->queue);
+    return BOBBIN_OK;
 }
 
 enum bobbin_code command_submit(struct job *job, struct bobbin_error *error)
@@ -121,6 +136,8 @@ enum bobbin_code command_submit(struct job *job, struct bobbin_error *error)
     if (read_context(job, &context, error) != BOBBIN_OK || describe(job, context, &submission, error) != BOBBIN_OK)
         return error_code(error);
     enum bobbin_code code = job_connect(job, WITHOUT_RECOVERY, error);
+    if (code == BOBBIN_OK && options->reservation != NULL)
+        code = check_reservation(job, error);
     if (code == BOBBIN_OK && submission.id == NULL && context->application_id == NULL) {
         code = bobbin_new_app(job->client, id, error);
         submission.id = id;
@@ -128,7 +145,7 @@ enum bobbin_code command_submit(struct job *job, struct bobbin_error *error)
     if (code != BOBBIN_OK)
         return code;
     struct app_call call = {.client = job->client, .arena = &job->arena};
-    code = client_submit(&call, &submission, error);
+    code = client_submit(&call, &submission, options->reservation, error);
     if (code == BOBBIN_OK)
         report_app(job, "Submitted", call.report);
     else if (submission.id == id && (code == BOBBIN_UNAVAILABLE || code == BOBBIN_OUTCOME_UNKNOWN))

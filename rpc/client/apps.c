@@ -83,8 +83,8 @@ static void describe_life(struct arena *arena, const struct bobbin_submission *g
     context->n_application_timeouts = 1;
 }
 
-static enum bobbin_code pack_context(struct arena *arena, const struct bobbin_submission *given, bytes *out,
-                                     struct bobbin_error *error)
+static enum bobbin_code pack_context(struct arena *arena, const struct bobbin_submission *given,
+                                     const char *reservation, bytes *out, struct bobbin_error *error)
 {
     Yarn__ApplicationSubmissionContext *context = arena_unpack(arena, &yarn__application_submission_context__descriptor,
                                                                bytes_of(given->context, given->context_size));
@@ -92,6 +92,9 @@ static enum bobbin_code pack_context(struct arena *arena, const struct bobbin_su
         return error_set(error, BOBBIN_MALFORMED, "the context is not an ApplicationSubmissionContext");
     if ((given->id != NULL || context->application_id == NULL) &&
         app_id_from_text(arena, given->id, &context->application_id, error) != BOBBIN_OK)
+        return error_code(error);
+    if (reservation != NULL &&
+        reservation_id_from_text(arena, reservation, &context->reservation_id, error) != BOBBIN_OK)
         return error_code(error);
     MESSAGE_SET_TEXT(context, queue, given->queue);
     MESSAGE_SET_TEXT(context, application_name, given->name);
@@ -121,12 +124,12 @@ static enum bobbin_code check_admitted(const struct app_call *call, struct bobbi
 }
 
 enum bobbin_code client_submit(struct app_call *call, const struct bobbin_submission *submission,
-                               struct bobbin_error *error)
+                               const char *reservation, struct bobbin_error *error)
 {
     Cluster__Submit submit = CLUSTER__SUBMIT__INIT;
     MESSAGE_SET_TEXT(&submit, user, submission->user);
     submit.has_context = true;
-    enum bobbin_code code = pack_context(call->arena, submission, &submit.context, error);
+    enum bobbin_code code = pack_context(call->arena, submission, reservation, &submit.context, error);
     if (code == BOBBIN_OK)
         code = call_for_app(call, &(Cluster__Call){CLUSTER_CALL(SUBMIT, submit, &submit)}, error);
     return code == BOBBIN_OK ? check_admitted(call, error) : code;
@@ -168,8 +171,14 @@ static enum bobbin_code discard_report(struct app_call *call, enum bobbin_code c
 enum bobbin_code bobbin_submit(struct bobbin *client, const struct bobbin_submission *submission,
                                struct bobbin_error *error)
 {
+    return bobbin_submit_reserved(client, submission, NULL, error);
+}
+
+enum bobbin_code bobbin_submit_reserved(struct bobbin *client, const struct bobbin_submission *submission,
+                                        const char *reservation, struct bobbin_error *error)
+{
     struct app_call call = {.client = client, .arena = &(struct arena){0}};
-    return discard_report(&call, client_submit(&call, submission, error));
+    return discard_report(&call, client_submit(&call, submission, reservation, error));
 }
 
 enum bobbin_code bobbin_kill(struct bobbin *client, const char *app, const char *diagnostics,

@@ -9,10 +9,10 @@ enum bobbin_code cluster_call(struct bobbin *client, const Cluster__Call *call, 
     Rpc__Request request = {CALL(SCHEDULE, schedule, arena_pack(arena, &call->base))};
     struct exchange exchange = {.request = &request, .arena = arena};
     enum bobbin_code code = client_call(client, &exchange, error);
-    if (code != BOBBIN_OK)
-        return code;
-    *out = arena_unpack(arena, &cluster__answer__descriptor, exchange.reply->answer);
-    return *out != NULL ? BOBBIN_OK : error_set(error, BOBBIN_MALFORMED, "the scheduler's answer cannot be decoded");
+    *out = exchange.reply == NULL ? NULL : arena_unpack(arena, &cluster__answer__descriptor, exchange.reply->answer);
+    if (code == BOBBIN_OK && *out == NULL)
+        return error_set(error, BOBBIN_MALFORMED, "the scheduler's answer cannot be decoded");
+    return code;
 }
 
 /* An answer holds one kind of report. Those on preemption follow their round. */
@@ -30,17 +30,18 @@ static enum bobbin_code visit_page(const Cluster__Answer *page, struct arena *ar
         code = visit(context, &page->queues[i]->base, arena, error);
     for (size_t i = 0; i < page->n_containers && code == BOBBIN_OK; i++)
         code = visit(context, &page->containers[i]->base, arena, error);
+    for (size_t i = 0; i < page->n_reservations && code == BOBBIN_OK; i++)
+        code = visit(context, &page->reservations[i]->base, arena, error);
     return code;
 }
 
-enum bobbin_code cluster_list(struct bobbin *client, Cluster__Call__CallCase list, const char *app,
-                              cluster_visit *visit, void *context, struct bobbin_error *error)
+enum bobbin_code cluster_list_filtered(struct bobbin *client, Cluster__Call__CallCase list, Cluster__List asked,
+                                       cluster_visit *visit, void *context, struct bobbin_error *error)
 {
     struct arena own = {0}, arena = {0};
-    Cluster__List asked = CLUSTER__LIST__INIT;
     Cluster__Call call = {CLUSTER_CALL(LIST_APPS, list_apps, &asked)};
     call.call_case = list; /* Every list has the same place in the union. */
-    enum bobbin_code code = app == NULL ? BOBBIN_OK : app_id_from_text(&own, app, &asked.app, error);
+    enum bobbin_code code = BOBBIN_OK;
     for (bool more = true; more && code == BOBBIN_OK; arena_reset(&arena)) {
         Cluster__Answer *page;
         code = cluster_call(client, &call, &arena, &page, error);
@@ -52,5 +53,17 @@ enum bobbin_code cluster_list(struct bobbin *client, Cluster__Call__CallCase lis
     }
     arena_free(&arena);
     arena_free(&own);
+    return code;
+}
+
+enum bobbin_code cluster_list(struct bobbin *client, Cluster__Call__CallCase list, const char *app,
+                              cluster_visit *visit, void *context, struct bobbin_error *error)
+{
+    struct arena arena = {0};
+    Cluster__List asked = CLUSTER__LIST__INIT;
+    enum bobbin_code code = app == NULL ? BOBBIN_OK : app_id_from_text(&arena, app, &asked.app, error);
+    if (code == BOBBIN_OK)
+        code = cluster_list_filtered(client, list, asked, visit, context, error);
+    arena_free(&arena);
     return code;
 }

@@ -10,7 +10,7 @@
     .base = PROTOBUF_C_MESSAGE_INIT(&cluster__call__descriptor), .call_case = CLUSTER__CALL__CALL_##NAME,              \
     .field = message
 
-/* cluster.c: *out lives in `arena`. */
+/* cluster.c: *out lives in `arena`. After a failure it is NULL, or holds at most a refusal. */
 enum bobbin_code cluster_call(struct bobbin *client, const Cluster__Call *call, struct arena *arena,
                               Cluster__Answer **out, struct bobbin_error *error);
 
@@ -19,6 +19,8 @@ typedef enum bobbin_code cluster_visit(void *context, const ProtobufCMessage *re
                                        struct bobbin_error *error);
 enum bobbin_code cluster_list(struct bobbin *client, Cluster__Call__CallCase list, const char *app,
                               cluster_visit *visit, void *context, struct bobbin_error *error);
+enum bobbin_code cluster_list_filtered(struct bobbin *client, Cluster__Call__CallCase list, Cluster__List asked,
+                                       cluster_visit *visit, void *context, struct bobbin_error *error);
 
 /* apps.c: as the public calls, but each gives the app as it then stands, in `arena`. */
 struct app_call {
@@ -27,8 +29,9 @@ struct app_call {
     Yarn__ApplicationReport *report;
 };
 
+/* `reservation` may be NULL. */
 enum bobbin_code client_submit(struct app_call *call, const struct bobbin_submission *submission,
-                               struct bobbin_error *error);
+                               const char *reservation, struct bobbin_error *error);
 enum bobbin_code client_kill(struct app_call *call, const char *app, const char *diagnostics,
                              struct bobbin_error *error);
 enum bobbin_code client_move(struct app_call *call, const char *app, const char *queue, struct bobbin_error *error);

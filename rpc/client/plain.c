@@ -31,6 +31,13 @@ enum bobbin_code container_id_from_text(struct arena *arena, const char *text, Y
     return check_id(*out, text, "container_1700000000000_0007_01_000005", error);
 }
 
+enum bobbin_code reservation_id_from_text(struct arena *arena, const char *text, Yarn__ReservationId **out,
+                                          struct bobbin_error *error)
+{
+    *out = id_parse(arena, &yarn__reservation_id__descriptor, bytes_of_text(text));
+    return check_id(*out, text, "reservation_1700000000000_0007", error);
+}
+
 enum bobbin_code node_id_from_text(struct arena *arena, const char *text, Yarn__NodeId **out,
                                    struct bobbin_error *error)
 {

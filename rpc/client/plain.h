@@ -20,6 +20,8 @@ enum bobbin_code attempt_id_from_text(struct arena *arena, const char *text, Yar
                                       struct bobbin_error *error);
 enum bobbin_code container_id_from_text(struct arena *arena, const char *text, Yarn__ContainerId **out,
                                         struct bobbin_error *error);
+enum bobbin_code reservation_id_from_text(struct arena *arena, const char *text, Yarn__ReservationId **out,
+                                          struct bobbin_error *error);
 enum bobbin_code node_id_from_text(struct arena *arena, const char *text, Yarn__NodeId **out,
                                    struct bobbin_error *error);
 /* Adds to a repeated field of bytes. `texts` may be NULL. */
@@ -27,6 +29,9 @@ void texts_append(struct arena *arena, const char *const *texts, bytes **field, 
 Yarn__Resource *resource_from_plain(struct arena *arena, struct bobbin_resource resource);
 
 /* From messages */
+
+/* A part of a report that may be absent, and then reads as empty. */
+#define PLAIN_PART(arena, part, type) ((part) != NULL ? (part) : message_new(arena, &type##__descriptor))
 
 const char *plain_id(struct arena *arena, const void *id);
 const char *const *plain_ids(struct arena *arena, void *const *ids, size_t count);

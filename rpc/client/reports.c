@@ -2,9 +2,6 @@
 #include "rpc/client/cluster.h"
 #include "rpc/client/plain.h"
 
-/* A part of a report that may be absent, and then reads as empty. */
-#define PART(arena, part, type) ((part) != NULL ? (part) : message_new(arena, &type##__descriptor))
-
 struct visitor {
     bobbin_visit_app *app;
     bobbin_visit_node *node;
@@ -50,7 +47,7 @@ static enum bobbin_code visit_app(void *context, const ProtobufCMessage *report,
         .tracking_url = arena_text(arena, app->trackingurl),
         .rpc_port = app->rpc_port,
     };
-    add_usage(arena, PART(arena, app->app_resource_usage, yarn__application_resource_usage_report), &plain);
+    add_usage(arena, PLAIN_PART(arena, app->app_resource_usage, yarn__application_resource_usage_report), &plain);
     return visitor->app(visitor->context, &plain, error);
 }
 
@@ -86,8 +83,8 @@ static enum bobbin_code visit_node(void *context, const ProtobufCMessage *report
 {
     const struct visitor *visitor = context;
     const Cluster__NodeReport *node = (const Cluster__NodeReport *)report;
-    const Cluster__NodeHealth *health = PART(arena, node->health, cluster__node_health);
-    const Cluster__Opportunistic *other = PART(arena, node->opportunistic, cluster__opportunistic);
+    const Cluster__NodeHealth *health = PLAIN_PART(arena, node->health, cluster__node_health);
+    const Cluster__Opportunistic *other = PLAIN_PART(arena, node->opportunistic, cluster__opportunistic);
     struct bobbin_node_report plain = {
         .id = plain_id(arena, node->id),
         .rack = arena_text(arena, node->rack),

@@ -18,6 +18,7 @@ struct call {
     Store__Entry *entry;          /* Set by a handler whose answer must wait for the store's. */
     bool asked_scheduler;         /* Its answer may then show changes that are not stored yet. */
     struct bobbin_error *refusal; /* The scheduler's, while it waits for those. */
+    bytes refusal_details;        /* A packed cluster.Answer to send even with an error. */
 };
 
 struct configuration {

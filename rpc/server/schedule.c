@@ -30,31 +30,34 @@ enum bobbin_code survey_take(struct service *service, bool fresh, struct schedul
     return code;
 }
 
-static bool knows_app(struct call *call, const Cluster__Submit *submit)
+/* Whether the scheduler already has what a submission would add. */
+static bool is_known(struct call *call, const Cluster__Call *submission)
 {
-    Yarn__ApplicationSubmissionContext *context =
-        arena_unpack(call->arena, &yarn__application_submission_context__descriptor, submit->context);
-    if (context == NULL || context->application_id == NULL)
-        return false;
     Cluster__List list = CLUSTER__LIST__INIT;
-    list.app = context->application_id;
     Cluster__Call report = CLUSTER__CALL__INIT;
-    report.call_case = CLUSTER__CALL__CALL_LIST_APPS;
     report.list_apps = &list;
-    Cluster__Answer answer = CLUSTER__ANSWER__INIT;
+    if (submission->call_case == CLUSTER__CALL__CALL_SUBMIT) {
+        const Yarn__ApplicationSubmissionContext *context =
+            arena_unpack(call->arena, &yarn__application_submission_context__descriptor, submission->submit->context);
+        report.call_case = CLUSTER__CALL__CALL_LIST_APPS;
+        list.app = context == NULL ? NULL : context->application_id;
+    } else {
+        report.call_case = CLUSTER__CALL__CALL_LIST_RESERVATIONS;
+        list.reservation = submission->submit_reservation->id;
+    }
     struct service *service = call->service;
-    scheduler_call(service->term.scheduler, &report, term_now_ms(service), call->arena, &answer,
-                   &(struct bobbin_error){0});
-    return answer.n_apps > 0;
+    return (list.app != NULL || list.reservation != NULL) &&
+           scheduler_call(service->term.scheduler, &report, term_now_ms(service), call->arena,
+                          &(Cluster__Answer)CLUSTER__ANSWER__INIT, &(struct bobbin_error){0}) == BOBBIN_OK;
 }
 
 /* The repeat of a submission that got in needs no room. */
-static enum bobbin_code check_room(struct call *call, const Cluster__Submit *submit, struct bobbin_error *error)
+static enum bobbin_code check_room(struct call *call, const Cluster__Call *submission, struct bobbin_error *error)
 {
     struct service *service = call->service;
-    size_t size = service->unstored.size + submit->user.len + submit->context.len;
+    size_t size = service->unstored.size + call->request->schedule.len;
     enum bobbin_code code = store_check_room(service->store, size, error);
-    return code == BOBBIN_FULL && knows_app(call, submit) ? BOBBIN_OK : code;
+    return code == BOBBIN_FULL && is_known(call, submission) ? BOBBIN_OK : code;
 }
 
 static enum bobbin_code prepare_action(struct call *call, const Cluster__Call *asked, struct bobbin_error *error)
@@ -63,9 +66,9 @@ static enum bobbin_code prepare_action(struct call *call, const Cluster__Call *a
     if (code == BOBBIN_OK)
         code = term_begin(call->service, CONSENT_NONE, error);
     call->asked_scheduler = code == BOBBIN_OK;
-    if (code == BOBBIN_OK && asked->call_case == CLUSTER__CALL__CALL_SUBMIT)
-        code = check_room(call, asked->submit, error);
-    return code;
+    bool adds =
+        asked->call_case == CLUSTER__CALL__CALL_SUBMIT || asked->call_case == CLUSTER__CALL__CALL_SUBMIT_RESERVATION;
+    return code == BOBBIN_OK && adds ? check_room(call, asked, error) : code;
 }
 
 static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, const Cluster__Call *asked,
@@ -80,6 +83,8 @@ static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, cons
         fields_redact(&answer.base);
     if (code == BOBBIN_OK)
         MESSAGE_SET(&call->reply, answer, arena_pack(call->arena, &answer.base));
+    else if (answer.refusal != NULL)
+        call->refusal_details = arena_pack(call->arena, &answer.base);
     return code;
 }
 

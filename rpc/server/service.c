@@ -148,6 +148,7 @@ void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_e
     if (code != BOBBIN_OK) {
         rpc__reply__init(&call->reply);
         call->reply.message = text_escape(bytes_of_text(error->message), plain, sizeof plain);
+        MESSAGE_SET_IF_GIVEN(&call->reply, answer, call->refusal_details);
     }
     MESSAGE_SET(&call->reply, code, (Rpc__Code)code); /* Even OK, since some bindings cannot take an empty message. */
     call->message->answer(call->message->context, &call->reply);

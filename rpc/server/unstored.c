@@ -21,7 +21,7 @@ void unstored_collect(struct service *service)
     }
 }
 
-/* They use the reserve, since the scheduler has acted on them already. New apps are checked for room beforehand. */
+/* They use the reserve, since the scheduler has acted on them already. Submissions are checked for room beforehand. */
 static Store__Entry *next_entry(struct service *service, struct bobbin_error *verdict)
 {
     const struct unstored *unstored = &service->unstored;

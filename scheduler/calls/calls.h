@@ -17,6 +17,8 @@ call_handler handle_new_app, handle_submit, handle_kill, handle_move, handle_rep
 call_handler handle_register_master, handle_allocate, handle_finish_master;
 call_handler handle_register_node, handle_heartbeat, handle_unregister_node;
 call_handler handle_list_apps, handle_list_nodes, handle_list_queues, handle_list_containers, handle_list_preemption;
+call_handler handle_new_reservation, handle_submit_reservation, handle_update_reservation, handle_delete_reservation,
+    handle_list_reservations;
 
 #define NOT_ADMITTED "the include and exclude files do not admit its host"
 
@@ -31,5 +33,11 @@ struct run *find_masters_run(struct cluster *cluster, struct exchange *exchange,
 /* The app that a client names, or BOBBIN_NOT_FOUND. */
 enum bobbin_code find_named_app(struct cluster *cluster, const Yarn__ApplicationId *id, struct app **out,
                                 struct bobbin_error *error);
+
+/* Adds the reservation's report, with its text, to the answer. */
+void answer_reservation(struct cluster *cluster, struct exchange *exchange, const struct reservation *reservation);
+/* The reservation that a client names, or BOBBIN_NOT_FOUND. */
+enum bobbin_code find_named_reservation(struct cluster *cluster, const Yarn__ReservationId *id,
+                                        struct reservation **out, struct bobbin_error *error);
 
 #endif

@@ -37,11 +37,9 @@ static enum bobbin_code unpack_context(struct arena *arena, const Cluster__Submi
                                        Yarn__ApplicationSubmissionContext **out, struct bobbin_error *error)
 {
     const ProtobufCMessageDescriptor *type = &yarn__application_submission_context__descriptor;
-    if (bound_text("its user", submit->user, NAME_BYTES_MAX, error) != BOBBIN_OK ||
+    if (bound_user(submit->user, error) != BOBBIN_OK ||
         bound_text("its context", submit->context, CONTEXT_BYTES_MAX, error) != BOBBIN_OK)
         return error_code(error);
-    if (submit->user.len == 0 || !text_is_plain(submit->user))
-        return error_set(error, BOBBIN_MALFORMED, "it needs a user, in plain text");
     if (wire_check(type, submit->context, arena, error) != BOBBIN_OK)
         return error_prefix(error, "its context is not an ApplicationSubmissionContext");
     *out = kept_message(arena, type, submit->context);
@@ -93,14 +91,16 @@ static enum bobbin_code check_context(const Yarn__ApplicationSubmissionContext *
 }
 
 /* In the default queue, an app that names only its reservation would get nothing of it. */
-static void take_reservations_queue(const struct cluster *cluster, Yarn__ApplicationSubmissionContext *context)
+static enum bobbin_code take_reservations_queue(struct cluster *cluster, Yarn__ApplicationSubmissionContext *context,
+                                                struct bobbin_error *error)
 {
-    if (context->has_queue || context->reservation_id == NULL)
-        return;
-    struct record_id id = id_to_record_id(&context->reservation_id->base);
-    const struct reservation *reservation = plans_find_reservation(&cluster->plans, &id);
-    if (reservation != NULL && cluster->config->reservations_enabled)
-        MESSAGE_SET(context, queue, reservation->plan->name.exact);
+    struct reservation *reservation;
+    if (context->has_queue || context->reservation_id == NULL || !cluster->config->reservations_enabled)
+        return BOBBIN_OK;
+    if (find_named_reservation(cluster, context->reservation_id, &reservation, error) != BOBBIN_OK)
+        return error_code(error);
+    MESSAGE_SET(context, queue, reservation->plan->name.exact);
+    return BOBBIN_OK;
 }
 
 /* *queue is NULL if the name that it ends up with is no queue's. */
@@ -108,8 +108,8 @@ static enum bobbin_code choose_queue(struct cluster *cluster, bytes user, Yarn__
                                      const struct queue_config **queue, struct bobbin_error *error)
 {
     bytes name;
-    take_reservations_queue(cluster, context);
-    if (config_map_queue(cluster->config, user, context->application_name, context->queue, false,
+    if (take_reservations_queue(cluster, context, error) != BOBBIN_OK ||
+        config_map_queue(cluster->config, user, context->application_name, context->queue, false,
                          cluster->options.groups_of, &cluster->scratch, &name, error) != BOBBIN_OK)
         return error_code(error);
     name = route_unfold(cluster, name, context);

@@ -52,6 +52,7 @@ struct cluster {
     int64_t start_ms, timestamp, epoch;
     int64_t wait_ends_ms; /* Until then nodes may still bring containers back, so nothing is placed. */
     int32_t last_app_number;
+    int64_t last_reservation_number;
 
     struct ranking apps;
     struct app_list stored_history, unstored_history; /* Finished apps, the earliest first. */

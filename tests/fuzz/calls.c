@@ -17,7 +17,8 @@ enum step { CALL = 1, WAIT, RESTART, REHEARSE, EXCLUDE, PUT_APP, PUT_ATTEMPT, PL
     "max_wait_before_kill=0\n" PREEMPTION "total_preemption_per_round=1\n" PREEMPTION                                  \
     "natural_termination_factor=1\n" PREEMPTION "intra-queue-preemption.enabled=true\n"                                \
     "yarn.resourcemanager.max-completed-applications=1\n"                                                              \
-    "yarn.resourcemanager.am-scheduling.node-blacklisting-enabled=true"
+    "yarn.resourcemanager.am-scheduling.node-blacklisting-enabled=true\n"                                              \
+    "yarn.resourcemanager.reservation-system.enable=true\nroot.b.reservable=true\nroot.b.reservation-window=60000"
 
 /* A play's second byte fills in ? for the app, ! the attempt, ~ the epoch, # a container and @ the node. */
 #define APP "'app':'application_1_?'"
@@ -26,6 +27,10 @@ enum step { CALL = 1, WAIT, RESTART, REHEARSE, EXCLUDE, PUT_APP, PUT_ATTEMPT, PL
 #define STATUS(number, state)                                                                                          \
     "{'container_id':'container_e~_1_?_!_" number "','state':" #state ",'capability':{'memory':1024}}"
 #define SUBMIT "'user':'u','context':{'application_id':'application_1_?','resource':{'memory':1},"
+#define RESERVATION(more)                                                                                              \
+    "'id':'reservation_1_?','definition':{'arrival':#000,'deadline':!0000," more "'reservation_requests':{"            \
+    "'interpreter':!,'reservation_resources':[{'capability':{'memory':1024},'num_containers':2,'concurrency':@,'"      \
+    "duration':#000}]}}"
 
 enum { OPENING = 8 }; /* These first ones get an app running. */
 static const char *const plays[][2] = {
@@ -56,6 +61,12 @@ static const char *const plays[][2] = {
     {"unregister_node", "'host':'n@','port':1"},
     {"list_apps", APP},
     {"list_preemption", ""},
+    {"new_reservation", ""},
+    {"submit_reservation", "'user':'u','queue':'b'," RESERVATION("")},
+    {"update_reservation", RESERVATION("'recurrence_expression':'60000',")},
+    {"delete_reservation", "'cluster_timestamp':1,'id':?"},
+    {"list_reservations", "'queue':'b','from':#000"},
+    {"submit", SUBMIT "'queue':'b','reservation_id':'reservation_1_!'}"},
 };
 
 static const char *filled_in(const char *fields, uint8_t choice)
@@ -144,7 +155,7 @@ static void take_step(enum step step, bytes content)
 /* The queues are charged for just the containers that are listed. */
 static void check_reports(void)
 {
-    static const char *const lists[] = {"list_apps", "list_nodes", "list_containers"};
+    static const char *const lists[] = {"list_reservations", "list_apps", "list_nodes", "list_containers"};
     stage_call("list_preemption", " ");
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         REQUIRE(strcmp(stage_call(lists[i], " "), "done") == 0);

@@ -17,6 +17,7 @@ PREEMPTING = {
     f"{PREEMPTION}natural_termination_factor": 1,
     f"{PREEMPTION}total_preemption_per_round": 1,
 }
+WITH_PLAN = {**TWO_QUEUES, "root.b.reservable": "true", "yarn.resourcemanager.reservation-system.enable": "true"}
 SITE = {
     "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": 0,
     "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": 5,
@@ -62,6 +63,19 @@ def submit(connection, **fields):
     return app
 
 
+def definition(containers=1, **fields):
+    """For an hour, at the start of the year 2100."""
+    arrival, hour = 4_102_444_800_000, 3_600_000
+    stages = {"reservation_resources": [{"capability": GIGABYTE, "num_containers": containers, "duration": hour}]}
+    return {"arrival": arrival, "deadline": arrival + hour, "reservation_requests": stages, **fields}
+
+
+def reservation(connection, **fields):
+    """What to send in submit_reservation, under WITH_PLAN."""
+    name = ask(connection, new_reservation={}).reservation_id
+    return {"id": name, "user": b"ann", "queue": b"b", "definition": definition(**fields)}
+
+
 def app_text(app):
     return f"application_{app.cluster_timestamp}_{app.id:04}"
 
@@ -74,8 +88,8 @@ def key_of(container_id):
 class Node:
     """It remembers what it runs, and registers whenever it is told to."""
 
-    def __init__(self, name, gigabytes=8):
-        self.id, self.gigabytes = {"host": name.encode(), "port": 1}, gigabytes
+    def __init__(self, name, gigabytes=8, custom=()):
+        self.id, self.gigabytes, self.custom = {"host": name.encode(), "port": 1}, gigabytes, custom
         self.running, self.ended, self.response_id, self.registrations = {}, {}, 0, 0
 
     def start(self, container):
@@ -93,7 +107,7 @@ class Node:
         ]
 
     def register(self, connection):
-        total = {"memory": 1024 * self.gigabytes, "virtual_cores": self.gigabytes}
+        total = {"memory": 1024 * self.gigabytes, "virtual_cores": self.gigabytes, "resource_value_map": self.custom}
         containers = [{"status": status} for status in self.statuses()]
         answer = ask(connection, register_node={"id": self.id, "total": total, "containers": containers}).node
         assert answer.action == calls.CONTINUE, answer.reason

@@ -54,6 +54,7 @@ def test_an_app_is_submitted_moved_reprioritised_and_killed(store, served):
     assert (context["resource"]["memory"], context["resource"]["virtual_cores"]) == ("2048", 2)
 
     assert store.json("move", name, "b", *conf)[0]["queue"] == "root.b"
+    assert b"with priority -9" in store.run("reprioritise", name, "-9", *conf).stdout
     assert b"root.b with priority 7" in store.run("reprioritise", name, "7", *conf).stdout
     assert [row[:1] + row[3:6] for row in rows(store, "list", "reports", *conf)[1:]] == [[name, "bo", "root.b", "7"]]
     assert [(one["id"], one["apps"]) for one in store.json("list", "queues", *conf)] == [

@@ -23,6 +23,10 @@ ENTRANCES |= {"space_allocate", "grants_add", "authority_issue"}
 Event = namedtuple("Event", "operation name number data stack", defaults=("", 0, b"", ""))
 
 
+def shimming(store, **settings):
+    return {"LD_PRELOAD": SHIM, "SHIM_DATA": store.data, **{f"SHIM_{name}": value for name, value in settings.items()}}
+
+
 def read_trace(path):
     with open(path, "rb") as trace:
         while line := trace.readline().decode():

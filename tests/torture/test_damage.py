@@ -148,6 +148,7 @@ class Subject:
             ("list", "apps", "--json"): None,
             ("list", "recovered"): None,
             ("list", "reports"): None,
+            ("reserve", "list", "--json"): None,
             ("takeover", "--force"): None,
             ("get", victim, "--raw"): None,
             ("verify",): None,

@@ -11,39 +11,31 @@ from cluster import (
     PREEMPTING,
     PREEMPTION,
     TWO_QUEUES,
+    WITH_PLAN,
     Master,
     Node,
     app_text,
     ask,
     attempt,
     configure,
+    definition,
     key_of,
+    reservation,
     submission,
     submit,
 )
 from effort import effort
-from harness import RELEASE, Store, wait_for
+from harness import wait_for
 from images import moments
-from scenario import SHIM, Event, read_trace, write_image
+from scenario import Event, read_trace, shimming, write_image
 
 from scheduler import calls_pb2 as calls
-
-
-@pytest.fixture
-def shimmed(tmp_path):
-    """The shim cannot be preloaded into a program that has AddressSanitizer."""
-    with Store(tmp_path, RELEASE) as made:
-        yield made
-
-
-def shim(store, **settings):
-    return {"LD_PRELOAD": SHIM, "SHIM_DATA": store.data, **{f"SHIM_{name}": value for name, value in settings.items()}}
 
 
 @pytest.mark.parametrize("change", ["start", "submit", "launch", "kill"])
 def test_no_answer_leaves_before_its_flush(shimmed, change):
     flag = shimmed.folder / "stall"
-    connection = shimmed.serve(env=shim(shimmed, FAULT=f"stall 1 {flag}")).connect()
+    connection = shimmed.serve(env=shimming(shimmed, FAULT=f"stall 1 {flag}")).connect()
     call = {"new_app": {}}
     if change != "start":
         node, app = Node("n1").register(connection), submit(connection)
@@ -73,7 +65,7 @@ def shown_by(answer):
 
 def test_no_power_cut_takes_back_what_an_answer_showed(shimmed, report):
     before = {path.name: path.read_bytes() for path in shimmed.data.iterdir()}
-    connection = shimmed.serve("--reserve", "256K", env=shim(shimmed, TRACE=shimmed.folder / "trace")).connect()
+    connection = shimmed.serve("--reserve", "256K", env=shimming(shimmed, TRACE=shimmed.folder / "trace")).connect()
     node = Node("n1").register(connection)
     for _ in range(effort(4, 100)):
         app = submit(connection)
@@ -119,7 +111,7 @@ def fill_with_apps(store, count):
     connection = store.serve("--reserve", "256K").connect()
     apps = [submit(connection) for _ in range(count)]
     store.stop()
-    return apps, store.serve("--reserve", "256K", env=shim(store, FULL="1")).connect()
+    return apps, store.serve("--reserve", "256K", env=shimming(store, FULL="1")).connect()
 
 
 def test_a_full_disk_refuses_new_apps_and_lets_the_others_run(shimmed):
@@ -165,10 +157,10 @@ def test_a_damaged_app_stops_no_other_and_a_damaged_epoch_stops_all(store):
 
 
 def test_every_call_can_be_repeated(store):
-    """Each is sent twice. Only new_app answers anew, which does no harm."""
-    one_round = {**PREEMPTING, f"{PREEMPTION}monitoring_interval": 600_000}
+    """Each is sent twice. Only new_app and new_reservation answer anew, which does no harm."""
+    one_round = {**PREEMPTING, **WITH_PLAN, f"{PREEMPTION}monitoring_interval": 600_000}
     connection = store.serve(*configure(store, one_round)).connect()
-    made = {"new_app"}
+    made = {"new_app", "new_reservation"}
 
     def twice(**call):
         first, stored = ask(connection, **call), connection.load()
@@ -199,6 +191,10 @@ def test_every_call_can_be_repeated(store):
     twice(finish_master={"attempt": master.id, "status": "APP_SUCCEEDED"})
     twice(submit=submission(other, queue=b"a"))
     twice(kill={"app": other})
+    twice(submit_reservation=(reserved := reservation(connection)))
+    twice(update_reservation={"id": reserved["id"], "definition": definition(2)})
+    assert len(twice(list_reservations={}).reservations) == 1
+    twice(delete_reservation=reserved["id"])
     twice(unregister_node=node.id)
     assert made == {field.name for field in told.DESCRIPTOR.file.message_types_by_name["Call"].fields}
 

@@ -25,8 +25,10 @@ import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.ReservationAllocationState;
 import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationReportPBImpl;
 import org.apache.hadoop.yarn.api.records.impl.pb.ApplicationSubmissionContextPBImpl;
+import org.apache.hadoop.yarn.api.records.impl.pb.ReservationAllocationStatePBImpl;
 import org.apache.hadoop.yarn.proto.YarnProtos;
 import yarn.Attempts.FinalApplicationStatus;
 import yarn.Containers;
@@ -138,6 +140,16 @@ final class OwnScheduler implements AutoCloseable {
     Map<ContainerId, String> containers() throws IOException {
         return call(Call.newBuilder().setListContainers(Calls.List.getDefaultInstance())).getContainersList().stream()
             .collect(Collectors.toMap(report -> theirs(report.getContainer()), Calls.ContainerReport::getQueue));
+    }
+
+    List<ReservationAllocationState> reservations() throws IOException {
+        List<ReservationAllocationState> reservations = new ArrayList<>();
+        Call.Builder list = Call.newBuilder().setListReservations(Calls.List.getDefaultInstance());
+        for (Calls.ReservationReport report : call(list).getReservationsList()) {
+            reservations.add(new ReservationAllocationStatePBImpl(
+                YarnProtos.ReservationAllocationStateProto.parseFrom(report.getRecord().toByteString())));
+        }
+        return reservations;
     }
 
     @Override

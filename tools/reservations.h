@@ -1,0 +1,16 @@
+/* Reservations as commands find and show them. */
+#ifndef TOOLS_RESERVATIONS_H
+#define TOOLS_RESERVATIONS_H
+
+#include "rpc/client/reservations.h"
+#include "tools/commands.h"
+
+/* What typed times count from: the wall clock, cut to a whole second. */
+int64_t reservations_now_ms(void);
+/* Connects if need be, and leaves the reservation's report in *out. */
+enum bobbin_code reservations_fetch(struct job *job, const char *id, struct reservation_call *out,
+                                    struct bobbin_error *error);
+/* As lines for people, or as JSON. */
+void reservations_show(struct job *job, const Cluster__ReservationReport *report);
+
+#endif
