@@ -58,8 +58,8 @@ test-hadoop: $(HADOOP_OUT)/tests.jar $(call hadoop_libraries,$(HADOOP_NEWEST))
 differential:
 	@$(INSTALL_PACKAGES) build test java
 	$(MAKE) all $(HADOOP_OUT)/tests.jar
-	$(MAKE) FLAVOUR=asan build/asan/driver
-	$(MAKE) test-hadoop HADOOP_TESTS=bobbin.differential.DifferentialTest
+	$(MAKE) FLAVOUR=asan build/asan/driver build/asan/cases
+	$(MAKE) test-hadoop HADOOP_TESTS="bobbin.differential.DifferentialTest bobbin.plans.PlansTest"
 
 lint-java:
 	checkstyle -c hadoop/checkstyle.xml $(shell find hadoop tests -name '*.java')

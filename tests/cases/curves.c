@@ -142,11 +142,17 @@ static bool goes_negative(struct curve a, struct curve b, struct span span)
     return curve_exceeds(b, curve_points_until(a, span.end) == 0 ? nothing : a, span, &(int64_t){0});
 }
 
-/* The end of the span counts too. */
+/* Each point in each period that meets the span, even if it is no change. The end of the span counts too. */
 static struct curve unrolled(struct cycle cycle, struct span span, struct arena *arena)
 {
-    struct curve view = cycle_view(cycle, (struct span){span.start, span.end + 1}, &(struct effort){0}, arena);
-    view.count--;
+    struct curve view = {0};
+    for (int64_t origin = time_round_down(span.start, cycle.period); origin <= span.end; origin += cycle.period) {
+        for (size_t i = 0; i < cycle.curve.count && cycle.curve.points[i].time < cycle.period; i++) {
+            struct point point = {.time = origin + cycle.curve.points[i].time};
+            point.level = cycle_at(cycle, point.time);
+            ARENA_APPEND(arena, view.points, view.count, point);
+        }
+    }
     return view;
 }
 

@@ -21,7 +21,7 @@ public final class Quiet extends ExternalResource {
     @Override
     protected void after() {
         Configuration defaults = new Configuration();
-        ResourceUtils.resetResourceTypes();
+        ResourceUtils.resetResourceTypes(defaults);
         UserGroupInformation.setConfiguration(defaults);
         Groups.getUserToGroupsMappingServiceWithLoadedConfiguration(defaults);
         forgetRacks();
