@@ -76,6 +76,8 @@ static void add_pending(struct tenant *tenant, int partition, struct resource si
     bool had_asks = share->pending_containers > 0;
     tenant->pending = resource_add_times(tenant->pending, size, count);
     share->pending = resource_add_times(share->pending, size, count);
+    if (share->asking_as != NULL)
+        share->asking_as->pending = resource_add_times(share->asking_as->pending, size, count);
     share->pending_containers += count;
     share_add_pending(tenant->queue->shares[partition], size, count);
     if (had_asks != (share->pending_containers > 0))

@@ -128,6 +128,7 @@ struct demand leaf_demand(struct queue_share *leaf);
 /* These count no containers, and a user has no asks. */
 struct usage_figures tenant_usage(const struct tenant *tenant, int partition);
 struct usage_figures user_usage(const struct user *user, int partition);
+bytes user_name(const struct user *user);
 /* The limit if all the leaf's users wanted more. */
 struct resource user_limit_among_all(const struct user *user, int partition);
 double tenant_fair_use(const struct tenant *tenant); /* What a fair order would go by, if it were sorted now. */

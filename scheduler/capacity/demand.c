@@ -1,14 +1,13 @@
 /* What preemption needs to know of a leaf. Nothing here wakes a queue or leaves a trace in later placements. */
 #include "scheduler/capacity/internal.h"
 
-static struct demand demand_of_user(const struct line *asking)
+static struct resource unreserved_of(const struct user_share *user)
 {
-    struct demand sum = {0};
-    RANKING_EACH (struct tenant_share, share, &asking->members, rank) {
-        sum.pending = resource_add(sum.pending, share->pending);
-        sum.unreserved = resource_add(sum.unreserved,
-                                      resource_most(resource_subtract(share->pending, share->reserved), RESOURCE_NONE));
-    }
+    if (resource_is_none(user->reserved))
+        return user->pending;
+    struct resource sum = RESOURCE_NONE;
+    RANKING_EACH (struct tenant_share, share, &user->asking.members, rank)
+        sum = resource_add(sum, resource_most(resource_subtract(share->pending, share->reserved), RESOURCE_NONE));
     return sum;
 }
 
@@ -22,9 +21,8 @@ struct demand leaf_demand(struct queue_share *leaf)
         struct resource limit =
             calculator_scale_down(leaf->queue->capacity->calculator, unweighted, share->user->weight);
         struct resource room = resource_most(resource_subtract(limit, share->used), RESOURCE_NONE);
-        struct demand asked = demand_of_user(&share->asking);
-        sum.pending = resource_add(sum.pending, resource_least(room, asked.pending));
-        sum.unreserved = resource_add(sum.unreserved, resource_least(room, asked.unreserved));
+        sum.pending = resource_add(sum.pending, resource_least(room, share->pending));
+        sum.unreserved = resource_add(sum.unreserved, resource_least(room, unreserved_of(share)));
     }
     return sum;
 }
@@ -45,4 +43,9 @@ struct usage_figures user_usage(const struct user *user, int partition)
     if (share == NULL)
         return (struct usage_figures){0};
     return (struct usage_figures){.used = share->used, .reserved = share->reserved};
+}
+
+bytes user_name(const struct user *user)
+{
+    return user->account->name;
 }

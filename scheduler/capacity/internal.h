@@ -95,6 +95,7 @@ struct user_share {
     struct resource used, reserved, am_used;
     float use_ratio;
     struct line asking;
+    struct resource pending; /* Of the attempts in that line. */
     struct waiting_line *waiting;
 };
 

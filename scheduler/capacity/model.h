@@ -142,7 +142,8 @@ struct tenant_share {
     int partition;
     struct resource used, reserved, pending; /* `used` includes `reserved`. */
     int64_t pending_containers;
-    struct rank rank; /* In its user's line. */
+    struct rank rank;             /* In its user's line. */
+    struct user_share *asking_as; /* NULL unless it is in that line. */
 };
 
 enum standing { STANDING_NONE, STANDING_HELD, STANDING_PENDING, STANDING_ACTIVE };

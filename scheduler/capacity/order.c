@@ -26,14 +26,27 @@ static struct rank_key service_key(const struct tenant *tenant)
     return RANK_KEY(key_of_real(fair_size(tenant->queue, tenant->sorted_use, tenant->sorted_demand)), tenant->serial);
 }
 
+static void stop_asking(struct tenant_share *share)
+{
+    if (share->asking_as != NULL)
+        share->asking_as->pending = resource_subtract(share->asking_as->pending, share->pending);
+    share->asking_as = NULL;
+    lineup_remove(&share->rank);
+}
+
 void order_update_asking(struct tenant_share *share)
 {
     struct tenant *tenant = share->tenant;
-    if (tenant->standing == STANDING_ACTIVE && share->pending_containers > 0)
-        lineup_put(&tenant->queue->shares[share->partition]->asking,
-                   &user_share(tenant->user, share->partition)->asking, &share->rank, tenant->rank.key);
-    else
-        lineup_remove(&share->rank);
+    if (tenant->standing != STANDING_ACTIVE || share->pending_containers <= 0) {
+        stop_asking(share);
+        return;
+    }
+    if (share->asking_as == NULL) {
+        share->asking_as = user_share(tenant->user, share->partition);
+        share->asking_as->pending = resource_add(share->asking_as->pending, share->pending);
+    }
+    lineup_put(&tenant->queue->shares[share->partition]->asking, &share->asking_as->asking, &share->rank,
+               tenant->rank.key);
 }
 
 void order_put(struct tenant *tenant)
@@ -55,7 +68,7 @@ void order_remove(struct tenant *tenant)
     forget_change(tenant);
     rank_remove(&tenant->rank);
     for (struct tenant_share *share = tenant->shares; share != NULL; share = share->next)
-        lineup_remove(&share->rank);
+        stop_asking(share);
 }
 
 static void take_stock(struct tenant *tenant)

@@ -23,8 +23,7 @@ static const char *why_preempted(struct cluster *cluster, const struct victim *v
  * takes the main selector's wait for all, so its balancing can warn for ever. */
 static struct fate warn_or_kill(struct cluster *cluster, const struct victim *victim)
 {
-    const struct allocation *allocation = victim->container->owner;
-    struct live_container *container = allocation->owner;
+    struct live_container *container = victim->container->owner;
     struct warning *warning = &container->warning;
     bool stands = warning->given && warning->lapses_ms >= cluster->monitor.previous_round_ms;
     if (!stands)

@@ -5,12 +5,11 @@
 
 static struct snapshot_app app_of(struct tenant *tenant, struct arena *arena)
 {
-    const struct run *run = tenant->owner;
     return (struct snapshot_app){
         .owner = tenant,
         .cluster_timestamp = tenant->cluster_timestamp,
         .number = tenant->number,
-        .user = arena_bytes(arena, run->app->user.exact),
+        .user = arena_bytes(arena, user_name(tenant->user)),
         .priority = tenant->priority,
         .active = tenant->standing == STANDING_ACTIVE,
         .awaits_master = tenant->awaits_master,
@@ -46,7 +45,7 @@ static struct snapshot_container container_of(struct allocation *allocation)
         container.attempt = app_attempt(run->app)->number;
         container.sequence = allocation->sequence;
     } else {
-        const struct live_container *live = allocation->owner;
+        const struct live_container *live = container.owner = allocation->owner;
         container.attempt = live->on_node.key.part[KEY_ATTEMPT];
         container.sequence = live->on_node.key.part[KEY_CONTAINER];
         container.master = container_is_master(live);

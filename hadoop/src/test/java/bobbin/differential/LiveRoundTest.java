@@ -20,7 +20,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.ContainerPr
 import org.junit.Rule;
 import org.junit.Test;
 
-/** Checks the snapshot that preemption takes of a live cluster: both sides take the same steps, and then run a round. */
+/** Checks the snapshot that preemption takes of a live cluster: both sides take the same steps, then run a round. */
 public class LiveRoundTest {
     private static final Path FOLDER = Path.of(System.getProperty("bobbin.build"), "hadoop/run/LiveRoundTest");
     private static final String KEY = "yarn.resourcemanager.monitor.capacity.preemption.";
