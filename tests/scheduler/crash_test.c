@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-Test(crash, no_crash_overcommits_a_node_loses_an_app_or_repeats_an_id, .timeout = 60)
+Test(crash, no_crash_overcommits_a_node_loses_an_app_or_reservation_or_repeats_an_id, .timeout = 60)
 {
     const char *chosen = getenv("SEEDS");
     char *rest;
@@ -15,12 +15,12 @@ Test(crash, no_crash_overcommits_a_node_loses_an_app_or_repeats_an_id, .timeout 
         printf(
             "%ld steps, %ld crashes, %ld lost changes, %ld lost answers, %ld reloads, %ld lost nodes, %ld containers, "
             "%ld recovered containers, %ld retries, %ld finished apps, %ld killed apps, %ld failed apps, %ld preempted "
-            "containers\n",
+            "containers, %ld reservations\n",
             tally.steps, tally.crashes, tally.lost_changes, tally.lost_answers, tally.reloads, tally.lost_nodes,
             tally.containers, tally.recovered_containers, tally.retries, tally.finished, tally.killed, tally.failed,
-            tally.preempted);
+            tally.preempted, tally.reservations);
     cr_expect(tally.lost_changes > 0 && tally.lost_answers > 0 && tally.reloads > 0 && tally.lost_nodes > 0);
     cr_expect(tally.recovered_containers > 0 && tally.retries > 0);
-    cr_expect(tally.preempted > 0 || chosen != NULL);
+    cr_expect((tally.preempted > 0 && tally.reserved_containers > 0) || chosen != NULL);
     cr_expect_gt(tally.finished, tally.killed + tally.failed);
 }

@@ -43,7 +43,7 @@ static void deliver_call(struct world *world, struct caller *caller)
         struct bobbin_error error;
         Cluster__Answer *answer = WORLD_NEW(world, Cluster__Answer, cluster__answer);
         enum bobbin_code code = scheduler_call(world->scheduler, call, world->now_ms, &world->scratch, answer, &error);
-        WORLD_REQUIRE(world, code == BOBBIN_OK || caller->conduct == world->jobs->client.conduct, "%s", error.message);
+        WORLD_REQUIRE(world, code == BOBBIN_OK || caller->conduct->may_be_refused, "%s", error.message);
         bytes sent = arena_pack(&world->scratch, &answer->base);
         caller->answer = code == BOBBIN_OK ? arena_unpack(&world->arena, &cluster__answer__descriptor, sent) : NULL;
         world_collect_changes(world);
@@ -129,6 +129,11 @@ static struct config *roll_config(struct world *world, const struct config *prev
         world_mishap(world, 6) ? "STOPPED" : "RUNNING", WORLD_CONTAINER_EXPIRY_MS);
     if (world->preempts)
         text = arena_printf(&world->scratch, "%s\n%s", text, roll_preemption(world));
+    if (world->reserves && !world_mishap(world, 8))
+        text = arena_printf(&world->scratch,
+                            "%s\nroot.a.reservable=true\nroot.a.reservation-move-on-expiry=%s\n"
+                            "yarn.resourcemanager.reservation-system.enable=true",
+                            text, world_mishap(world, 8) ? "false" : "true");
     struct config *config;
     struct bobbin_error error;
     WORLD_REQUIRE(world, conf_load(text, previous, &config, &error) == BOBBIN_OK, "%s", error.message);
@@ -189,13 +194,16 @@ void world_run(uint64_t seed, struct world_tally *tally)
     struct world world = {seed, {0x330e, seed, seed >> 16}, .now_ms = 1700000000000, .tally = tally};
     world.dominant = seed % 2 == 0;
     world.preempts = seed % 4 >= 2;
+    world.reserves = seed % 8 >= 4;
     world.config = roll_config(&world, NULL);
     world_recover(&world);
     for (int i = 0; i < WORLD_NODES; i++)
         world_add_node(&world, i);
-    for (int steps = 0, jobs = 0; !world.calm || steps % 16 != 0 || !world_is_empty(&world); steps++) {
+    for (int steps = 0, jobs = 0, bookings = 0; !world.calm || steps % 16 != 0 || !world_is_empty(&world); steps++) {
         if (jobs < WORLD_JOBS && steps >= jobs * STORMY_STEPS / (WORLD_JOBS + 4))
             world_add_job(&world, &world.jobs[jobs++]);
+        if (world.reserves && bookings < WORLD_BOOKINGS && jobs > bookings * WORLD_JOBS / WORLD_BOOKINGS)
+            world_add_booking(&world, &world.bookings[bookings++]);
         world.calm = steps >= STORMY_STEPS;
         step(&world);
         WORLD_REQUIRE(&world, steps < STEPS_MAX, "the work never ends, or a figure never returns to zero");

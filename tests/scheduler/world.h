@@ -12,7 +12,7 @@
 #include <criterion/criterion.h>
 #include <utlist.h>
 
-enum { WORLD_NODES = 6, WORLD_JOBS = 24, WORLD_CONTAINER_EXPIRY_MS = 15000 };
+enum { WORLD_NODES = 6, WORLD_JOBS = 24, WORLD_BOOKINGS = 8, WORLD_CONTAINER_EXPIRY_MS = 15000 };
 
 struct world;
 struct caller;
@@ -21,6 +21,7 @@ struct conduct {
     void (*act)(struct world *world, struct caller *caller); /* It may call, unless it is `waiting`. */
     /* `answer` is NULL for a refusal. */
     void (*hear)(struct world *world, struct caller *caller, const Cluster__Call *call, const Cluster__Answer *answer);
+    bool may_be_refused;
 };
 
 struct caller {
@@ -46,6 +47,14 @@ struct world_job {
     bool acknowledged, forgotten;       /* The store has had it, and has dropped it after its end. */
     Yarn__YarnApplicationState promise; /* The final state that someone was told of, or 0. */
     bool done;
+};
+
+struct world_booking {
+    struct caller client;
+    struct record_id id;              /* Zero until it has one. */
+    int64_t deadline, asked_deadline; /* As last acknowledged, or 0; and as last asked for. */
+    bool may_be_gone;                 /* Its deletion was asked for, or the replanner has given it up. */
+    bool is_deleted;                  /* That was acknowledged. */
 };
 
 struct world_container {
@@ -95,6 +104,7 @@ struct world_master {
 struct world_tally {
     long steps, crashes, lost_changes, lost_answers, reloads, lost_nodes;
     long preempted, containers, recovered_containers, retries, finished, killed, failed;
+    long reservations, reserved_containers; /* The second counts a container at each step. */
 };
 
 struct world {
@@ -105,16 +115,17 @@ struct world {
     struct arena arena, scratch; /* For the run, and for one step. */
     struct world_tally *tally;
 
-    bool dominant, preempts;
+    bool dominant, preempts, reserves;
     struct config *config;
     struct scheduler *scheduler;
-    struct ranking stored;
+    struct ranking stored, stored_reservations;
     struct scheduler_change *unstored;
     size_t unstored_count;
 
     struct caller *callers;
     struct world_node nodes[WORLD_NODES];
     struct world_job jobs[WORLD_JOBS];
+    struct world_booking bookings[WORLD_BOOKINGS];
     struct key_set issued_ids;
     struct key_set warned, preempted; /* Containers, as the rounds report them. */
 };
@@ -143,6 +154,12 @@ bool world_has_stored(const struct world *world, struct rank_key app);
 extern const char *const world_leaves[3];
 void world_add_job(struct world *world, struct world_job *job);
 struct world_job *world_find_job(struct world *world, struct rank_key id); /* Takes any id of its app. May be NULL. */
+
+/* world_bookings.c */
+void world_add_booking(struct world *world, struct world_booking *booking);
+void world_note_given_up(struct world *world, const struct record_id *id);
+Yarn__ReservationId *world_pick_reservation(struct world *world); /* One that should be open, or NULL. */
+void world_check_booking(struct world *world, const Cluster__Answer *reports, const struct world_booking *booking);
 
 /* world_nodes.c */
 void world_add_node(struct world *world, int number);

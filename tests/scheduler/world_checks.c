@@ -3,14 +3,17 @@
 
 #define APP_SHOWN(world, job) ID_SHOWN(world, app_id_of(&(world)->scratch, (job)->app))
 
-/* All four reports in one. */
+/* All the reports in one. */
 static Cluster__Answer read_reports(struct world *world)
 {
+    static const Cluster__Call__CallCase kinds[] = {
+        CLUSTER__CALL__CALL_LIST_APPS, CLUSTER__CALL__CALL_LIST_NODES, CLUSTER__CALL__CALL_LIST_QUEUES,
+        CLUSTER__CALL__CALL_LIST_CONTAINERS, CLUSTER__CALL__CALL_LIST_RESERVATIONS};
     Cluster__Answer reports = CLUSTER__ANSWER__INIT;
     Cluster__Call call = CLUSTER__CALL__INIT;
     call.list_apps = WORLD_NEW(world, Cluster__List, cluster__list);
-    for (call.call_case = CLUSTER__CALL__CALL_LIST_APPS; call.call_case <= CLUSTER__CALL__CALL_LIST_CONTAINERS;
-         call.call_case++) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        call.call_case = kinds[i];
         struct bobbin_error error;
         enum bobbin_code code =
             scheduler_call(world->scheduler, &call, world->now_ms, &world->scratch, &reports, &error);
@@ -60,9 +63,14 @@ static void check_job(struct world *world, const Cluster__Answer *reports, const
                   app->yarn_application_state);
 }
 
+static bool is_within(const char *path, const char *queue)
+{
+    return strncmp(path, queue, strlen(queue)) == 0;
+}
+
 static bool is_queue_of(const struct world_job *job, const char *path)
 {
-    return strcmp(path, job->queue) == 0 || (job->moving_to != NULL && strcmp(path, job->moving_to) == 0);
+    return is_within(path, job->queue) || (job->moving_to != NULL && is_within(path, job->moving_to));
 }
 
 static void check_charge(struct world *world, const Cluster__ContainerReport *report)
@@ -71,6 +79,7 @@ static void check_charge(struct world *world, const Cluster__ContainerReport *re
     const struct world_job *job = world_find_job(world, container_key(container->id));
     const struct world_node *node = &world->nodes[container->nodeid->port - 1];
     const struct world_container *real = world_find_container(world, container_key(container->id));
+    world->tally->reserved_containers += is_within(report->queue, "root.a.reservation_");
     WORLD_REQUIRE(world, is_queue_of(job, report->queue) && strcmp(report->partition, node->label) == 0,
                   "%s is charged to %s in \"%s\"", ID_SHOWN(world, container->id), report->queue, report->partition);
     WORLD_REQUIRE(world,
@@ -85,7 +94,7 @@ static void check_share(struct world *world, const Cluster__Answer *reports, con
     int64_t count = 0;
     for (size_t i = 0; i < reports->n_containers; i++) {
         const Cluster__ContainerReport *report = reports->containers[i];
-        if (strncmp(report->queue, path, strlen(path)) != 0 || strcmp(report->partition, share->partition) != 0)
+        if (!is_within(report->queue, path) || strcmp(report->partition, share->partition) != 0)
             continue;
         bool is_reserved = report->state == CLUSTER__CONTAINER_STATE__CONTAINER_RESERVED;
         used = resource_add(used, amount(report->container->resource));
@@ -96,6 +105,20 @@ static void check_share(struct world *world, const Cluster__Answer *reports, con
                   resource_equal(used, amount(share->used)) && resource_equal(reserved, amount(share->reserved)) &&
                       count == share->containers,
                   "the figures of %s in \"%s\" are not those of its containers", path, share->partition);
+}
+
+/* The leaves of a plan never hold more than its queue, and hold all of it but for rounding. */
+static void check_guarantees(struct world *world, const Cluster__Answer *reports)
+{
+    int64_t left = reports->queues[1]->partitions[0]->guaranteed->memory, leaves = 0;
+    for (size_t i = 0; i < reports->n_queues; i++) {
+        if (is_within(reports->queues[i]->path, "root.a.")) {
+            left -= reports->queues[i]->partitions[0]->guaranteed->memory;
+            leaves++;
+        }
+    }
+    WORLD_REQUIRE(world, leaves == 0 || (left >= 0 && left < leaves), "the leaves of root.a are %lld MiB short of it",
+                  (long long)left);
 }
 
 /* Whether the scheduler has any reason to end it. */
@@ -192,6 +215,9 @@ void world_check(struct world *world)
     Cluster__Answer reports = read_reports(world);
     for (int i = 0; i < WORLD_JOBS; i++)
         check_job(world, &reports, &world->jobs[i]);
+    for (int i = 0; i < WORLD_BOOKINGS; i++)
+        world_check_booking(world, &reports, &world->bookings[i]);
+    check_guarantees(world, &reports);
     for (int i = 0; i < WORLD_NODES; i++)
         check_node(world, &reports, &world->nodes[i]);
     for (size_t i = 0; i < reports.n_containers; i++)

@@ -21,6 +21,8 @@ static void submit(struct world *world, struct world_job *job)
     MESSAGE_SET(&context, unmanaged_am, job->unmanaged);
     MESSAGE_SET(&context, keep_containers_across_application_attempts, job->keeps_containers);
     MESSAGE_SET(&context, attempt_failures_validity_interval, world_roll(world, 2) * 4000);
+    if (job->queue == world_leaves[0] && !job->labelled)
+        context.reservation_id = world_pick_reservation(world);
     if (job->labelled)
         MESSAGE_SET(&context, node_label_expression, bytes_of_text("x"));
     Cluster__Submit request = CLUSTER__SUBMIT__INIT;
@@ -36,11 +38,13 @@ static void meddle(struct world *world, struct world_job *job)
         Cluster__Kill request = CLUSTER__KILL__INIT;
         request.app = app;
         world_call(world, &job->client, CLUSTER__CALL__CALL_KILL, &request);
-    } else if (!job->labelled && world_mishap(world, 8)) {
+    } else if (!job->labelled && job->moving_to == NULL && world_mishap(world, 8)) {
         Cluster__Move request = CLUSTER__MOVE__INIT;
         request.app = app;
         job->moving_to = world_leaves[world_roll(world, COUNT_OF(world_leaves))];
-        MESSAGE_SET(&request, queue, bytes_of_text(job->moving_to));
+        Yarn__ReservationId *reservation = job->moving_to == world_leaves[0] ? world_pick_reservation(world) : NULL;
+        MESSAGE_SET(&request, queue,
+                    bytes_of_text(reservation != NULL ? ID_SHOWN(world, reservation) : job->moving_to));
         world_call(world, &job->client, CLUSTER__CALL__CALL_MOVE, &request);
     } else if (world_mishap(world, 8)) {
         Cluster__Reprioritise request = CLUSTER__REPRIORITISE__INIT;
@@ -102,12 +106,14 @@ static void hear(struct world *world, struct caller *caller, const Cluster__Call
     } else {
         WORLD_REQUIRE(world, call->call_case == CLUSTER__CALL__CALL_MOVE, "call %d is refused", call->call_case);
     }
-    job->moving_to = NULL;
+    /* The repeat of a move is refused if the reservation has ended meanwhile, so only a report can tell. */
+    if (answer != NULL || !world->reserves)
+        job->moving_to = NULL;
 }
 
 void world_add_job(struct world *world, struct world_job *job)
 {
-    static const struct conduct conduct = {act, hear};
+    static const struct conduct conduct = {.act = act, .hear = hear, .may_be_refused = true};
     job->labelled = world_roll(world, 6) == 0;
     job->unmanaged = world_roll(world, 6) == 0;
     job->keeps_containers = world_roll(world, 2) == 0;

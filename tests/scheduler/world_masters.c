@@ -148,7 +148,7 @@ static void hear(struct world *world, struct caller *caller, const Cluster__Call
 
 struct world_master *world_add_master(struct world *world, struct world_job *job, struct rank_key attempt)
 {
-    static const struct conduct conduct = {act, hear};
+    static const struct conduct conduct = {.act = act, .hear = hear};
     struct world_master *master = ARENA_NEW(&world->arena, struct world_master, {.job = job, .attempt = attempt});
     world_note_issued(world, attempt, ID_SHOWN(world, attempt_id_of(&world->scratch, attempt)));
     world->tally->retries += attempt.part[KEY_ATTEMPT] > 1;

@@ -196,7 +196,7 @@ static void hear(struct world *world, struct caller *caller, const Cluster__Call
 
 void world_add_node(struct world *world, int number)
 {
-    static const struct conduct conduct = {act, hear};
+    static const struct conduct conduct = {.act = act, .hear = hear};
     struct world_node *node = &world->nodes[number];
     node->id = node_id_new(&world->arena, bytes_of_text(arena_printf(&world->arena, "host%d", number)), number + 1);
     node->label = number < 2 ? "x" : "";

@@ -27,6 +27,8 @@ void world_collect_changes(struct world *world)
         struct scheduler_change change = changes[i];
         change.id.plan = arena_bytes(&world->arena, change.id.plan);
         change.value = arena_bytes(&world->arena, change.value);
+        if (change.warning != NULL)
+            world_note_given_up(world, &change.id);
         ARENA_APPEND(&world->arena, world->unstored, world->unstored_count, change);
     }
 }
@@ -44,7 +46,8 @@ static void remove_app(struct world *world, struct stored *app)
 
 static void apply(struct world *world, const struct scheduler_change *change)
 {
-    struct stored *old = RANKED(ranking_find(&world->stored, key_of(&change->id)), struct stored, rank);
+    struct ranking *table = change->id.kind == BOBBIN_RESERVATION ? &world->stored_reservations : &world->stored;
+    struct stored *old = RANKED(ranking_find(table, key_of(&change->id)), struct stored, rank);
     if (old != NULL && change->remove && change->id.kind == BOBBIN_APP)
         remove_app(world, old);
     else if (old != NULL)
@@ -57,7 +60,7 @@ static void apply(struct world *world, const struct scheduler_change *change)
                       BOBBIN_OK,
                   "%s", error.message);
     struct stored *record = ARENA_NEW(&world->arena, struct stored, {.id = change->id, .value = change->value});
-    ranking_put(&world->stored, &record->rank, key_of(&change->id));
+    ranking_put(table, &record->rank, key_of(&change->id));
 }
 
 void world_store(struct world *world, size_t count)
@@ -68,15 +71,23 @@ void world_store(struct world *world, size_t count)
     world->unstored_count = 0;
 }
 
-void world_recover(struct world *world)
+static void load(struct world *world, const struct ranking *table)
 {
     struct bobbin_error error;
-    world->scheduler = scheduler_create(&(struct scheduler_options){.config = world->config});
-    RANKING_EACH (struct stored, record, &world->stored, rank)
+    RANKING_EACH (struct stored, record, table, rank)
         WORLD_REQUIRE(world, scheduler_recover(world->scheduler, &record->id, record->value, &error) == BOBBIN_OK, "%s",
                       error.message);
+}
+
+/* Reservations are listed last, and only while they have no plan. */
+void world_recover(struct world *world)
+{
+    world->scheduler = scheduler_create(&(struct scheduler_options){.config = world->config});
+    load(world, &world->stored);
+    load(world, &world->stored_reservations);
     struct scheduler_loss *losses;
     size_t count = scheduler_start(world->scheduler, world->now_ms, &world->scratch, &losses);
-    WORLD_REQUIRE(world, count == 0, "recovery loses %s: %s", RECORD_ID_SHOWN(&losses->id), losses->reason);
+    WORLD_REQUIRE(world, count == 0 || (losses->id.kind == BOBBIN_RESERVATION && !world->config->reservations_enabled),
+                  "recovery loses %s: %s", RECORD_ID_SHOWN(&losses->id), losses->reason);
     world_collect_changes(world);
 }
