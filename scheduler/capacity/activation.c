@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* A tenth of a reservation, as is usual for a queue, would seldom let a second app start. */
-static float am_fraction_of(const struct queue_share *leaf)
+float share_am_fraction(const struct queue_share *leaf)
 {
     return fmaxf(share_config(leaf)->am_fraction, queue_is_reservation(leaf->queue) ? 0.5f : 0);
 }
@@ -16,7 +16,7 @@ struct resource queue_am_limit(struct queue *leaf, int partition)
     const struct queue_share *share = leaf->shares[partition];
     bool borrows =
         partition == PARTITION_DEFAULT && calculator_fits(calculator, share->guaranteed, leaf->current_limit);
-    return calculator_scale_up(calculator, borrows ? leaf->current_limit : share->guaranteed, am_fraction_of(share));
+    return calculator_scale_up(calculator, borrows ? leaf->current_limit : share->guaranteed, share_am_fraction(share));
 }
 
 struct resource queue_user_am_limit(struct queue *leaf, int partition, float weight)
@@ -24,7 +24,7 @@ struct resource queue_user_am_limit(struct queue *leaf, int partition, float wei
     const struct queue_share *share = leaf->shares[partition];
     float users = fmaxf(1, (float)(leaf->demanding_users + leaf->waiting_users_seen));
     float part = fminf(1, fmaxf(leaf->config->minimum_user_percent / 100, 1 / users) * weight);
-    float fraction = am_fraction_of(share), factor = leaf->config->user_limit_factor;
+    float fraction = share_am_fraction(share), factor = leaf->config->user_limit_factor;
     struct resource limit = calculator_scale_up(leaf->capacity->calculator, share->guaranteed,
                                                 factor == -1 ? fraction : fraction * part * factor);
     return cluster_lesser(leaf->capacity, limit, queue_am_limit(leaf, partition));

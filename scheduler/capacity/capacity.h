@@ -33,6 +33,7 @@ static inline bool queue_is_reservation(const struct queue *queue)
 
 /* Whether the leaf takes one more app of this user; BOBBIN_FULL says why not. A move needs no room in the cluster. */
 enum bobbin_code queue_admits(const struct queue *leaf, bytes user, bool moving, struct bobbin_error *error);
+float share_am_fraction(const struct queue_share *leaf);
 struct resource queue_am_limit(struct queue *leaf, int partition);
 struct resource queue_user_am_limit(struct queue *leaf, int partition, float weight);
 

@@ -121,7 +121,7 @@ static void add_tree(struct snapshot *snapshot, struct queue *queue, size_t pare
         .preemption_disabled = config->preemption_disabled,
         .intra_queue_disabled = config->intra_queue_preemption_disabled,
         .fair = config->order != APP_ORDER_FIFO,
-        .am_fraction = config->shares[PARTITION_DEFAULT].am_fraction,
+        .am_fraction = share_am_fraction(queue->shares[PARTITION_DEFAULT]),
     };
     QUEUE_EACH_CHILD (child, queue)
         add_tree(snapshot, child, index, arena);

@@ -101,6 +101,38 @@ Test(follower, without_move_on_expiry_it_is_killed_unless_it_has_finished)
     EXPECT_USE("2048 2048");
 }
 
+/* Containers of 1 GiB, for just the ten seconds from `second`. */
+static void reserve(const char *call, const char *more, int containers, int second)
+{
+    DO(call,
+       "'id':'" RESERVATION(
+           1) "','definition':{'arrival':%d000,'deadline':%d000,'reservation_requests':{"
+              "'reservation_resources':[{'capability':{'memory':1024,'virtual_cores':1},'num_containers':%d,"
+              "'duration':10000}]}}%s",
+       second, second + 10, containers, then(more));
+}
+
+Test(follower, a_submission_an_update_and_a_deletion_each_tell_at_once)
+{
+    start_with_nodes(PLANNED);
+    reserve("submit_reservation", "'user':'ann','queue':'a'", 2, 1);
+    EXPECT_TEXT(written(), RESERVATION(1));
+    EXPECT_GUARANTEES("8192 6144 2048");
+    submit(APP(1), IN(1));
+    reserve("update_reservation", "", 8, 1);
+    EXPECT_GUARANTEES("8192 0 8192");
+    EXPECT_APP_COUNTS("1 1 0 1 0");
+    reserve("update_reservation", "", 3, 50);
+    EXPECT_APP_COUNTS("1 1 1 0");
+    wait_until(50);
+    EXPECT_GUARANTEES("8192 5120 3072");
+    submit(APP(2), IN(1));
+    written();
+    DO("delete_reservation", "'cluster_timestamp':1,'id':1");
+    EXPECT_TEXT(written(), "-" RESERVATION(1) " " APP(2));
+    EXPECT_GUARANTEES("8192 8192");
+}
+
 Test(follower, when_the_cluster_shrinks_the_newest_go_and_the_operator_is_told)
 {
     BOOK(1, .from = 1, .until = 9000, .memory = 4096);
