@@ -135,7 +135,8 @@ enum bobbin_code definition_read_window(const struct options *options, int64_t n
 {
     if (options->from != NULL && time_parse(options->from, now_ms, now_ms, from, error) != BOBBIN_OK)
         return error_prefix(error, "--from \"%s\"", TEXT_SHOWN(bytes_of_text(options->from)));
-    if (options->by != NULL && time_parse(options->by, now_ms, *from > 0 ? *from : now_ms, by, error) != BOBBIN_OK)
+    int64_t after_ms = options->from != NULL ? *from : MAX(*from, now_ms);
+    if (options->by != NULL && time_parse(options->by, now_ms, after_ms, by, error) != BOBBIN_OK)
         return error_prefix(error, "--by \"%s\"", TEXT_SHOWN(bytes_of_text(options->by)));
     return BOBBIN_OK;
 }

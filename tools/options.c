@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum type { FLAG, TEXT, TEXTS, SIZE, SECONDS, COUNT, DURATION };
+enum type { FLAG, TEXT, TEXTS, SIZE, SECONDS, COUNT, DURATION, MOMENT };
 
 #define FIELD(name) #name, offsetof(struct options, name)
 
@@ -55,13 +55,15 @@ static const struct option_row {
     {FIELD(unmanaged), FLAG, "", "Its master runs outside the cluster", 0, 0},
     {FIELD(reservation), TEXT, "ID", "Run it in this reservation, and by default in that one's queue", 0, 0},
     {FIELD(containers), COUNT, "NUMBER", "How many containers (1)", 1, INT32_MAX},
-    {FIELD(gang), COUNT, "NUMBER", "How many of them must be held at the same time (1)", 1, INT32_MAX},
+    {FIELD(gang), COUNT, "NUMBER", "How many must be held at the same time; the rest may follow in turn (1)", 1,
+     INT32_MAX},
     {FIELD(size), SIZE, "SIZE", "The memory of each (1G)", 1 << 20, 1ULL << 50},
     {FIELD(resource), TEXTS, "TYPE=N", "What else each needs, such as yarn.io/gpu=2; repeatable", 0,
      OPTION_RESOURCES_MAX},
     {"for", offsetof(struct options, duration), DURATION, "DURATION", "How long each is held, such as 1h30m", 0, 0},
-    {FIELD(from), TEXT, "TIME", "When the window opens, such as +2h, 22:00 or 2027-01-03T06:00Z", 0, 0},
-    {FIELD(by), TEXT, "TIME", "When it closes. A new reservation's is by default from now, and just long enough", 0, 0},
+    {FIELD(from), MOMENT, "TIME", "When the window opens, such as +2h, 22:00 or 2027-01-03T06:00Z (for a new one, now)",
+     0, 0},
+    {FIELD(by), MOMENT, "TIME", "When the window closes (for a new one, as early as it can)", 0, 0},
     {FIELD(every), DURATION, "DURATION", "Repeat it with this period, such as 1d", 0, 0},
     {FIELD(once), FLAG, "", "Stop repeating it", 0, 0},
     {FIELD(stage), TEXTS, "PARTS", "One of several stages, such as containers=10,size=8G,for=30m; repeatable", 0,
@@ -162,6 +164,8 @@ static enum bobbin_code set(const struct option_row *row, const char *text, stru
         return parse_amount(row, text, field, error);
     if (row->type == DURATION)
         return parse_duration(row, text, field, error);
+    if (row->type == MOMENT) /* The last one counts, so that an offer can be pasted after a refused command. */
+        *(const char **)field = NULL;
     if (row->type != FLAG)
         return add_text(row, text, field, row->type == TEXTS ? row->most : 1, error);
     *(bool *)field = true;

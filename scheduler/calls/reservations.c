@@ -63,6 +63,8 @@ static enum bobbin_code grant(struct cluster *cluster, struct exchange *exchange
     if (follower_find_plan(cluster, queue, &plan, exchange->error) != BOBBIN_OK)
         return error_code(exchange->error);
     struct reservation *reservation = admit(plan, petition, &refusal);
+    if (reservation == NULL && refusal.limit != LIMIT_NONE && cluster->live_node_count == 0)
+        error_format_prefix(&refusal.error, "no node has registered");
     if (reservation == NULL)
         return answer_refusal(exchange, &refusal);
     reservation->id.plan = plan->name.exact;

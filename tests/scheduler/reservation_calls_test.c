@@ -115,6 +115,12 @@ Test(reservation_calls, a_refusal_gives_the_limit_the_time_and_a_window_that_is_
     EXPECT_DONE(update(RESERVATION(2), definition(1, 115, "")));
 }
 
+Test(reservation_calls, a_refusal_for_want_of_nodes_says_so)
+{
+    stage_start(NULL);
+    EXPECT_WITHIN(reserve(RESERVATION(1), "ann", "a", definition(1, 100, "")), "no node has registered");
+}
+
 Test(reservation_calls, a_bad_submission_is_named_and_stores_nothing)
 {
     const char *sound = definition(1, 100, "");

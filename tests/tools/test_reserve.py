@@ -90,8 +90,8 @@ def test_each_interpreter_gangs_and_recurrence_reach_the_plan(store):
 
 def test_a_refusal_names_the_limit_and_offers_a_window_that_can_be_pasted_back(store):
     reserve(serve(store), "--containers 4 --size 8G --for 2h --from 2100-01-01T12:00Z --user bo")
-    asked = ("reserve", "--queue", "b", "--for", "1h")
-    result = store.run(*asked, "--from", "2100-01-01T11:30Z", "--json", status=1)
+    asked = ("reserve", "--queue", "b", "--for", "1h", "--from", "2100-01-01T11:30Z")
+    result = store.run(*asked, "--json", status=1)
     assert json.loads(result.stdout)["refusal"] == {
         "limit": "LIMIT_CAPACITY",
         "time": str(NOON),
