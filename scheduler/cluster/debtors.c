@@ -12,8 +12,8 @@ static bool *shared_anew(const struct round *round, struct arena *arena)
 {
     size_t count = round->snapshot->queue_count * (size_t)round->snapshot->partition_count;
     bool *marks = memset(arena_alloc(arena, count * sizeof *marks), 0, count * sizeof *marks);
-    for (const struct leaf_figures *leaf = round->leaves; leaf < round->leaves + round->leaf_count; leaf++)
-        marks[share_index(round, leaf->queue, leaf->partition)] = true;
+    for (size_t i = 0; i < round->leaf_count; i++)
+        marks[share_index(round, round->leaves[i].queue, round->leaves[i].partition)] = true;
     return marks;
 }
 
@@ -44,7 +44,8 @@ void minutes_note_debtors(struct minutes *minutes)
     const bool *has_figures = shared_anew(round, &minutes->arena);
     struct table *known = NULL;
     struct debtor *debtor = NULL;
-    for (const struct victim *victim = round->victims; victim < round->victims + round->victim_count; victim++) {
+    for (size_t i = 0; i < round->victim_count; i++) {
+        const struct victim *victim = &round->victims[i];
         int partition = victim->container->partition;
         if (has_figures[share_index(round, victim->queue, partition)])
             continue;
