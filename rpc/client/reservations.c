@@ -28,7 +28,7 @@ static enum bobbin_code call_for_reservation(struct reservation_call *call, cons
     call->refusal = answer == NULL ? NULL : answer->refusal;
     if (code != BOBBIN_OK)
         return code;
-    if (answer->n_reservations != 1)
+    if (answer == NULL || answer->n_reservations != 1)
         return error_set(error, BOBBIN_MALFORMED, "the scheduler's answer lacks the reservation");
     call->report = answer->reservations[0];
     return BOBBIN_OK;
