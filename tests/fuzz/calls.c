@@ -90,6 +90,19 @@ static bytes with_step(struct arena *arena, bytes before, enum step step, bytes 
     return bytes_of(steps, before.len + 3 + content.len);
 }
 
+/* App 2 asks in the other queue for room that app 1 has. Rounds then warn and kill, and each is heard of. */
+static bytes contention(struct arena *arena)
+{
+    enum { SUBMIT_UNMANAGED = 9, REGISTER = 3, ASK = 4, HEAR = 6, APP_2 = 1 };
+    uint8_t claim[] = {SUBMIT_UNMANAGED, APP_2, REGISTER, APP_2, ASK, APP_2};
+    bytes steps = with_step(arena, bytes_of_text(""), PLAY, bytes_of(claim, sizeof claim));
+    for (int round = 0; round < 2; round++) {
+        steps = with_step(arena, steps, WAIT, bytes_of((uint8_t[]){6}, 1));
+        steps = with_step(arena, steps, PLAY, bytes_of((uint8_t[]){HEAR, 0}, 2));
+    }
+    return steps;
+}
+
 void fuzz_seeds(struct arena *arena)
 {
     bytes none = bytes_of_text(""), opening = none;
@@ -102,6 +115,7 @@ void fuzz_seeds(struct arena *arena)
             fuzz_add_seed(with_step(arena, opening, step, bytes_of_text("n")),
                           with_step(arena, none, PLAY, bytes_of((uint8_t[]){play, 0, 2, 0}, 4)));
     }
+    fuzz_add_seed(opening, contention(arena));
     struct record_id app = fuzz_sample_id(BOBBIN_APP), attempt = fuzz_sample_id(BOBBIN_ATTEMPT);
     fuzz_add_seed(with_step(arena, none, PUT_APP, sample_record(arena, &app)),
                   with_step(arena, none, PUT_ATTEMPT, sample_record(arena, &attempt)));
