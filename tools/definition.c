@@ -11,7 +11,7 @@
 
 enum { GRACE_MS = 60 * 1000 }; /* Time enough to paste an offer back. */
 
-static const struct bobbin_stage default_stage = {.size = {.memory_mb = 1024, .vcores = 1}, .containers = 1, .gang = 1};
+static const struct bobbin_stage default_stage = {.size = {.memory_mb = 1024, .vcores = 1}, .containers = 1};
 
 /* "NAME=VALUE", without the spaces around either. False if it has no equals sign. */
 static bool split_pair(bytes pair, struct arena *arena, char **name, char **value)
@@ -83,7 +83,8 @@ static enum bobbin_code read_stage(const char *text, struct bobbin_stage *stage,
     return code == BOBBIN_OK ? amend_stage(stage, &own, arena, error) : code;
 }
 
-/* The plain options apply to every stage, and a --stage overrides them. */
+/* The plain options apply to every stage, and a --stage overrides them. Who asks for ten containers means ten at once,
+ * so they form one gang unless another size is given. */
 static enum bobbin_code amend_stages(struct bobbin_definition *definition, const struct options *options,
                                      struct arena *arena, struct bobbin_error *error)
 {
@@ -94,10 +95,12 @@ static enum bobbin_code amend_stages(struct bobbin_definition *definition, const
     struct bobbin_stage *stages = arena_alloc(arena, count * sizeof *stages);
     for (size_t i = 0; i < count; i++) {
         stages[i] = i < kept ? definition->stages[i] : default_stage;
+        stages[i].gang = stages[i].gang == stages[i].containers ? 0 : stages[i].gang;
         if (amend_stage(&stages[i], options, arena, error) != BOBBIN_OK)
             return error_code(error);
         if (i < given && read_stage(options->stage[i], &stages[i], arena, error) != BOBBIN_OK)
             return error_prefix(error, "stage %zu", i + 1);
+        stages[i].gang = stages[i].gang == 0 ? stages[i].containers : stages[i].gang;
         if (stages[i].duration_ms <= 0)
             return given == 0 ? error_set(error, BOBBIN_MALFORMED, "say how long it is needed, such as --for 30m")
                               : error_set(error, BOBBIN_MALFORMED, "stage %zu needs a length, such as for=30m", i + 1);

@@ -55,7 +55,7 @@ static const struct option_row {
     {FIELD(unmanaged), FLAG, "", "Its master runs outside the cluster", 0, 0},
     {FIELD(reservation), TEXT, "ID", "Run it in this reservation, and by default in that one's queue", 0, 0},
     {FIELD(containers), COUNT, "NUMBER", "How many containers (1)", 1, INT32_MAX},
-    {FIELD(gang), COUNT, "NUMBER", "How many must be held at the same time; the rest may follow in turn (1)", 1,
+    {FIELD(gang), COUNT, "NUMBER", "How many must be held at the same time; the rest may follow in turn (all)", 1,
      INT32_MAX},
     {FIELD(size), SIZE, "SIZE", "The memory of each (1G)", 1 << 20, 1ULL << 50},
     {FIELD(resource), TEXTS, "TYPE=N", "What else each needs, such as yarn.io/gpu=2; repeatable", 0,

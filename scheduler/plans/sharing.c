@@ -48,6 +48,9 @@ bool outlook_blame(const struct outlook *outlook, int64_t time, struct resource 
         refuse(refusal, refusal->reason, "%s: at %s the instantaneous-max-capacity of %g%% leaves %s only (%s)",
                what.message, TIME_SHOWN(time), terms->rules.instantaneous_percent, TEXT_SHOWN(outlook->user),
                AMOUNT_SHOWN(terms->config, room));
+    else if (resource_equal(vacant, terms->capacity))
+        refuse(refusal, refusal->reason, "%s: at %s the plan's whole capacity is only (%s)", what.message,
+               TIME_SHOWN(time), AMOUNT_SHOWN(terms->config, vacant));
     else
         refuse(refusal, refusal->reason, "%s: at %s the plan's capacity of (%s) has only (%s) left", what.message,
                TIME_SHOWN(time), AMOUNT_SHOWN(terms->config, terms->capacity), AMOUNT_SHOWN(terms->config, vacant));

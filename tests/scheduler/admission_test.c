@@ -48,6 +48,12 @@ Test(admission, the_offer_is_longer_if_the_work_needs_it_and_never_in_the_past)
     cr_expect(it.refusal.reason == REFUSED_WINDOW_TOO_SHORT && it.refusal.offer.end == HOUR);
 }
 
+Test(admission, a_plan_that_is_too_small_even_when_empty_says_so)
+{
+    cr_assert_null(SUBMIT(.deadline = HOUR, .stages = {{101, 1, HOUR}}));
+    cr_expect_not_null(strstr(it.refusal.error.message, "the plan's whole capacity is only (100G, 100 vcores)"));
+}
+
 Test(admission, the_offer_closes_a_gap)
 {
     block(60, MINUTE, 5 * MINUTE);

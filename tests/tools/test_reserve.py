@@ -52,10 +52,10 @@ def test_a_reservation_is_made_shown_updated_and_deleted(store):
     (row,) = store.run("reserve", "list").stdout.decode().splitlines()[1:]
     assert row.split() == [name, "root.b", "bo", *times, "-", "24576", "3", "nightly"]
     shown = store.run("reserve", "show", name).stdout.decode()
-    assert all(part in shown for part in (name, *times, "24G", "nightly", "containers=3,gang=1,for=1h30m,size=8G"))
+    assert all(part in shown for part in (name, *times, "24G", "nightly", "containers=3,gang=3,for=1h30m,size=8G"))
 
     assert store.json("reserve", "update", name) == [made], "nothing was to change"
-    (changed,) = store.json("reserve", "update", name, "--containers", "6", "--by", "2100-01-01T15:00Z")
+    (changed,) = store.json("reserve", "update", name, "--containers", "6", "--gang", "3", "--by", "2100-01-01T15:00Z")
     assert (changed["user"], changed["reservation_definition"]["reservation_name"]) == ("bo", "nightly")
     assert held(changed) == [(0, 3, 24)] and store.ids("reservations") == [name]
 
@@ -63,6 +63,15 @@ def test_a_reservation_is_made_shown_updated_and_deleted(store):
     store.run("reserve", "delete", name)
     assert listed(store) == store.ids("reservations") == []
     assert f"no {name}" in store.error("reserve", "update", name, "--containers", "1")
+
+
+def test_containers_are_held_together_unless_a_gang_is_given(store):
+    line = "--for 1h --from 2100-01-01T12:00Z --by 2100-01-02T12:00Z --containers 2"
+    made = reserve(serve(store), line)
+    assert held(made) == [(0, 1, 2)]
+    assert held(store.json("reserve", "update", made["id"], "--containers", "4")[0]) == [(0, 1, 4)]
+    assert held(store.json("reserve", "update", made["id"], "--gang", "1")[0]) == [(0, 4, 1)]
+    assert held(store.json("reserve", "update", made["id"], "--containers", "3")[0]) == [(0, 3, 1)]
 
 
 def test_relative_times_count_from_now(store):
