@@ -173,12 +173,10 @@ static void hold(struct auction *auction, size_t parent)
         offer_to_worst_served(auction);
 }
 
-/* Those without a guarantee share what the others leave. Hadoop hands them some of what the others took as well. */
+/* Those without a guarantee share what the others leave. As in Hadoop, if that is nothing they keep the ideal shares
+ * that an earlier selector gave them. */
 void ideal_split(struct chooser *chooser, size_t parent, int partition)
 {
-    const struct branch *branches = chooser->branches;
-    for (size_t i = branches[parent].first_child; i != NO_CHILD; i = branches[i].next_sibling)
-        round_queue(chooser->round, i, partition)->ideal = RESOURCE_NONE;
     struct resource total = round_queue(chooser->round, parent, partition)->ideal;
     struct auction auction = {
         .chooser = chooser, .calculator = &chooser->calculator, .partition = partition, .total = total, .left = total};

@@ -111,7 +111,9 @@ static bool read_share(struct preemption_case *it, json_t *description, int part
     if (resource_is_none(share->maximum) && !it->tableau.snapshot.partitions[partition].exclusive)
         share->maximum = total;
     share->pending_unreserved = resource_most(resource_subtract(share->pending, reserved), RESOURCE_NONE);
-    share->absolute_capacity = calculator_divide(calculator, total, share->guaranteed, total);
+    json_t *capacity = json_object_get(description, "absolute_capacity");
+    share->absolute_capacity = capacity != NULL ? (float)json_number_value(capacity)
+                                                : calculator_divide(calculator, total, share->guaranteed, total);
     share->used_capacity = calculator_divide(
         calculator, total, share->used, calculator_greater(calculator, total, share->guaranteed, calculator->step));
     return true;
@@ -231,7 +233,8 @@ static bool read_holdings(struct preemption_case *it, json_t *description, struc
     json_array_foreach (json_object_get(description, "containers"), index, each)
         if (!read_containers(it, each, app))
             return false;
-    return read_amount(it, json_object_get(description, "master"), &app->usage[PARTITION_DEFAULT].am);
+    return !app->app.awaits_master ||
+           read_amount(it, json_object_get(description, "master"), &app->usage[PARTITION_DEFAULT].am);
 }
 
 static bool read_app(struct preemption_case *it, json_t *description)
