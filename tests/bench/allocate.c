@@ -1,5 +1,6 @@
 /* Plays the nodes and masters of a workload that Workload.java wrote. For each line of input it runs one tick, and
  * prints the containers granted, the seconds that the heartbeats took, and the seconds that the masters' calls took.
+ * For the line "round" it runs a round of preemption instead, and prints the victims and the seconds.
  * HadoopCluster.java does the same with Hadoop's scheduler. */
 #include "base/file.h"
 #include "records/ids.h"
@@ -31,7 +32,7 @@ struct node {
 struct master {
     Yarn__ApplicationAttemptId *attempt;
     int32_t response_id;
-    int task_ticks;
+    int start_tick, task_ticks;
     Yarn__ResourceRequest *asks[2 * HOSTS_MAX + 1];
     size_t ask_count;
     bool must_ask;
@@ -88,6 +89,7 @@ static void add_master(struct cluster *cluster, const json_t *plan)
     struct master *master = &cluster->masters[cluster->master_count++];
     Yarn__ApplicationId *app = rig_submit(&cluster->rig, text_at(plan, "user"), text_at(plan, "queue"), NULL);
     master->attempt = attempt_id_new(&cluster->arena, arena_copy(&cluster->arena, app, sizeof *app), 1);
+    master->start_tick = number_at(plan, "start");
     master->task_ticks = number_at(plan, "ticks");
     plan_asks(cluster, master, plan);
 
@@ -184,8 +186,34 @@ static void run_tick(struct cluster *cluster)
     double middle = rig_seconds();
     size_t granted = 0;
     for (size_t i = 0; i < cluster->master_count; i++)
-        granted += call_as_master(cluster, &cluster->masters[i]);
+        if (cluster->tick >= cluster->masters[i].start_tick)
+            granted += call_as_master(cluster, &cluster->masters[i]);
     printf("%zu %.9f %.9f\n", granted, middle - start, rig_seconds() - middle);
+    fflush(stdout);
+}
+
+static size_t count_victims(struct rig *rig)
+{
+    Cluster__List list = CLUSTER__LIST__INIT;
+    list.has_only_victims = list.only_victims = true;
+    size_t count = 0;
+    do {
+        Cluster__Answer answer = RIG_CALL(rig, LIST_PREEMPTION, list_preemption, &list);
+        count += answer.n_preemption;
+        list.has_cursor = answer.has_cursor;
+        list.cursor = answer.cursor;
+    } while (list.has_cursor);
+    arena_reset(&rig->arena);
+    return count;
+}
+
+static void run_round(struct rig *rig, const struct config *config)
+{
+    rig->now_ms += config->preemption.interval_ms;
+    double start = rig_seconds();
+    scheduler_tick(rig->scheduler, rig->now_ms);
+    double seconds = rig_seconds() - start;
+    printf("%zu %.9f\n", count_victims(rig), seconds);
     fflush(stdout);
 }
 
@@ -198,11 +226,14 @@ int main(int argc, char **argv)
     if (workload == NULL)
         errx(1, "%s", error.text);
     static struct cluster cluster;
-    cluster.rig = rig_create(rig_load_config(argv[1]));
+    const struct config *config = rig_load_config(argv[1]);
+    cluster.rig = rig_create(config);
     rig_start(&cluster.rig);
     populate(&cluster, workload);
-    for (int letter; (letter = getchar()) != EOF;) {
-        if (letter == '\n')
+    for (char line[16]; fgets(line, sizeof line, stdin) != NULL;) {
+        if (strcmp(line, "round\n") == 0)
+            run_round(&cluster.rig, config);
+        else
             run_tick(&cluster);
     }
     return 0;

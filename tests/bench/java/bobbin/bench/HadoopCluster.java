@@ -1,12 +1,16 @@
 package bobbin.bench;
 
 import bobbin.differential.BareManager;
+import bobbin.differential.Fields;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.PrivilegedExceptionAction;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import org.apache.hadoop.net.NodeBase;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
@@ -23,6 +27,7 @@ import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.UpdatedContainerInfo;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ContainerUpdates;
@@ -124,10 +129,24 @@ final class HadoopCluster implements Closeable {
         long middle = System.nanoTime();
         long granted = 0;
         for (Master master : masters) {
-            granted += master.call();
+            granted += tick >= master.plan.start() ? master.call() : 0;
             manager.events.discard();
         }
         return new Placement.Tick(granted, (middle - start) / 1e9, (System.nanoTime() - middle) / 1e9);
+    }
+
+    /** What the policy asks of the scheduler is done after the clock has stopped. */
+    Callable<Preemption.Round> rounds() {
+        ProportionalCapacityPreemptionPolicy policy = new ProportionalCapacityPreemptionPolicy();
+        policy.init(manager.getConfig(), manager.getRMContext(), scheduler);
+        return () -> {
+            double seconds = Bench.seconds(policy::editSchedule);
+            manager.events.drain();
+            Map<?, Map<?, Set<?>>> bySelector = Fields.read(policy, "pcsMap");
+            return new Preemption.Round(
+                bySelector.values().stream().flatMap(byApp -> byApp.values().stream()).mapToInt(Set::size).sum(),
+                seconds);
+        };
     }
 
     @Override

@@ -31,6 +31,7 @@ public final class Main {
         new Row("disk", LEVELDB_STORE, MEGABYTES, 1, Footprint::disk),
         new Row("compact", "mdb_copy -c and a sync", MILLISECONDS, 0.6, Compaction::measure),
         new Row("allocate", "CapacityScheduler", CONTAINERS_A_SECOND, 20, Placement::againstHadoop),
+        new Row("preempt", "ProportionalCapacityPreemptionPolicy", MILLISECONDS, 20, Preemption::measure),
         new Row("place-queues", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byQueues),
         new Row("place-stuck", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byStuckQueues),
         new Row("place-apps", "bobbin with a hundredth of the apps", NANOSECONDS, 0.25, Placement::byApps),

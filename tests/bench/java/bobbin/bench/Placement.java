@@ -1,14 +1,12 @@
 package bobbin.bench;
 
 import bobbin.differential.Site;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
 /** The scheduler's rows. In a tick, every node sends a heartbeat and then every master calls. */
 final class Placement {
-    private static final Path ALLOCATE = Settings.BUILD.resolve("bench/allocate");
     private static final Path RECOVER = Settings.BUILD.resolve("bench/recover");
     private static final int APPS = Settings.scaled(10_000);
     private static final int WARM_UP_TICKS = 10; // Longer than any container runs.
@@ -84,23 +82,6 @@ final class Placement {
     }
 
     private static Side<Tick> bobbin(Bench bench, Workload workload) {
-        return new Side<>(WARM_UP_TICKS, TICKS, () -> {
-            Path directory = workload.write(bench.newDirectory("workload"));
-            Process process = new ProcessBuilder(ALLOCATE.toString(), directory.toString())
-                .redirectError(ProcessBuilder.Redirect.INHERIT).start();
-            bench.closeLater(process.getOutputStream());
-            return () -> tick(process);
-        });
-    }
-
-    private static Tick tick(Process process) throws IOException {
-        process.getOutputStream().write('\n');
-        process.getOutputStream().flush();
-        String line = process.inputReader().readLine();
-        if (line == null) {
-            throw new IOException("the allocate program has ended");
-        }
-        String[] figures = line.split(" ");
-        return new Tick(Long.parseLong(figures[0]), Double.parseDouble(figures[1]), Double.parseDouble(figures[2]));
+        return new Side<>(WARM_UP_TICKS, TICKS, () -> bench.closeLater(new BobbinCluster(bench, workload))::tick);
     }
 }

@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A busy cluster for a scheduler to fill: its queues, nodes and apps. */
@@ -23,8 +24,9 @@ final class Workload {
     record Node(String host, String rack, int memory, int vcores) {
     }
 
-    /** It keeps asking for `backlog` containers at these places, and each one runs for `ticks`. */
-    record App(String user, String queue, int memory, int vcores, int ticks, int backlog, List<String> places) {
+    /** From the tick `start` it keeps asking for `backlog` containers at these places, each to run for `ticks`. */
+    record App(String user, String queue, int memory, int vcores, int start, int ticks, int backlog,
+        List<String> places) {
     }
 
     final List<Node> nodes = new ArrayList<>();
@@ -45,7 +47,7 @@ final class Workload {
         }
         for (int i = 0; i < appCount; i++) {
             apps.add(new App(i < hogged ? "hog" : "user" + dice.below(USERS), leaves.get(i % leaves.size()),
-                1024 * dice.between(1, 5), 1, dice.between(1, 9), Math.max(2, NODES * ASKS_PER_NODE / appCount),
+                1024 * dice.between(1, 5), 1, 1, dice.between(1, 9), Math.max(2, NODES * ASKS_PER_NODE / appCount),
                 places(dice.below(3) == 0 ? REPLICAS : 0)));
         }
     }
@@ -54,6 +56,20 @@ final class Workload {
     Workload withHalfItsQueuesStuck() {
         IntStream.range(0, leaves.size()).filter(i -> i % 2 == 0)
             .forEach(i -> settings.add(leaves.get(i) + ".max-parallel-apps=0"));
+        return this;
+    }
+
+    /** Half the leaves fill the cluster with about ten containers a node, which never end. The rest ask at `tick`. */
+    Workload withLatecomers(int tick) {
+        Set<String> late = leaves.stream().filter(leaf -> dice.below(2) == 0).collect(Collectors.toSet());
+        nodes.replaceAll(node -> new Node(node.host, node.rack, 25 * 1024, node.vcores));
+        apps.replaceAll(app -> new App(app.user, app.queue, app.memory, app.vcores, late.contains(app.queue) ? tick : 1,
+            Integer.MAX_VALUE / 2, app.backlog, app.places));
+        return this;
+    }
+
+    Workload with(String... assignments) {
+        settings.addAll(List.of(assignments));
         return this;
     }
 

@@ -33,11 +33,11 @@ import org.objenesis.ObjenesisHelper;
 
 /**
  * A scheduler that shows the policy what a snapshot says. Its parts are made without their constructors, and have only
- * what the policy reads. Mocks would take a hundred times as long.
+ * what the policy reads. Mocks would be too slow.
  */
 final class PosedScheduler extends CapacityScheduler {
     private Snapshot snapshot;
-    private RMContextImpl context;
+    private Context context;
     private CapacitySchedulerConfiguration settings;
     private Map<String, CSQueue> queues;
     private Map<String, Snapshot.Partition> partitions;
@@ -61,6 +61,26 @@ final class PosedScheduler extends CapacityScheduler {
         }
     }
 
+    private static final class Context extends RMContextImpl {
+        private Labels labels;
+        private Events events;
+
+        @Override
+        public RMNodeLabelsManager getNodeLabelManager() {
+            return labels;
+        }
+
+        @Override
+        public Events getDispatcher() {
+            return events;
+        }
+
+        @Override
+        public Configuration getYarnConfiguration() {
+            return null;
+        }
+    }
+
     static PosedScheduler of(Snapshot snapshot, Events events) {
         PosedScheduler scheduler = ObjenesisHelper.newInstance(PosedScheduler.class);
         scheduler.snapshot = snapshot;
@@ -68,8 +88,9 @@ final class PosedScheduler extends CapacityScheduler {
         snapshot.cluster().partitions().forEach(partition -> scheduler.partitions.put(partition.name(), partition));
         Labels labels = ObjenesisHelper.newInstance(Labels.class);
         labels.partitions = scheduler.partitions;
-        scheduler.context = new RMContextImpl(events, null, null, null, null, null, null, null, null);
-        scheduler.context.setNodeLabelManager(labels);
+        scheduler.context = ObjenesisHelper.newInstance(Context.class);
+        scheduler.context.labels = labels;
+        scheduler.context.events = events;
         scheduler.settings = new CapacitySchedulerConfiguration(new Configuration(false), false);
         snapshot.config().forEach((key, value) ->
             scheduler.settings.set("yarn.resourcemanager.monitor.capacity.preemption." + key, value.toString()));
