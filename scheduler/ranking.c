@@ -1,6 +1,7 @@
 #include "scheduler/ranking.h"
 
 #include "base/bytes.h"
+#include "scheduler/preload.h"
 
 #include <assert.h>
 
@@ -98,4 +99,16 @@ struct rank *ranking_before(const struct ranking *ranking, struct rank_key key)
 struct rank *rank_next(const struct rank *rank)
 {
     return RB_NEXT(rank_tree, NULL, (struct rank *)rank);
+}
+
+/* Level by level, since the members of one level can be loaded together. */
+void ranking_preload(const struct ranking *ranking, size_t offset, size_t size)
+{
+    const struct rank *found[64] = {RB_ROOT(&ranking->tree)};
+    for (size_t next = 0, count = found[0] != NULL; next < count && count + 2 <= COUNT_OF(found); next++) {
+        const struct rank *children[] = {RB_LEFT(found[next], links), RB_RIGHT(found[next], links)};
+        for (size_t i = 0; i < COUNT_OF(children); i++)
+            if (children[i] != NULL)
+                preload(rank_holder(found[count++] = children[i], offset), size);
+    }
 }

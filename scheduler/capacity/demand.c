@@ -16,6 +16,7 @@ struct demand leaf_demand(struct queue_share *leaf)
     struct demand sum = {0};
     if (ranking_is_empty(&leaf->asking))
         return sum;
+    RANKING_PRELOAD(&leaf->asking, struct user_share, asking.rank);
     struct resource unweighted = user_limit_peek(leaf);
     RANKING_EACH (struct user_share, share, &leaf->asking, asking.rank) {
         struct resource limit =

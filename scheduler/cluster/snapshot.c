@@ -2,6 +2,7 @@
 
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/containers.h"
+#include "scheduler/preload.h"
 
 static struct snapshot_app app_of(struct tenant *tenant, struct arena *arena)
 {
@@ -53,13 +54,32 @@ static struct snapshot_container container_of(struct allocation *allocation)
     return container;
 }
 
+/* As the containers' owners. Each step waits for memory, so it walks from both ends at once. */
+static void list_allocations(const struct tenant *tenant, struct snapshot_container *containers, size_t count)
+{
+    struct allocation *front = tenant->allocations, *back = front;
+    for (size_t low = 0, high = count; low < high; front = front->next_of_tenant) {
+        containers[low++].owner = front;
+        containers[--high].owner = back = back->previous_of_tenant;
+        PRELOAD(front);
+        PRELOAD(back);
+    }
+}
+
 static size_t fetch_containers(const struct snapshot_app *app, struct arena *arena, struct snapshot_container **out)
 {
     const struct tenant *tenant = app->owner;
-    size_t count = 0;
-    *out = arena_alloc(arena, (size_t)(tenant->containers + tenant->reservations) * sizeof **out);
-    for (struct allocation *each = tenant->allocations; each != NULL; each = each->next_of_tenant)
-        (*out)[count++] = container_of(each);
+    size_t count = (size_t)(tenant->containers + tenant->reservations);
+    struct snapshot_container *containers = *out = arena_alloc(arena, count * sizeof **out);
+    list_allocations(tenant, containers, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct allocation *allocation = containers[i].owner;
+        PRELOAD(&allocation->machine->partition);
+        if (allocation->reserved_for == NULL)
+            PRELOAD((const struct live_container *)allocation->owner);
+    }
+    for (size_t i = 0; i < count; i++)
+        containers[i] = container_of(containers[i].owner);
     return count;
 }
 
