@@ -16,7 +16,7 @@ bench:
 	@$(MAKE) run-bench
 
 # jute.maxbuffer lets ZooKeeper list a million children. With a hosts file Java asks no name server.
-run-bench: build/bobbin $(addprefix $(BENCH_OUT)/,write_floor heartbeat allocate recover bench.jar)
+run-bench: build/bobbin $(addprefix $(BENCH_OUT)/,write_floor heartbeat allocate recover admit bench.jar)
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(BENCH_OUT)/hosts
 	@java -Xms4g -Xmx4g -Djute.maxbuffer=268435456 -Djdk.net.hosts.file=$(BENCH_OUT)/hosts \
 	    -Dlog4j.configuration=file:tests/bench/log4j.properties -Dbench.build=$(abspath build) \
@@ -32,6 +32,6 @@ $(BENCH_OUT)/write_floor $(BENCH_OUT)/heartbeat: $(BENCH_OUT)/%: tests/bench/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) $^ $(CLIENT_LIBS) -o $@
 
-$(BENCH_OUT)/allocate $(BENCH_OUT)/recover: $(BENCH_OUT)/%: $(call objects,tests/bench/%.c tests/bench/rig.c) $(CORE)
+$(addprefix $(BENCH_OUT)/,allocate recover admit): $(BENCH_OUT)/%: $(call objects,tests/bench/%.c tests/bench/rig.c) $(CORE)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBS) -o $@

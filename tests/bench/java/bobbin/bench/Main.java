@@ -32,10 +32,12 @@ public final class Main {
         new Row("compact", "mdb_copy -c and a sync", MILLISECONDS, 0.6, Compaction::measure),
         new Row("allocate", "CapacityScheduler", CONTAINERS_A_SECOND, 20, Placement::againstHadoop),
         new Row("preempt", "ProportionalCapacityPreemptionPolicy", MILLISECONDS, 20, Preemption::measure),
+        new Row("admit", "InMemoryPlan", MICROSECONDS, 50, Admission::againstHadoop),
         new Row("place-queues", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byQueues),
         new Row("place-stuck", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byStuckQueues),
         new Row("place-apps", "bobbin with a hundredth of the apps", NANOSECONDS, 0.25, Placement::byApps),
         new Row("place-limited", "bobbin with a hundredth of the apps", NANOSECONDS, 0.25, Placement::byAppsAtTheLimit),
+        new Row("recover-plan", "bobbin with a tenth of the plan", NANOSECONDS, 10.0 / 15, Admission::recovery),
         new Row("recover-apps", "bobbin with a tenth of the apps", NANOSECONDS, 10.0 / 12, Placement::recovery));
 
     private Main() {
