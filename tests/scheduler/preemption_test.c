@@ -182,6 +182,27 @@ Test(preemption, a_reservation_pays_first_and_is_no_victim)
     cr_expect_eq(round->victim_count, 6);
 }
 
+/* Hadoop throws here. */
+Test(preemption, guests_pay_the_debts_of_several_partitions)
+{
+    tableau.snapshot.partition_count = 3;
+    tableau.snapshot.queue_count = 0; /* Root needs a share of each. */
+    add_queue("root", ROOT, 100);
+    size_t visitor = add_queue("a", ROOT, 100), host = add_queue("b", ROOT, 0);
+    struct tableau_app *app = add_app(visitor, 0, 0);
+    struct snapshot_queue *queues = tableau.snapshot.queues;
+    struct resource all = memory(10);
+    for (int partition = 1; partition < 3; partition++) {
+        tableau.snapshot.partitions[partition].total = all;
+        tableau_add_container(&tableau, app, (struct snapshot_container){.size = all, .partition = partition});
+        queues[ROOT].shares[partition] = (struct snapshot_share){.guaranteed = all, .maximum = all, .used = all};
+        queues[visitor].shares[partition] = (struct snapshot_share){.maximum = all, .used = all};
+        queues[host].shares[partition] =
+            (struct snapshot_share){.guaranteed = all, .maximum = all, .pending = all, .pending_unreserved = all};
+    }
+    cr_expect_eq(count_for(run(), host), 2);
+}
+
 Test(preemption, only_the_apps_that_pay_have_their_containers_fetched)
 {
     size_t borrower = add_queue("a", ROOT, 40), content = add_leaf("b", ROOT, 40, 40, 0);
