@@ -6,6 +6,8 @@
 #include "tools/output.h"
 #include "tools/reservations.h"
 
+#include <sys/param.h>
+
 static enum bobbin_code amend(struct job *job, struct bobbin_definition *definition, struct bobbin_error *error)
 {
     enum bobbin_code code = definition_amend(definition, &job->options, reservations_now_ms(), &job->arena, error);
@@ -53,12 +55,21 @@ enum bobbin_code command_reserve(struct job *job, struct bobbin_error *error)
     return report_outcome(job, &call, code, error);
 }
 
+/* The scheduler places it anew anywhere in its window, and so might move what is still to come into the past. */
+static struct bobbin_definition definition_to_update(struct bobbin_reservation old)
+{
+    int64_t now_ms = reservations_now_ms();
+    if (old.definition.period_ms == 0 && old.interval_count > 0 && old.intervals[0].start > now_ms)
+        old.definition.arrival = MAX(old.definition.arrival, now_ms);
+    return old.definition;
+}
+
 enum bobbin_code command_reserve_update(struct job *job, struct bobbin_error *error)
 {
     struct reservation_call call;
     if (reservations_fetch(job, job->options.operands[0], &call, error) != BOBBIN_OK)
         return error_code(error);
-    struct bobbin_definition definition = plain_reservation(&job->arena, call.report).definition;
+    struct bobbin_definition definition = definition_to_update(plain_reservation(&job->arena, call.report));
     if (amend(job, &definition, error) != BOBBIN_OK)
         return error_code(error);
     return report_outcome(job, &call, client_update_reservation(&call, &definition, error), error);

@@ -6,7 +6,7 @@ import shlex
 import time
 
 import pytest
-from cluster import WITH_PLAN, Node, configure
+from cluster import WITH_PLAN, Node, ask, configure, reservation
 
 NOON, HOUR = 4_102_488_000_000, 3_600_000  # On 2100-01-01.
 ABSENT = "reservation_1_0001"
@@ -28,7 +28,7 @@ def reserve(store, line, **settings):
     return store.json("reserve", "--queue", "b", *shlex.split(line), **settings)[0]
 
 
-def held(reservation):
+def held(made):
     """Hours after noon, and gigabytes."""
     return [
         (
@@ -36,7 +36,7 @@ def held(reservation):
             (int(one["end_time"]) - NOON) / HOUR,
             int(one["resource"]["memory"]) / 1024,
         )
-        for one in reservation["allocation_requests"]
+        for one in made["allocation_requests"]
     ]
 
 
@@ -63,6 +63,18 @@ def test_a_reservation_is_made_shown_updated_and_deleted(store):
     store.run("reserve", "delete", name)
     assert listed(store) == store.ids("reservations") == []
     assert f"no {name}" in store.error("reserve", "update", name, "--containers", "1")
+
+
+def test_an_update_does_not_move_what_is_still_to_come_into_the_past(store):
+    connection, now = serve(store).connect(), int(time.time() * 1000)
+    window = {"arrival": now - HOUR * 3 // 2, "deadline": now + 3 * HOUR}
+    first, second, third = (reservation(connection, containers=32, **window) for _ in range(3))
+    for made in first, second, third:
+        made["definition"]["reservation_requests"]["reservation_resources"][0]["concurrency"] = 32
+        ask(connection, submit_reservation=made)
+    ask(connection, delete_reservation=first["id"])
+    (changed,) = store.json("reserve", "update", listed(store)[0], "--name", "later")
+    assert int(changed["allocation_requests"][0]["start_time"]) > now
 
 
 def test_containers_are_held_together_unless_a_gang_is_given(store):
