@@ -21,6 +21,8 @@ static struct rank_key service_key(const struct queue_share *share)
     float used =
         guaranteed ? share->used_capacity : used_of(share, queue->capacity->partition_totals[share->partition]);
     int64_t class = !share_config(share)->accessible << 2 | !guaranteed << 1 | (by_priority && used >= 1);
+    if (queue_is_reservation(queue) && guaranteed && used < 1)
+        class = -1; /* By dominant shares, the default leaf can look emptier while it holds the promised room. */
     return RANK_KEY(class, by_priority ? -(int64_t)queue->config->priority : 0, key_of_real(used), share->seniority);
 }
 

@@ -39,7 +39,7 @@ static const struct queue_config *queue_named_by(const struct cluster *cluster, 
 static struct queue *look_up(const struct cluster *cluster, struct plan *plan)
 {
     const struct queue_config *config = queue_named_by(cluster, plan);
-    plan->terms = (struct plan_terms){.config = cluster->config, .rules = cluster->config->plan};
+    plan->terms = (struct plan_terms){.config = cluster->config, .rules = cluster->config->plan, .rounds_sizes = true};
     if (config != NULL && config->reservable)
         plan->terms.rules = config->plan;
     if (config == NULL || !config->has_plan || !bytes_equal(plan->name.exact, bytes_of_text(config->path)))

@@ -37,6 +37,7 @@ static struct snapshot_container container_of(struct allocation *allocation)
         .size = allocation->size,
         .priority = allocation->priority,
         .request_id = allocation->request_id,
+        .node = allocation->machine->serial,
         .partition = allocation->machine->partition,
         .asked_partition = allocation->asked_partition,
         .reserved = allocation->reserved_for != NULL,
@@ -117,6 +118,44 @@ static struct snapshot_share share_of(struct queue_share *share, const struct sn
     };
 }
 
+/* A reservation is used up once any one type of it is. */
+static bool leaves_room(const struct queue *leaf, struct resource held)
+{
+    const struct calculator *calculator = leaf->capacity->calculator;
+    struct resource promised = leaf->shares[PARTITION_DEFAULT]->guaranteed;
+    for (int i = 0; i < (calculator->dominant ? calculator->types : 1); i++)
+        if (promised.of[i] > 0 && held.of[i] >= promised.of[i])
+            return false;
+    return !resource_is_none(promised);
+}
+
+static void add_jam(struct snapshot *snapshot, size_t leaf, const struct allocation *waiting, struct arena *arena)
+{
+    const struct machine *machine = waiting->machine;
+    struct resource lacking = resource_subtract(resource_add(machine->used, waiting->size), machine->total);
+    ARENA_APPEND(arena, snapshot->jams, snapshot->jam_count,
+                 ((struct snapshot_jam){machine->serial, leaf, resource_most(lacking, RESOURCE_NONE)}));
+}
+
+/* Until it has its room, it goes before the plan's other leaves. What is only reserved on a node is not yet given. */
+static void add_promise(struct snapshot *snapshot, size_t index, struct arena *arena)
+{
+    const struct queue *leaf = snapshot->queues[index].owner;
+    const struct usage_figures *usage = &leaf->shares[PARTITION_DEFAULT]->usage;
+    struct resource held = resource_subtract(usage->used, usage->reserved);
+    if (resource_is_none(usage->pending) || !leaves_room(leaf, held))
+        return;
+    snapshot->promise_unmet = true;
+    snapshot->queues[index].priority = 1;
+    for (const struct tenant *tenant = leaf->tenants; tenant != NULL; tenant = tenant->next_in_queue)
+        for (const struct allocation *each = tenant->allocations; each != NULL; each = each->next_of_tenant)
+            if (each->reserved_for != NULL && each->machine->partition == PARTITION_DEFAULT &&
+                leaves_room(leaf, held)) {
+                add_jam(snapshot, index, each, arena);
+                held = resource_add(held, each->size);
+            }
+}
+
 static size_t count_tree(const struct queue *queue)
 {
     size_t count = 1;
@@ -140,9 +179,12 @@ static void add_tree(struct snapshot *snapshot, struct queue *queue, size_t pare
         .shares = shares,
         .preemption_disabled = config->preemption_disabled,
         .intra_queue_disabled = config->intra_queue_preemption_disabled,
+        .plans_default = queue->planned != NULL && !queue_is_reservation(queue),
         .fair = config->order != APP_ORDER_FIFO,
         .am_fraction = share_am_fraction(queue->shares[PARTITION_DEFAULT]),
     };
+    if (queue_is_reservation(queue))
+        add_promise(snapshot, index, arena);
     QUEUE_EACH_CHILD (child, queue)
         add_tree(snapshot, child, index, arena);
 }

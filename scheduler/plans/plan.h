@@ -12,6 +12,7 @@ struct plan_terms {
     const struct config *config; /* For the calculator and the resource types. */
     struct plan_config rules;
     struct resource capacity, maximum_allocation;
+    bool rounds_sizes; /* Up to what the scheduler would allocate. Hadoop does not, and then holds too little. */
 };
 
 struct plan {

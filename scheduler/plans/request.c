@@ -42,6 +42,17 @@ static bool check_period(const struct plan_terms *terms, int64_t period, struct 
     return true;
 }
 
+/* An empty size stays so, to be refused. */
+static struct resource as_allocated(const struct plan_terms *terms, struct resource size)
+{
+    const struct calculator *calculator = &terms->config->calculator;
+    if (!terms->rounds_sizes || resource_is_none(size))
+        return size;
+    struct resource rounded = resource_most(size, calculator_normalize(calculator, size, terms->maximum_allocation));
+    rounded.of[RESOURCE_VCORES] = (calculator->dominant ? rounded : size).of[RESOURCE_VCORES];
+    return rounded;
+}
+
 /* Validation */
 
 static bool check_length(const Yarn__ReservationRequests *stages, struct span window, struct refusal *refusal)
@@ -66,7 +77,7 @@ static bool check_gangs(const struct plan_terms *terms, const Yarn__ReservationR
         const Yarn__ReservationRequest *stage = stages->reservation_resources[i];
         struct resource size;
         size_read(terms->config, stage->capability, &size, &(struct bobbin_error){0});
-        struct resource gang = resource_scale(size, stage->concurrency);
+        struct resource gang = resource_scale(as_allocated(terms, size), stage->concurrency);
         if (calculator_compare(&terms->config->calculator, terms->capacity, gang, terms->capacity) <= 0)
             continue;
         refuse(refusal, REFUSED_GANG_TOO_LARGE, "stage %zu needs (%s) at once, and the plan's capacity is only (%s)",
@@ -120,6 +131,7 @@ static bool read_stages(const struct plan_terms *terms, const Yarn__ReservationR
         struct bobbin_error error;
         if (size_read(terms->config, stage->capability, &size, &error) != BOBBIN_OK)
             return refuse(refusal, REFUSED_BAD_STAGE, "stage %zu: %s", i + 1, error.message);
+        size = as_allocated(terms, size);
         stages[i] = (struct stage){
             .size = size,
             .gang = resource_scale(size, stage->concurrency),

@@ -23,7 +23,8 @@ static bool is_short(const struct chooser *chooser, size_t queue, int partition)
     const struct queue_figures *figures = round_queue(chooser->round, queue, partition);
     struct resource assured =
         resource_add(share_of(chooser, queue, partition)->used, standing_of(chooser, queue, partition)->promised);
-    return is_positive(chooser, figures->pending) && is_positive(chooser, resource_subtract(figures->ideal, assured));
+    return is_positive(chooser, figures->pending) && !is_positive(chooser, figures->actually_preempted) &&
+           is_positive(chooser, resource_subtract(figures->ideal, assured));
 }
 
 /* The first queue below this one that is short of its ideal share and has no such child; ROOT if there is none. */
@@ -77,11 +78,7 @@ static int compare_guests(const void *first, const void *second)
     const struct candidate *a = *(struct candidate *const *)first, *b = *(struct candidate *const *)second;
     if (a->container->partition != b->container->partition)
         return ORDER(a->container->partition, b->container->partition);
-    if (a->holder != b->holder)
-        return app_compare_ids(b->holder->app, a->holder->app);
-    if (a->container->attempt != b->container->attempt)
-        return ORDER(b->container->attempt, a->container->attempt);
-    return ORDER(b->container->sequence, a->container->sequence);
+    return candidate_compare_newest(a, b);
 }
 
 static bool is_guest(const struct snapshot_container *container)

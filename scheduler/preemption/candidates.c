@@ -13,6 +13,15 @@ int app_compare_priorities(const struct snapshot_app *a, const struct snapshot_a
     return a->priority != b->priority ? ORDER(b->priority, a->priority) : app_compare_ids(a, b);
 }
 
+int candidate_compare_newest(const struct candidate *a, const struct candidate *b)
+{
+    if (a->holder != b->holder)
+        return app_compare_ids(b->holder->app, a->holder->app);
+    if (a->container->attempt != b->container->attempt)
+        return ORDER(b->container->attempt, a->container->attempt);
+    return ORDER(b->container->sequence, a->container->sequence);
+}
+
 static int compare_as_fifo(const void *first, const void *second)
 {
     const struct holder *a = first, *b = second;

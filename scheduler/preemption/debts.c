@@ -18,30 +18,43 @@ static float scale_to_budget(const struct chooser *chooser, size_t parent, int p
 }
 
 /* A queue keeps what it can use of its guarantee, even if its ideal share is less. */
-static void assess_children(struct chooser *chooser, size_t parent, int partition)
+static struct resource excess_of(const struct chooser *chooser, size_t queue, int partition, struct resource total)
 {
     const struct calculator *calculator = &chooser->calculator;
+    const struct snapshot_share *share = share_of(chooser, queue, partition);
+    const struct queue_figures *figures = round_queue(chooser->round, queue, partition);
+    if (chooser->snapshot->promise_unmet && calculator->dominant) /* Each type counts by itself. */
+        return resource_most(resource_subtract(share->used, resource_most(share->guaranteed, figures->ideal)),
+                             RESOURCE_NONE);
+    struct resource usable =
+        calculator_lesser(calculator, total, resource_add(share->used, figures->pending), share->guaranteed);
+    struct resource kept = calculator_greater(calculator, total, usable, figures->ideal);
+    bool is_over = calculator_compare(calculator, total, share->used, kept) > 0;
+    return is_over ? resource_subtract(share->used, kept) : RESOURCE_NONE;
+}
+
+static void assess_children(struct chooser *chooser, size_t parent, int partition)
+{
     struct resource total = round_queue(chooser->round, parent, partition)->ideal;
     float scale = scale_to_budget(chooser, parent, partition);
     for (size_t i = chooser->branches[parent].first_child; i != NO_CHILD; i = chooser->branches[i].next_sibling) {
-        const struct snapshot_share *share = share_of(chooser, i, partition);
-        struct queue_figures *figures = round_queue(chooser->round, i, partition);
-        struct resource usable =
-            calculator_lesser(calculator, total, resource_add(share->used, figures->pending), share->guaranteed);
-        struct resource kept = calculator_greater(calculator, total, usable, figures->ideal);
-        bool is_over = calculator_compare(calculator, total, share->used, kept) > 0;
-        figures->to_be_preempted =
-            is_over ? resource_scale(resource_subtract(share->used, kept), scale) : RESOURCE_NONE;
+        struct resource excess = excess_of(chooser, i, partition, total);
+        round_queue(chooser->round, i, partition)->to_be_preempted =
+            resource_is_none(excess) ? excess : resource_scale(excess, scale);
     }
 }
 
+/* The dead zone may hold the very room that a reservation was promised, and that cannot wait for natural ends. */
 static struct resource debt_of(const struct chooser *chooser, const struct branch *leaf, int partition)
 {
     const struct preemption_config *config = chooser->config;
     const struct snapshot_share *share = share_of(chooser, leaf->index, partition);
     struct resource excess = round_queue(chooser->round, leaf->index, partition)->to_be_preempted;
-    if (leaf->queue->preemption_disabled || resource_is_none(excess) ||
-        !exceeds(chooser, share->used, resource_scale(share->guaranteed, 1 + config->dead_zone)))
+    if (leaf->queue->preemption_disabled || resource_is_none(excess))
+        return RESOURCE_NONE;
+    if (chooser->snapshot->promise_unmet && partition == PARTITION_DEFAULT)
+        return excess;
+    if (!exceeds(chooser, share->used, resource_scale(share->guaranteed, 1 + config->dead_zone)))
         return RESOURCE_NONE;
     if ((chooser->selector == SELECTOR_GUARANTEE && config->counts_reserved) || !is_positive(chooser, excess))
         return excess;

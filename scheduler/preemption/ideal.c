@@ -155,7 +155,7 @@ static void admit(struct auction *auction, const struct branch *branch)
     const struct snapshot_share *share = share_of(auction->chooser, branch->index, auction->partition);
     struct queue_figures *figures = round_queue(auction->chooser->round, branch->index, auction->partition);
     figures->ideal = share->used;
-    if (calculator_compare(auction->calculator, auction->total, share->used, share->guaranteed) > 0)
+    if (goes_beyond(auction->chooser, auction->total, share->used, share->guaranteed))
         figures->ideal = resource_add(resource_least(share->guaranteed, share->used), figures->untouchable);
     auction->left = resource_subtract(auction->left, figures->ideal);
     struct resource demand = resource_add(share->used, figures->pending);

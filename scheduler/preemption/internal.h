@@ -92,6 +92,14 @@ static inline struct resource lesser(const struct chooser *chooser, struct resou
     return exceeds(chooser, a, b) ? b : a;
 }
 
+/* The dominant share can hide that a queue holds too much of another type, which a reservation was promised. */
+static inline bool goes_beyond(const struct chooser *chooser, struct resource total, struct resource a,
+                               struct resource b)
+{
+    return chooser->snapshot->promise_unmet ? !calculator_fits(&chooser->calculator, a, b)
+                                            : calculator_compare(&chooser->calculator, total, a, b) > 0;
+}
+
 /* ideal.c */
 
 void ideal_prepare(struct chooser *chooser, int partition);
@@ -120,6 +128,7 @@ struct resource debt_after(const struct chooser *chooser, struct resource debt, 
 
 int app_compare_ids(const struct snapshot_app *a, const struct snapshot_app *b);
 int app_compare_priorities(const struct snapshot_app *a, const struct snapshot_app *b); /* The highest is first. */
+int candidate_compare_newest(const struct candidate *a, const struct candidate *b);
 void branch_fetch_apps(struct chooser *chooser, struct branch *leaf);
 void holder_fetch_containers(struct chooser *chooser, struct holder *holder);
 bool lacks_a_type(const struct chooser *chooser, struct resource a);
@@ -129,8 +138,9 @@ bool candidate_pick(struct chooser *chooser, struct branch *leaf, struct candida
 void candidate_condemn(struct chooser *chooser, const struct branch *leaf, struct candidate *candidate,
                        const struct snapshot_queue *for_queue, const struct snapshot_app *for_app);
 
-/* between.c and within.c: the selectors. */
+/* jams.c, between.c and within.c: the selectors. */
 
+void choose_for_jams(struct chooser *chooser);
 void choose_between_queues(struct chooser *chooser);
 void choose_within_queues(struct chooser *chooser);
 

@@ -42,6 +42,8 @@ struct round *round_run(const struct snapshot *snapshot, struct arena *arena)
         .selector = SELECTOR_GUARANTEE,
     };
     prepare(&chooser);
+    if (snapshot->jam_count > 0)
+        choose_for_jams(&chooser);
     choose_between_queues(&chooser);
     if (snapshot->config.balances) {
         chooser.selector = SELECTOR_BALANCE;

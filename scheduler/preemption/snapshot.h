@@ -21,12 +21,13 @@ struct snapshot_queue {
     void *owner; /* For the caller, here and below. */
     const char *path;
     size_t parent;                 /* Its index. Unused for root. */
-    int32_t priority;              /* 0 unless the parent orders its children by priority. */
+    int32_t priority;              /* 0 unless its parent orders by priority, or its promise is unmet. */
     struct snapshot_share *shares; /* By partition. */
 
     /* Leaves. */
     bool preemption_disabled, intra_queue_disabled;
     bool fair;
+    bool plans_default; /* It has what the reservations of its parent's plan leave. */
     float am_fraction;
 };
 
@@ -50,6 +51,7 @@ struct snapshot_container {
     int64_t attempt, sequence; /* Of its id. */
     int32_t priority;
     int64_t request_id;
+    int64_t node;                   /* Any number that tells it from the others. */
     int partition, asked_partition; /* Its node's, and its request's. */
     bool master, reserved;
 };
@@ -78,6 +80,13 @@ struct snapshot_partition {
     bool exclusive; /* The default partition is. */
 };
 
+/* A node that is held for a container of a plan's reservation, which does not fit there yet. */
+struct snapshot_jam {
+    int64_t node;
+    size_t queue; /* The index of the reservation's leaf. */
+    struct resource lacking;
+};
+
 struct snapshot {
     struct preemption_config config;
     struct calculator calculator;
@@ -86,6 +95,10 @@ struct snapshot {
     struct snapshot_queue *queues; /* Root first, and each parent before its children. Ties go to the earlier. */
     size_t queue_count;
     const struct snapshot_source *source;
+
+    bool promise_unmet; /* A plan's reservation asks for room that it was promised. */
+    struct snapshot_jam *jams;
+    size_t jam_count;
 };
 
 #endif

@@ -12,8 +12,10 @@ void planning_begin(struct planning *planning, const char *conf, int64_t units)
     *planning = (struct planning){.plan = plan_create(bytes_of_text("root.a"))};
     planning->config = conf_new(
         arena_printf(&planning->arena, "root.queues=a\nroot.a.capacity=100\nroot.a.reservable=true\n%s", conf));
-    planning->plan->terms =
-        (struct plan_terms){planning->config, planning->config->queues[1]->plan, UNITS(units), UNITS(8)};
+    planning->plan->terms = (struct plan_terms){.config = planning->config,
+                                                .rules = planning->config->queues[1]->plan,
+                                                .capacity = UNITS(units),
+                                                .maximum_allocation = UNITS(8)};
 }
 
 void planning_end(struct planning *planning)
