@@ -108,7 +108,7 @@ final class RandomPlans {
             new Stage(good.capability(), 0, good.concurrency(), good.duration()),
             new Stage(good.capability(), good.containers(), 0, good.duration()),
             new Stage(good.capability(), 3, 2, good.duration()),
-            new Stage(good.capability(), good.containers(), good.concurrency(), dice.oneOf(0, -1)));
+            new Stage(good.capability(), good.containers(), good.concurrency(), 0));
     }
 
     private Amount amount(int count) {
