@@ -250,7 +250,8 @@ void follower_notice(struct cluster *cluster)
     if (has_machines == follower->has_machines &&
         resource_equal(follower->room, capacity->partition_totals[PARTITION_DEFAULT]))
         return;
-    if (has_machines && !follower->has_machines)
+    bool has_shrunk = !resource_within(follower->room, capacity->partition_totals[PARTITION_DEFAULT]);
+    if (has_shrunk || !follower->has_machines)
         follower->patient_until_ms = time_after(cluster->now_ms, cluster->config->node_expiry_ms);
     follower->has_machines = has_machines;
     follower->room = capacity->partition_totals[PARTITION_DEFAULT];

@@ -160,5 +160,5 @@ bool trial_find_window(const struct request *request, int64_t now_ms, struct spa
     if (delay == 0 || !window_from(&search, search.quiet_ms, out))
         return false;
     close_in(&search, start, out);
-    return true;
+    return !effort_is_out(&search.effort);
 }

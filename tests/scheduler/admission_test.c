@@ -68,6 +68,15 @@ Test(admission, a_recurring_request_is_offered_a_start_after_what_blocks_it)
     cr_expect(it.refusal.offer.start == 11 * DAY && it.refusal.offer.end == 11 * DAY + HOUR);
 }
 
+Test(admission, a_search_that_runs_out_of_effort_offers_nothing)
+{
+    RULES.average_percent = 50;
+    block(100, 0, HOUR);
+    block(1, 20000 * DAY, 20000 * DAY + HOUR);
+    cr_assert_null(SUBMIT(.deadline = 90 * SECOND, .period = 90 * SECOND, .stages = {{1, 1, 90 * SECOND}}));
+    cr_expect(it.refusal.limit == LIMIT_CAPACITY && !it.refusal.has_offer);
+}
+
 Test(admission, gangs_are_counted_by_the_scarcest_type)
 {
     planning_end(&it);

@@ -142,6 +142,8 @@ Test(follower, when_the_cluster_shrinks_the_newest_go_and_the_operator_is_told)
     beat_until(1000, 2);
     submit(APP(1), IN(2));
     DO("unregister_node", "'host':'n2','port':1");
+    beat_until(1000 + NODE_EXPIRY_S - 1, 1);
+    written();
     scheduler_tick(stage.scheduler, stage.now_ms += 1000);
     const struct scheduler_change *changes;
     cr_assert_eq(scheduler_take_changes(stage.scheduler, &changes), 2);
@@ -153,6 +155,21 @@ Test(follower, when_the_cluster_shrinks_the_newest_go_and_the_operator_is_told)
     written();
     wait_until(8000);
     EXPECT_TEXT(written(), "-" RESERVATION(3));
+}
+
+Test(follower, a_rolling_restart_costs_no_reservation)
+{
+    BOOK(1, .from = 1, .until = 3600, .period = 3600, .memory = 8192);
+    start_with_nodes(PLANNED);
+    for (int second = 1000; second < 5000; second += 400) {
+        beat_until(second, 2);
+        DO("unregister_node", "'host':'n2','port':1");
+        beat_until(second + 300, 1);
+        EXPECT_GUARANTEES("4096 0 4096");
+        add_node("n2", "");
+    }
+    EXPECT_GUARANTEES("8192 0 8192");
+    EXPECT_TEXT(written(), "");
 }
 
 Test(follower, a_reload_keeps_the_leaves_and_gives_them_the_new_settings)
