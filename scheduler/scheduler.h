@@ -6,9 +6,10 @@
  * It acts at once, so its driver must store all that scheduler_take_changes gives before passing on any answer. If that
  * fails, the driver drops the scheduler with those answers and recovers a new one. Time must not run backwards.
  *
- *   calls/     a handler for each call and report     recovery/  from records to a running cluster
- *   cluster/   apps, attempts, nodes and containers   plans/     reservations
- *   capacity/  who gets which room                    config/    Hadoop's files, read and checked */
+ *   calls/       a handler for each call and report     recovery/   from records to a running cluster
+ *   cluster/     apps, attempts, nodes and containers   plans/      reservations, and their load over time
+ *   capacity/    who gets which room                    admission/  whether and when a plan takes one more
+ *   preemption/  who must give room back                config/     Hadoop's files, read and checked */
 #ifndef SCHEDULER_SCHEDULER_H
 #define SCHEDULER_SCHEDULER_H
 

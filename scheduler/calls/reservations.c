@@ -3,8 +3,8 @@
 #include "scheduler/calls/calls.h"
 
 #include "records/message.h"
+#include "scheduler/admission/admission.h"
 #include "scheduler/cluster/follower.h"
-#include "scheduler/plans/admission.h"
 
 /* Each start has a timestamp of its own, so the counter need not be stored. */
 enum bobbin_code handle_new_reservation(struct cluster *cluster, struct exchange *exchange)

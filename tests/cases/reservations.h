@@ -2,7 +2,7 @@
 #ifndef TESTS_CASES_RESERVATIONS_H
 #define TESTS_CASES_RESERVATIONS_H
 
-#include "scheduler/plans/admission.h"
+#include "scheduler/admission/admission.h"
 #include "tests/cases/cases.h"
 
 struct run {

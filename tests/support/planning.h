@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_PLANNING_H
 #define TESTS_SUPPORT_PLANNING_H
 
-#include "scheduler/plans/request.h"
+#include "scheduler/admission/request.h"
 
 #define SECOND INT64_C(1000)
 #define MINUTE (60 * SECOND)

@@ -1,8 +1,8 @@
 /* Trying a request against a plan, in its own window and in others. */
-#ifndef SCHEDULER_PLANS_TRIAL_H
-#define SCHEDULER_PLANS_TRIAL_H
+#ifndef SCHEDULER_ADMISSION_TRIAL_H
+#define SCHEDULER_ADMISSION_TRIAL_H
 
-#include "scheduler/plans/request.h"
+#include "scheduler/admission/request.h"
 
 /* Runs the plan's agents and its policy. Sets the user, window, period and curve of *out, which lie in `arena`. */
 bool trial_run(const struct request *request, struct effort *effort, struct arena *arena, struct reservation *out,

@@ -1,7 +1,7 @@
-#include "scheduler/plans/admission.h"
+#include "scheduler/admission/admission.h"
 
-#include "scheduler/plans/sharing.h"
-#include "scheduler/plans/trial.h"
+#include "scheduler/admission/sharing.h"
+#include "scheduler/admission/trial.h"
 #include "scheduler/plans/wording.h"
 
 /* Takes the version that would be replaced out of the loads (-1), or puts it back (1). */

@@ -1,8 +1,8 @@
 /* The two ways to place one stage. */
-#ifndef SCHEDULER_PLANS_STAGING_H
-#define SCHEDULER_PLANS_STAGING_H
+#ifndef SCHEDULER_ADMISSION_STAGING_H
+#define SCHEDULER_ADMISSION_STAGING_H
 
-#include "scheduler/plans/request.h"
+#include "scheduler/admission/request.h"
 
 /* So one stage has at most INTERVALS_MAX pieces. */
 enum { EFFORT_OF_PIECE = EFFORT_MAX / INTERVALS_MAX };

@@ -1,6 +1,6 @@
 /* The greedy way: as many gangs as fit at the start of the window, then on past whatever held them back. Working from
  * the deadline is the same with time mirrored. */
-#include "scheduler/plans/staging.h"
+#include "scheduler/admission/staging.h"
 
 #include <sys/param.h>
 

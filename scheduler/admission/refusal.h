@@ -1,6 +1,6 @@
 /* Why a plan does not take a reservation. */
-#ifndef SCHEDULER_PLANS_REFUSAL_H
-#define SCHEDULER_PLANS_REFUSAL_H
+#ifndef SCHEDULER_ADMISSION_REFUSAL_H
+#define SCHEDULER_ADMISSION_REFUSAL_H
 
 #include "base/error.h"
 #include "scheduler/plans/curve.h"

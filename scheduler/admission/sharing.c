@@ -1,4 +1,4 @@
-#include "scheduler/plans/sharing.h"
+#include "scheduler/admission/sharing.h"
 
 #include "base/text.h"
 #include "scheduler/plans/wording.h"

@@ -1,9 +1,9 @@
 /* The sharing policies: how much a user may have of a plan. */
-#ifndef SCHEDULER_PLANS_SHARING_H
-#define SCHEDULER_PLANS_SHARING_H
+#ifndef SCHEDULER_ADMISSION_SHARING_H
+#define SCHEDULER_ADMISSION_SHARING_H
 
+#include "scheduler/admission/refusal.h"
 #include "scheduler/plans/plan.h"
-#include "scheduler/plans/refusal.h"
 
 /* Views of one window. For something that recurs, the room is what is left in all its repeats. */
 struct outlook {

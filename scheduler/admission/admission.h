@@ -1,11 +1,11 @@
 /* Letting a reservation into a plan: it is validated, an agent places it, and the sharing policy approves it. None of
  * these changes the plan's reservations; plan_put does. Any that has the same id is left out of the reckoning, so an
  * update is no different from a submission. */
-#ifndef SCHEDULER_PLANS_ADMISSION_H
-#define SCHEDULER_PLANS_ADMISSION_H
+#ifndef SCHEDULER_ADMISSION_ADMISSION_H
+#define SCHEDULER_ADMISSION_ADMISSION_H
 
+#include "scheduler/admission/refusal.h"
 #include "scheduler/plans/plan.h"
-#include "scheduler/plans/refusal.h"
 
 struct petition {
     struct record_id id;

@@ -1,5 +1,5 @@
 /* The aligned way: cut the window into slots as long as the stage, and keep adding a few gangs to the least loaded. */
-#include "scheduler/plans/staging.h"
+#include "scheduler/admission/staging.h"
 
 #include <sys/param.h>
 

@@ -1,9 +1,9 @@
 /* The agents, which choose when each gang of a request runs. They never move what the plan already holds. */
-#ifndef SCHEDULER_PLANS_AGENT_H
-#define SCHEDULER_PLANS_AGENT_H
+#ifndef SCHEDULER_ADMISSION_AGENT_H
+#define SCHEDULER_ADMISSION_AGENT_H
 
-#include "scheduler/plans/request.h"
-#include "scheduler/plans/sharing.h"
+#include "scheduler/admission/request.h"
+#include "scheduler/admission/sharing.h"
 
 struct agent {
     bool greedy; /* Takes the first room that it finds. Otherwise it spreads the gangs where the load is least. */

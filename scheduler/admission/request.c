@@ -1,4 +1,4 @@
-#include "scheduler/plans/request.h"
+#include "scheduler/admission/request.h"
 
 #include "base/text.h"
 #include "records/decimal.h"

@@ -1,8 +1,8 @@
 /* A definition in the plan's own terms, and the checks on it. */
-#ifndef SCHEDULER_PLANS_REQUEST_H
-#define SCHEDULER_PLANS_REQUEST_H
+#ifndef SCHEDULER_ADMISSION_REQUEST_H
+#define SCHEDULER_ADMISSION_REQUEST_H
 
-#include "scheduler/plans/admission.h"
+#include "scheduler/admission/admission.h"
 
 #define INTERPRETER(name) YARN__RESERVATION_REQUEST_INTERPRETER__R_##name
 

@@ -1,6 +1,6 @@
-#include "scheduler/plans/trial.h"
+#include "scheduler/admission/trial.h"
 
-#include "scheduler/plans/agent.h"
+#include "scheduler/admission/agent.h"
 #include "scheduler/plans/wording.h"
 
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "scheduler/plans/refusal.h"
+#include "scheduler/admission/refusal.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Takes a request's stages in turn, with no going back, and gives each its window. */
-#include "scheduler/plans/agent.h"
+#include "scheduler/admission/agent.h"
 
 #include "records/order.h"
+#include "scheduler/admission/staging.h"
 #include "scheduler/array.h"
-#include "scheduler/plans/staging.h"
 #include "scheduler/plans/wording.h"
 
 #include <sys/param.h>
