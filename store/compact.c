@@ -9,8 +9,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define COMPACT_DRAFT TABLES_FILE ".new"
-
 enum { STRIDE = 4 << 20 }; /* Copied between commits, which bounds the memory. */
 
 struct copy {
@@ -88,7 +86,7 @@ static enum bobbin_code verify_copy(struct copy *copy, struct bobbin_error *erro
 static enum bobbin_code write_draft(struct copy *copy, const char *directory, struct tables_shape *shape,
                                     struct bobbin_error *error)
 {
-    enum bobbin_code code = tables_open(&copy->draft, directory, COMPACT_DRAFT, TABLES_DRAFT, error);
+    enum bobbin_code code = tables_open(&copy->draft, directory, NEXT_DRAFT, TABLES_DRAFT, error);
     for (enum table table = TABLE_RECORDS; table < TABLE_COUNT && code == BOBBIN_OK; table++)
         code = copy_table(copy, table, error);
     if (code == BOBBIN_OK) {
@@ -111,17 +109,17 @@ static enum bobbin_code compact(struct store *store, const char *directory, stru
 {
     struct copy copy = {.store = store, .compaction = compaction};
     struct tables_shape shape;
-    unlink(PATH_IN(directory, COMPACT_DRAFT)); /* From an interrupted run. */
+    unlink(PATH_IN(directory, NEXT_DRAFT)); /* From an interrupted run. */
     enum bobbin_code code = check_room(store, directory, error);
     if (code == BOBBIN_OK)
         code = write_draft(&copy, directory, &shape, error);
     if (code != BOBBIN_OK) {
-        unlink(PATH_IN(directory, COMPACT_DRAFT));
+        unlink(PATH_IN(directory, NEXT_DRAFT));
         return code;
     }
     compaction->bytes_before = store_status(store).file_bytes;
     compaction->bytes_after = shape.end_bytes + store->journal.header.size;
-    code = file_rename(directory, COMPACT_DRAFT, TABLES_FILE, error);
+    code = file_rename(directory, NEXT_DRAFT, TABLES_FILE, error);
     if (code == BOBBIN_OK)
         code = journal_recycle(&store->journal, store->state->position, shape.checksum, error);
     return code == BOBBIN_OK ? journal_wipe(&store->journal, error) : code;

@@ -1,8 +1,7 @@
-/* The data directory: making a store in it, and keeping other processes out. */
+/* The data directory: finding it empty, and keeping other processes out. */
 #include "store/internal.h"
 
 #include "base/file.h"
-#include "base/system.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,9 +9,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The tables take their real name last, so a store is whole or absent. */
-#define INIT_DRAFT (TABLES_FILE ".init")
 
 enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error)
 {
@@ -64,55 +60,17 @@ static enum bobbin_code check_empty(const char *directory, struct bobbin_error *
     return code;
 }
 
-static enum bobbin_code create_tables(const char *directory, uint64_t store_id, struct bobbin_error *error)
-{
-    Store__State state = STORE__STATE__INIT;
-    state.store_id = store_id;
-    state.position = 1;
-    state.quota_bytes = STORE_QUOTA_DEFAULT;
-    state.reserve_bytes = STORE_RESERVE_DEFAULT;
-    state.generation = (uint32_t)system_random();
-
-    struct tables tables;
-    enum bobbin_code code = tables_open(&tables, directory, INIT_DRAFT, TABLES_DRAFT, error);
-    if (code == BOBBIN_OK) {
-        state_write(&tables, &state);
-        code = tables_commit(&tables, error);
-    }
-    if (code == BOBBIN_OK)
-        code = tables_sync(&tables, error);
-    tables_close(&tables);
-    return code;
-}
-
-static enum bobbin_code create_files(const char *directory, uint64_t journal_bytes, struct bobbin_error *error)
-{
-    uint64_t store_id = system_random();
-    enum bobbin_code code = create_tables(directory, store_id, error);
-    if (code == BOBBIN_OK)
-        code = file_sync_directory(directory, error);
-    if (code == BOBBIN_OK)
-        code = journal_create(directory, store_id, journal_bytes / JOURNAL_BLOCK * JOURNAL_BLOCK, error);
-    if (code == BOBBIN_OK)
-        code = file_sync_directory(directory, error);
-    if (code == BOBBIN_OK)
-        code = file_sync_directory(PATH_IN(directory, ".."), error);
-    return code == BOBBIN_OK ? file_rename(directory, INIT_DRAFT, TABLES_FILE, error) : code;
-}
-
-enum bobbin_code store_init(const char *directory, uint64_t journal_bytes, struct bobbin_error *error)
+enum bobbin_code directory_claim_empty(const char *directory, int *fd, struct bobbin_error *error)
 {
     if (mkdir(directory, 0700) != 0 && errno != EEXIST)
         return error_from_errno(error, "create %s", directory);
-    int lock;
-    enum bobbin_code code = directory_lock(directory, &lock, error);
+    enum bobbin_code code = directory_lock(directory, fd, error);
     if (code != BOBBIN_OK)
         return code;
     code = check_empty(directory, error);
-    if (code == BOBBIN_OK && fchmod(lock, 0700) != 0)
+    if (code == BOBBIN_OK && fchmod(*fd, 0700) != 0)
         code = error_from_errno(error, "make %s private", directory);
-    if (code == BOBBIN_OK)
-        code = create_files(directory, journal_bytes, error);
-    close(lock);
+    if (code != BOBBIN_OK)
+        close(*fd);
     return code;
 }

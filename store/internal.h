@@ -12,8 +12,16 @@
 
 enum { PAGE_TARGET = 1 << 20 }; /* Bytes of records that one call reads, so that writes never wait long. */
 
+/* Told of each row before it changes, in the records or among those set aside. An empty key means all of them. The
+ * change may yet be undone. */
+struct watcher {
+    void (*before_change)(struct watcher *watcher, bytes key);
+    struct watcher *next;
+};
+
 struct store {
-    int lock; /* The data directory. */
+    char *directory;
+    int lock; /* On the directory. */
     struct tables tables;
     struct journal journal;
     struct space space;
@@ -21,10 +29,29 @@ struct store {
     Store__State *state;
     struct totals totals;
     bool changed; /* Since the last commit. */
+    struct watcher *watchers;
 };
+
+#define INIT_DRAFT (TABLES_FILE ".init")
+#define NEXT_DRAFT (TABLES_FILE ".new")
+
+struct draft {
+    struct store contents; /* It has no journal. */
+    struct store *beside;  /* NULL for a new store. */
+    uint64_t journal_bytes, uncommitted;
+    bool has_journal;
+};
+
+/* draft.c: call it after writing rows to a draft. */
+enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_error *error);
 
 /* directory.c: BOBBIN_HELD if another process has the lock, which lasts until *fd is closed. */
 enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error);
+/* Makes it if need be, locks it, and sees that it is empty and private. */
+enum bobbin_code directory_claim_empty(const char *directory, int *fd, struct bobbin_error *error);
+
+/* write.c: whether the store takes this as such a record. */
+enum bobbin_code write_check_record(const struct record_id *id, bytes value, bool *live, struct bobbin_error *error);
 
 /* store.c: makes a failure the store's fault, and passes on its code. */
 enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error);

@@ -137,6 +137,7 @@ static void free_store(struct store *store)
     journal_close(&store->journal);
     tables_close(&store->tables);
     close(store->lock);
+    free(store->directory);
     free(store);
 }
 
@@ -147,6 +148,7 @@ enum bobbin_code store_open(const char *directory, struct store **out, struct bo
     if (code != BOBBIN_OK)
         return code;
     struct store *store = must(calloc(1, sizeof *store));
+    store->directory = must(strdup(directory));
     store->lock = lock;
     code = open_files(store, directory, error);
     if (code == BOBBIN_OK)

@@ -16,8 +16,7 @@ static Store__Change *new_change(Store__Change__Action action, const struct reco
     return change;
 }
 
-enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool use_reserve, struct arena *arena,
-                                   Store__Change **out, struct bobbin_error *error)
+enum bobbin_code write_check_record(const struct record_id *id, bytes value, bool *live, struct bobbin_error *error)
 {
     if (value.len > BOBBIN_RECORD_MAX)
         return error_set(error, BOBBIN_TOO_LARGE, "%s: the record has %zu bytes, and the limit is %s",
@@ -26,11 +25,19 @@ enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool
     struct record_facts facts;
     enum bobbin_code code = record_check(id, value, &unpacked, &facts, error);
     arena_free(&unpacked);
-    if (code != BOBBIN_OK)
-        return code;
+    *live = code == BOBBIN_OK && facts.live;
+    return code;
+}
+
+enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool use_reserve, struct arena *arena,
+                                   Store__Change **out, struct bobbin_error *error)
+{
+    bool live;
+    if (write_check_record(id, value, &live, error) != BOBBIN_OK)
+        return error_code(error);
     *out = new_change(STORE__CHANGE__ACTION__PUT, id, arena);
     (*out)->value = value;
-    (*out)->live = facts.live;
+    (*out)->live = live;
     (*out)->use_reserve = use_reserve;
     return BOBBIN_OK;
 }

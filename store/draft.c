@@ -1,0 +1,182 @@
+#include "store/draft.h"
+
+#include "base/file.h"
+#include "base/system.h"
+#include "store/internal.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    STRIDE = 4 << 20,   /* Written between commits, which bounds the memory. */
+    PUT_OVERHEAD = 256, /* Small records in no order each touch a page. */
+};
+
+static const char *file_of(const struct draft *draft)
+{
+    return draft->beside == NULL ? INIT_DRAFT : NEXT_DRAFT;
+}
+
+static enum bobbin_code open_draft(struct draft *draft, const char *directory, struct draft **out,
+                                   struct bobbin_error *error)
+{
+    struct store *contents = &draft->contents;
+    contents->directory = must(strdup(directory));
+    contents->state = must(malloc(sizeof *contents->state));
+    store__state__init(contents->state);
+    if (draft->beside != NULL)
+        unlink(PATH_IN(directory, NEXT_DRAFT)); /* From an interrupted run. */
+    enum bobbin_code code = tables_open(&contents->tables, directory, file_of(draft), TABLES_DRAFT, error);
+    if (code == BOBBIN_OK)
+        *out = draft;
+    else
+        draft_close(draft);
+    return code;
+}
+
+enum bobbin_code draft_open_new(const char *directory, uint64_t journal_bytes, struct draft **out,
+                                struct bobbin_error *error)
+{
+    int lock;
+    if (directory_claim_empty(directory, &lock, error) != BOBBIN_OK)
+        return error_code(error);
+    struct draft *draft = must(calloc(1, sizeof *draft));
+    draft->contents.lock = lock;
+    draft->has_journal = access(PATH_IN(directory, JOURNAL_FILE), F_OK) == 0;
+    draft->journal_bytes = journal_bytes / JOURNAL_BLOCK * JOURNAL_BLOCK;
+    if (open_draft(draft, directory, out, error) != BOBBIN_OK)
+        return error_code(error);
+    Store__State *state = draft->contents.state;
+    state->store_id = system_random();
+    state->position = 1;
+    state->quota_bytes = STORE_QUOTA_DEFAULT;
+    state->reserve_bytes = STORE_RESERVE_DEFAULT;
+    state->generation = (uint32_t)system_random();
+    return BOBBIN_OK;
+}
+
+enum bobbin_code draft_open_beside(struct store *store, struct draft **out, struct bobbin_error *error)
+{
+    struct draft *draft = must(calloc(1, sizeof *draft));
+    draft->beside = store;
+    return open_draft(draft, store->directory, out, error);
+}
+
+/* Once a new store has a journal its draft stays, since only that shows the journal to be no store's. */
+void draft_close(struct draft *draft)
+{
+    if (draft == NULL)
+        return;
+    struct store *contents = &draft->contents;
+    tables_close(&contents->tables);
+    if (!draft->has_journal)
+        unlink(PATH_IN(contents->directory, file_of(draft)));
+    if (draft->beside == NULL)
+        close(contents->lock);
+    state_free(contents->state);
+    sealer_free(&contents->sealer);
+    free(contents->directory);
+    free(draft);
+}
+
+struct store *draft_contents(struct draft *draft)
+{
+    return &draft->contents;
+}
+
+enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_error *error)
+{
+    struct tables *tables = &draft->contents.tables;
+    draft->uncommitted += written;
+    if (draft->uncommitted < STRIDE)
+        return tables_fault(tables, error);
+    draft->uncommitted = 0;
+    enum bobbin_code code = tables_commit(tables, error);
+    sync_file_range(tables->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* Keeps the disk busy meanwhile. */
+    return code;
+}
+
+enum bobbin_code draft_put(struct draft *draft, const struct record_id *id, bytes value, struct bobbin_error *error)
+{
+    struct key buffer;
+    bool live;
+    if (write_check_record(id, value, &live, error) != BOBBIN_OK)
+        return error_code(error);
+    bytes key = key_encode(id, &buffer);
+    rows_put(&draft->contents, key, value, live);
+    return draft_pace(draft, key.len + value.len + PUT_OVERHEAD, error);
+}
+
+/* Installing */
+
+static enum bobbin_code finish(struct draft *draft, Store__State state, struct bobbin_error *error)
+{
+    struct store *contents = &draft->contents;
+    state.tallies_digest = contents->totals.digest;
+    state.set_aside = contents->state->set_aside;
+    state_write(&contents->tables, &state);
+    return tables_commit(&contents->tables, error) == BOBBIN_OK ? tables_sync(&contents->tables, error)
+                                                                : error_code(error);
+}
+
+/* The tables take their real name last, so a store is whole or absent. */
+static enum bobbin_code install_new(struct draft *draft, struct bobbin_error *error)
+{
+    const char *directory = draft->contents.directory;
+    enum bobbin_code code = finish(draft, *draft->contents.state, error);
+    if (code == BOBBIN_OK)
+        code = file_sync_directory(directory, error);
+    draft->has_journal |= code == BOBBIN_OK;
+    if (code == BOBBIN_OK)
+        code = journal_create(directory, draft->contents.state->store_id, draft->journal_bytes, error);
+    if (code == BOBBIN_OK)
+        code = file_sync_directory(directory, error);
+    if (code == BOBBIN_OK)
+        code = file_sync_directory(PATH_IN(directory, ".."), error);
+    return code == BOBBIN_OK ? file_rename(directory, INIT_DRAFT, TABLES_FILE, error) : code;
+}
+
+/* The draft keeps the old file open, so the caller chooses when its space is given back. */
+static enum bobbin_code carry_on(struct store *store, struct draft *draft, struct bobbin_error *error)
+{
+    struct tables old = store->tables;
+    tables_close(&draft->contents.tables);
+    draft->contents.tables = old;
+    enum bobbin_code code = tables_open(&store->tables, store->directory, TABLES_FILE, TABLES_EXISTING, error);
+    if (code == BOBBIN_OK)
+        code = store_read_state(store, error);
+    if (code == BOBBIN_OK)
+        code = space_measure(&store->space, &store->tables, error);
+    if (code == BOBBIN_OK)
+        code = journal_recycle(&store->journal, store->state->position, store->space.shape.checksum, error);
+    return code;
+}
+
+static enum bobbin_code install_beside(struct draft *draft, struct bobbin_error *error)
+{
+    struct store *store = draft->beside;
+    if (store_commit(store, error) != BOBBIN_OK)
+        return error_code(error);
+    Store__State state = *store->state;
+    state.position++; /* The journal's checksum of the old shape must not apply. */
+    if (finish(draft, state, error) != BOBBIN_OK)
+        return error_code(error);
+    enum bobbin_code code = file_rename(store->directory, NEXT_DRAFT, TABLES_FILE, error);
+    return store_fail_on(store, code == BOBBIN_OK ? carry_on(store, draft, error) : code, error);
+}
+
+enum bobbin_code draft_install(struct draft *draft, struct bobbin_error *error)
+{
+    return draft->beside == NULL ? install_new(draft, error) : install_beside(draft, error);
+}
+
+enum bobbin_code store_init(const char *directory, uint64_t journal_bytes, struct bobbin_error *error)
+{
+    struct draft *draft;
+    if (draft_open_new(directory, journal_bytes, &draft, error) != BOBBIN_OK)
+        return error_code(error);
+    enum bobbin_code code = draft_install(draft, error);
+    draft_close(draft);
+    return code;
+}

@@ -1,0 +1,28 @@
+/* Contents that are built at leisure and become a store's in one step. Until then a crash or a full disk leaves things
+ * as they were. Memory does not grow with the contents. */
+#ifndef STORE_DRAFT_H
+#define STORE_DRAFT_H
+
+#include "store/store.h"
+
+struct draft;
+
+/* These set *out only on success. The caller must close it. */
+
+/* For a new store. The directory must be empty or absent. */
+enum bobbin_code draft_open_new(const char *directory, uint64_t journal_bytes, struct draft **out,
+                                struct bobbin_error *error);
+/* To replace the records of an open store, whose claim, clients and settings carry on. One at a time. */
+enum bobbin_code draft_open_beside(struct store *store, struct draft **out, struct bobbin_error *error);
+void draft_close(struct draft *draft); /* Deletes it unless it was installed. Accepts NULL. */
+
+/* In any order, though that of the ids is fastest. It checks what a write would, except the quota. BOBBIN_MALFORMED and
+ * BOBBIN_TOO_LARGE refuse just this record; any other failure spoils the draft. */
+enum bobbin_code draft_put(struct draft *draft, const struct record_id *id, bytes value, struct bobbin_error *error);
+/* What it holds so far, for store_get, store_load and store_status. */
+struct store *draft_contents(struct draft *draft);
+
+/* Makes it durable and puts it in place. An open store then carries on with it. */
+enum bobbin_code draft_install(struct draft *draft, struct bobbin_error *error);
+
+#endif
