@@ -109,11 +109,15 @@ struct store_status {
     uint64_t records[BOBBIN_KINDS];
     uint64_t live_apps, set_aside;
     uint64_t record_bytes, quota_bytes;
-    uint64_t file_bytes, free_bytes;
+    uint64_t file_bytes, free_bytes, reserve_bytes;
 };
 
 struct store_status store_status(const struct store *store);
 void store_alarms(struct store *store, struct arena *arena, struct store_findings *alarms);
+
+/* Estimates a page's share of what the files would take once compacted. The cursor is as in store_load. */
+enum bobbin_code store_measure(struct store *store, bytes *cursor, struct arena *arena, uint64_t *compacted_bytes,
+                               struct bobbin_error *error);
 
 struct store_compaction {
     void (*progress)(const char *step, uint64_t done, uint64_t total); /* May be NULL. */

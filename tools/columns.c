@@ -26,8 +26,7 @@ static const char *format_number(const ProtobufCFieldDescriptor *field, const vo
     return known ? plain_enum(field->descriptor, (int)number) : "live";
 }
 
-static bytes format_value(const ProtobufCFieldDescriptor *field, const void *value, enum style style,
-                          struct arena *arena)
+bytes column_format(const ProtobufCFieldDescriptor *field, const void *value, enum style style, struct arena *arena)
 {
     switch (field->type) {
     case PROTOBUF_C_TYPE_BYTES:
@@ -45,16 +44,26 @@ static bytes format_value(const ProtobufCFieldDescriptor *field, const void *val
     }
 }
 
-bytes column_cell(const struct column *column, const ProtobufCMessage *message, struct arena *arena)
+const void *column_find(const ProtobufCMessage *message, const char *const *path,
+                        const ProtobufCFieldDescriptor **field)
 {
-    for (const char *const *name = column->path;; name++) {
-        const ProtobufCFieldDescriptor *field =
-            protobuf_c_message_descriptor_get_field_by_name(message->descriptor, *name);
-        if (field_count(message, field) == 0)
-            return bytes_of_text(column->style == STATE ? "live" : "-");
-        const void *value = field_value(message, field, 0);
-        if (name[1] == NULL)
-            return format_value(field, value, column->style, arena);
+    for (; *path != NULL; path++) {
+        *field = protobuf_c_message_descriptor_get_field_by_name(message->descriptor, *path);
+        if (field_count(message, *field) == 0)
+            break;
+        const void *value = field_value(message, *field, 0);
+        if (path[1] == NULL)
+            return value;
         message = *(ProtobufCMessage *const *)value;
     }
+    return NULL;
+}
+
+bytes column_cell(const struct column *column, const ProtobufCMessage *message, struct arena *arena)
+{
+    const ProtobufCFieldDescriptor *field;
+    const void *value = column_find(message, column->path, &field);
+    if (value == NULL)
+        return bytes_of_text(column->style == STATE ? "live" : "-");
+    return column_format(field, value, column->style, arena);
 }

@@ -12,12 +12,19 @@ enum style {
     FRACTION, /* As a percentage. */
 };
 
+enum { COLUMN_DEPTH = 4 };
+
 struct column {
     const char *title; /* NULL after the last. */
     enum style style;
-    const char *path[4]; /* Names of fields, from the outside in. A list gives its first item. */
+    const char *path[COLUMN_DEPTH]; /* Names of fields, from the outside in. A list gives its first item. */
 };
 
 bytes column_cell(const struct column *column, const ProtobufCMessage *message, struct arena *arena);
+
+/* Where the value at such a path lies, and in which field. NULL if it is absent or the path is empty. */
+const void *column_find(const ProtobufCMessage *message, const char *const *path,
+                        const ProtobufCFieldDescriptor **field);
+bytes column_format(const ProtobufCFieldDescriptor *field, const void *value, enum style style, struct arena *arena);
 
 #endif

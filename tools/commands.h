@@ -19,7 +19,7 @@ struct job {
 typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
 
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
-    command_credentials, command_verify, command_compact, command_submit, command_kill, command_move,
+    command_credentials, command_usage, command_verify, command_compact, command_submit, command_kill, command_move,
     command_reprioritise, command_takeover, command_rehearse, command_simulate, command_preemption, command_reserve,
     command_reserve_update, command_reserve_delete, command_reserve_list, command_reserve_show;
 

@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "records/codec.h"
 #include "tools/reports.h"
 #include "tools/show.h"
 
@@ -7,16 +8,25 @@
 
 struct listing {
     const struct options *options;
+    enum bobbin_kind kind;
+    struct filter filter;
     struct table table;
-    struct arena row;
+    struct record_reader reader;
 };
 
 static enum bobbin_code list_record(void *context, const struct bobbin_record *record, struct bobbin_error *error)
 {
     struct listing *listing = context;
-    arena_reset(&listing->row);
-    if (!listing->options->json)
-        return show_row(&listing->table, record, &listing->row, error);
+    bool is_listed = record->kind == listing->kind;
+    bool is_read = is_listed ? listing->filter.is_set || !listing->options->json : record->kind == BOBBIN_APP;
+    if (is_read && record_reader_take(&listing->reader, record, error) != BOBBIN_OK)
+        return error_code(error);
+    if (!is_listed || !filter_passes(&listing->filter, listing->reader.facets))
+        return BOBBIN_OK;
+    if (!listing->options->json) {
+        show_row(&listing->table, record, &listing->reader);
+        return BOBBIN_OK;
+    }
     json_t *object;
     enum bobbin_code code = show_as_json(listing->options, record, &object, error);
     if (code == BOBBIN_OK)
@@ -24,13 +34,15 @@ static enum bobbin_code list_record(void *context, const struct bobbin_record *r
     return code;
 }
 
-static enum bobbin_code list_records(struct job *job, enum bobbin_kind kind, struct listing *listing,
-                                     struct bobbin_error *error)
+/* Attempts have their user and queue from their apps, which only a load of everything brings along. */
+static enum bobbin_code list_records(struct job *job, struct listing *listing, struct bobbin_error *error)
 {
     uint64_t set_aside;
+    bool needs_apps = listing->kind == BOBBIN_ATTEMPT && (job->options.user != NULL || job->options.queue != NULL);
     if (!job->options.json)
-        show_titles(&listing->table, kind);
-    enum bobbin_code code = bobbin_load(job->client, kind, list_record, listing, &set_aside, error);
+        show_titles(&listing->table, listing->kind);
+    enum bobbin_code code =
+        bobbin_load(job->client, needs_apps ? BOBBIN_ANY_KIND : listing->kind, list_record, listing, &set_aside, error);
     if (code == BOBBIN_OK && set_aside > 0)
         log_line(LOG_WARNING, "%" PRIu64 " record(s) are set aside as damaged. `bobbin verify` names them", set_aside);
     return code;
@@ -40,11 +52,14 @@ static enum bobbin_code list_recovered_page(void *context, const Rpc__Reply *pag
 {
     (void)error;
     struct listing *listing = context;
-    arena_reset(&listing->row);
+    struct arena *scratch = &listing->reader.arena;
+    arena_reset(scratch);
     for (size_t i = 0; i < page->n_apps; i++) {
         const Rpc__RecoveredApp *app = page->apps[i];
+        if (!filter_passes(&listing->filter, facets_of(&app->base, scratch)))
+            continue;
         bytes cells[] = {bytes_of_text(app->id), bytes_of_text(app->state), app->user, app->queue,
-                         bytes_of_text(arena_printf(&listing->row, "%u", app->attempts))};
+                         bytes_of_text(arena_printf(scratch, "%u", app->attempts))};
         if (listing->options->json)
             output_json(json_pack("{ss? ss? so so sI}", "id", app->id, "state", app->state, "user",
                                   output_json_text(app->user), "queue", output_json_text(app->queue), "attempts",
@@ -78,14 +93,16 @@ enum bobbin_code command_list(struct job *job, struct bobbin_error *error)
     bool recovered = strcasecmp(name, "recovered") == 0;
     if (kind == BOBBIN_ANY_KIND && !recovered)
         return usage_error(job, error, "\"%s\" is not a kind of record or report", name);
-    enum bobbin_code code = job_connect(job, recovered ? WITH_RECOVERY : WITHOUT_RECOVERY, error);
-    if (code != BOBBIN_OK)
-        return code;
-    struct listing listing = {.options = &job->options};
-    code = recovered ? list_recovered(job, &listing, error) : list_records(job, kind, &listing, error);
+    struct listing listing = {.options = &job->options, .kind = kind};
+    const ProtobufCMessageDescriptor *type = recovered ? &rpc__recovered_app__descriptor : record_type(kind);
+    if (filter_read(job, type, recovered ? "recovered apps" : record_kind_plural(kind), &listing.filter, error) !=
+            BOBBIN_OK ||
+        job_connect(job, recovered ? WITH_RECOVERY : WITHOUT_RECOVERY, error) != BOBBIN_OK)
+        return error_code(error);
+    enum bobbin_code code = recovered ? list_recovered(job, &listing, error) : list_records(job, &listing, error);
     if (code == BOBBIN_OK)
         table_finish(&listing.table);
     arena_free(&listing.table.arena);
-    arena_free(&listing.row);
+    record_reader_free(&listing.reader);
     return code;
 }

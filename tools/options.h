@@ -11,7 +11,7 @@ enum { OPTION_STAGES_MAX = 100, OPTION_RESOURCES_MAX = 6 };
 struct options {
     const char *data, *server, *credentials, *conf;
     const char *plan, *id;
-    const char *file, *user, *queue, *label, *priority, *reason;
+    const char *file, *user, *queue, *label, *priority, *reason, *state;
     uint64_t memory, vcores, attempts, lifetime;
     bool unmanaged, force;
     const char *reservation, *from, *by, *interpreter, *stage[OPTION_STAGES_MAX], *resource[OPTION_RESOURCES_MAX];

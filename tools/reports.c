@@ -4,6 +4,7 @@
 #include "records/message_json.h"
 #include "rpc/client/plain.h"
 #include "tools/columns.h"
+#include "tools/facets.h"
 #include "tools/output.h"
 
 #include <strings.h>
@@ -14,12 +15,14 @@
 static const struct report_kind {
     const char *name, *plural;
     Cluster__Call__CallCase call;
+    const ProtobufCMessageDescriptor *type;
     bool by_app;
     struct column columns[TABLE_COLUMNS_MAX + 1];
 } kinds[] = {
     {"report",
      "reports",
      CLUSTER__CALL__CALL_LIST_APPS,
+     &yarn__application_report__descriptor,
      true,
      {{"ID", PLAIN, {"applicationId"}},
       {"STATE", STATE, {"yarn_application_state"}},
@@ -35,6 +38,7 @@ static const struct report_kind {
     {"node",
      "nodes",
      CLUSTER__CALL__CALL_LIST_NODES,
+     &cluster__node_report__descriptor,
      false,
      {{"ID", PLAIN, {"id"}},
       {"STATE", STATE, {"state"}},
@@ -49,6 +53,7 @@ static const struct report_kind {
     {"queue",
      "queues",
      CLUSTER__CALL__CALL_LIST_QUEUES,
+     &cluster__queue_report__descriptor,
      false,
      {{"ID", PLAIN, {"path"}},
       {"STATE", STATE, {"state"}},
@@ -63,6 +68,7 @@ static const struct report_kind {
     {"container",
      "containers",
      CLUSTER__CALL__CALL_LIST_CONTAINERS,
+     &cluster__container_report__descriptor,
      true,
      {{"ID", PLAIN, {"container", "id"}},
       {"STATE", STATE, {"state"}},
@@ -77,6 +83,7 @@ static const struct report_kind {
 struct listing {
     const struct report_kind *kind;
     bool json;
+    struct filter filter;
     struct table table;
 };
 
@@ -124,6 +131,8 @@ static enum bobbin_code show_report(void *context, const ProtobufCMessage *repor
     struct listing *listing = context;
     bool is_queue = report->descriptor == &cluster__queue_report__descriptor;
     (void)error;
+    if (!filter_passes(&listing->filter, facets_of(report, scratch)))
+        return BOBBIN_OK;
     if (listing->json)
         print_json(listing->kind, report, scratch);
     else if (is_queue)
@@ -138,13 +147,13 @@ enum bobbin_code reports_list(struct job *job, const struct report_kind *kind, c
 {
     if (app != NULL && !kind->by_app)
         return usage_error(job, error, "list %s does not expect \"%s\"", kind->plural, app);
-    enum bobbin_code code = job_connect(job, WITHOUT_RECOVERY, error);
-    if (code != BOBBIN_OK)
-        return code;
     struct listing listing = {.kind = kind, .json = job->options.json};
+    if (filter_read(job, kind->type, kind->plural, &listing.filter, error) != BOBBIN_OK ||
+        job_connect(job, WITHOUT_RECOVERY, error) != BOBBIN_OK)
+        return error_code(error);
     if (!listing.json)
         add_row(&listing, NULL, NULL);
-    code = cluster_list(job->client, kind->call, app, show_report, &listing, error);
+    enum bobbin_code code = cluster_list(job->client, kind->call, app, show_report, &listing, error);
     if (code == BOBBIN_OK)
         table_finish(&listing.table);
     arena_free(&listing.table.arena);

@@ -6,15 +6,11 @@
 #include "scheduler/plans/wording.h"
 #include "tools/definition.h"
 #include "tools/output.h"
+#include "tools/times.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 #include <time.h>
-
-int64_t reservations_now_ms(void)
-{
-    return (int64_t)time(NULL) * 1000;
-}
 
 enum bobbin_code reservations_fetch(struct job *job, const char *id, struct reservation_call *out,
                                     struct bobbin_error *error)
@@ -107,8 +103,7 @@ enum bobbin_code command_reserve_list(struct job *job, struct bobbin_error *erro
 {
     const struct options *options = &job->options;
     struct bobbin_reservation_filter filter = {options->operands[0], options->queue, options->user, 0, 0};
-    job->wrong_usage =
-        definition_read_window(options, reservations_now_ms(), &filter.from, &filter.until, error) != BOBBIN_OK;
+    job->wrong_usage = definition_read_window(options, time_now_ms(), &filter.from, &filter.until, error) != BOBBIN_OK;
     if (job->wrong_usage || job_connect(job, WITHOUT_RECOVERY, error) != BOBBIN_OK)
         return error_code(error);
     struct table table = {0};

@@ -5,8 +5,6 @@
 #include "rpc/client/reservations.h"
 #include "tools/commands.h"
 
-/* What typed times count from: the wall clock, cut to a whole second. */
-int64_t reservations_now_ms(void);
 /* Connects if need be, and leaves the reservation's report in *out. */
 enum bobbin_code reservations_fetch(struct job *job, const char *id, struct reservation_call *out,
                                     struct bobbin_error *error);

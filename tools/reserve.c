@@ -5,12 +5,13 @@
 #include "tools/definition.h"
 #include "tools/output.h"
 #include "tools/reservations.h"
+#include "tools/times.h"
 
 #include <sys/param.h>
 
 static enum bobbin_code amend(struct job *job, struct bobbin_definition *definition, struct bobbin_error *error)
 {
-    enum bobbin_code code = definition_amend(definition, &job->options, reservations_now_ms(), &job->arena, error);
+    enum bobbin_code code = definition_amend(definition, &job->options, time_now_ms(), &job->arena, error);
     job->wrong_usage = code != BOBBIN_OK;
     return code;
 }
@@ -58,7 +59,7 @@ enum bobbin_code command_reserve(struct job *job, struct bobbin_error *error)
 /* The scheduler places it anew anywhere in its window, and so might move what is still to come into the past. */
 static struct bobbin_definition definition_to_update(struct bobbin_reservation old)
 {
-    int64_t now_ms = reservations_now_ms();
+    int64_t now_ms = time_now_ms();
     if (old.definition.period_ms == 0 && old.interval_count > 0 && old.intervals[0].start > now_ms)
         old.definition.arrival = MAX(old.definition.arrival, now_ms);
     return old.definition;

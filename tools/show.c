@@ -73,14 +73,32 @@ void show_titles(struct table *table, enum bobbin_kind kind)
     add_row(table, &(struct bobbin_record){.kind = kind, .id = "ID", .plan = "PLAN"}, NULL, NULL);
 }
 
-enum bobbin_code show_row(struct table *table, const struct bobbin_record *record, struct arena *arena,
-                          struct bobbin_error *error)
+void show_row(struct table *table, const struct bobbin_record *record, struct record_reader *reader)
 {
+    add_row(table, record, reader->message, &reader->arena);
+}
+
+enum bobbin_code record_reader_take(struct record_reader *reader, const struct bobbin_record *record,
+                                    struct bobbin_error *error)
+{
+    bool is_app = record->kind == BOBBIN_APP;
     bytes value = bytes_of(record->value, record->size);
-    ProtobufCMessage *message =
-        record->kind == BOBBIN_APP ? (ProtobufCMessage *)app_unpack_outline(arena, value) : NULL;
-    if (message == NULL && record_unpack(record->kind, value, arena, &message, error) != BOBBIN_OK)
+    arena_reset(&reader->arena);
+    reader->message = is_app ? (ProtobufCMessage *)app_unpack_outline(&reader->arena, value) : NULL;
+    if (reader->message == NULL &&
+        record_unpack(record->kind, value, &reader->arena, &reader->message, error) != BOBBIN_OK)
         return error_prefix(error, "show %s", record->id);
-    add_row(table, record, message, arena);
+    reader->facets = facets_of_record(record, reader->message, &reader->app, &reader->arena);
+    if (is_app) {
+        arena_reset(&reader->app_arena);
+        reader->app.user = arena_bytes(&reader->app_arena, reader->facets.user);
+        reader->app.queue = arena_bytes(&reader->app_arena, reader->facets.queue);
+    }
     return BOBBIN_OK;
+}
+
+void record_reader_free(struct record_reader *reader)
+{
+    arena_free(&reader->arena);
+    arena_free(&reader->app_arena);
 }

@@ -2,7 +2,7 @@
 #ifndef TOOLS_SHOW_H
 #define TOOLS_SHOW_H
 
-#include "tools/commands.h"
+#include "tools/facets.h"
 #include "tools/output.h"
 
 /* BOBBIN_DENIED if the options ask for secrets that the server has held back. */
@@ -12,9 +12,20 @@ enum bobbin_code show_check_allowed(const struct options *options, const struct 
 enum bobbin_code show_as_json(const struct options *options, const struct bobbin_record *record, json_t **out,
                               struct bobbin_error *error);
 
+/* Unpacks the records of a load in turn, an app only in outline. Start from zero. */
+struct record_reader {
+    ProtobufCMessage *message; /* This and the facets last until the next record. */
+    struct facets facets;
+    struct facets app; /* Of the latest, for its attempts. */
+    struct arena arena, app_arena;
+};
+
+enum bobbin_code record_reader_take(struct record_reader *reader, const struct bobbin_record *record,
+                                    struct bobbin_error *error);
+void record_reader_free(struct record_reader *reader);
+
 /* A few telling fields of each kind, as a table's rows. */
 void show_titles(struct table *table, enum bobbin_kind kind);
-enum bobbin_code show_row(struct table *table, const struct bobbin_record *record, struct arena *arena,
-                          struct bobbin_error *error);
+void show_row(struct table *table, const struct bobbin_record *record, struct record_reader *reader);
 
 #endif

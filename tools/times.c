@@ -219,3 +219,8 @@ enum bobbin_code time_parse(const char *text, int64_t now_ms, int64_t after_ms, 
     tzset();
     return read_clock(text, &reading, error) == BOBBIN_OK ? resolve(&reading, after_ms, out, error) : error_code(error);
 }
+
+int64_t time_now_ms(void)
+{
+    return (int64_t)time(NULL) * 1000;
+}

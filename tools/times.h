@@ -14,4 +14,7 @@ enum bobbin_code duration_parse(const char *text, int64_t *out, struct bobbin_er
 enum bobbin_code time_parse(const char *text, int64_t now_ms, int64_t after_ms, int64_t *out,
                             struct bobbin_error *error);
 
+/* What typed times count from: the wall clock, cut to a whole second. */
+int64_t time_now_ms(void);
+
 #endif

@@ -41,7 +41,9 @@ enum bobbin_code client_call_paged(struct bobbin *client, Rpc__Request *request,
     .base = PROTOBUF_C_MESSAGE_INIT(&rpc__request__descriptor), .call_case = RPC__REQUEST__CALL_##NAME, .field = message
 #define EMPTY (&(Rpc__Empty)RPC__EMPTY__INIT)
 
-/* read.c: *out lives in `arena`, and has all its parts. */
+/* read.c */
+struct bobbin_record client_record(const Rpc__Record *got); /* Borrows from it. */
+/* *out lives in `arena`, and has all its parts. */
 enum bobbin_code client_status(struct bobbin *client, struct arena *arena, Rpc__Status **out,
                                struct bobbin_error *error);
 

@@ -9,21 +9,25 @@ struct reading {
     uint64_t set_aside;
 };
 
+struct bobbin_record client_record(const Rpc__Record *got)
+{
+    return (struct bobbin_record){
+        (enum bobbin_kind)got->kind,
+        got->id == NULL ? "" : got->id,
+        got->plan,
+        got->value.data,
+        got->value.len,
+        got->redacted,
+    };
+}
+
 static enum bobbin_code visit_page(void *context, const Rpc__Reply *page, struct bobbin_error *error)
 {
     struct reading *reading = context;
     enum bobbin_code code = BOBBIN_OK;
     reading->set_aside = page->set_aside;
     for (size_t i = 0; i < page->n_records && code == BOBBIN_OK; i++) {
-        const Rpc__Record *got = page->records[i];
-        struct bobbin_record record = {
-            (enum bobbin_kind)got->kind,
-            got->id == NULL ? "" : got->id,
-            got->plan,
-            got->value.data,
-            got->value.len,
-            got->redacted,
-        };
+        struct bobbin_record record = client_record(page->records[i]);
         code = reading->visit(reading->context, &record, error);
     }
     return code;

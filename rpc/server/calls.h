@@ -86,7 +86,7 @@ void call_accepted(struct call *call, const struct store_answer *answer);
 enum bobbin_code call_check_name(bytes name, struct bobbin_error *error);
 
 /* reads.c */
-call_handler call_renew, call_get, call_load, call_verify;
+call_handler call_renew, call_get, call_load, call_verify, call_measure;
 
 /* status.c */
 call_handler call_status, call_recovered;

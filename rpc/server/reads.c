@@ -27,6 +27,7 @@ static enum bobbin_code add_record(void *context, const struct record_id *id, by
         return BOBBIN_OK;
     }
     MESSAGE_SET(record, redacted, true);
+    MESSAGE_SET(record, size, value.len);
     enum bobbin_code code = record_redact(id->kind, value, call->arena, &record->value, error);
     record->has_value = record->value.len > 0;
     return code;
@@ -71,5 +72,18 @@ enum bobbin_code call_verify(struct call *call, struct bobbin_error *error)
     reply->has_verified = true;
     reply->problems = problems.lines;
     reply->n_problems = problems.count;
+    return code;
+}
+
+enum bobbin_code call_measure(struct call *call, struct bobbin_error *error)
+{
+    Rpc__Reply *reply = &call->reply;
+    struct store *store = call->service->store;
+    reply->cursor = call->request->measure->cursor;
+    bool adds_reserve = reply->cursor.len == 0 && call->service->listener_count > 0;
+    enum bobbin_code code = store_measure(store, &reply->cursor, call->arena, &reply->compacted_bytes, error);
+    reply->compacted_bytes += adds_reserve ? store_status(store).reserve_bytes : 0;
+    reply->has_cursor = reply->cursor.len > 0;
+    reply->has_compacted_bytes = true;
     return code;
 }

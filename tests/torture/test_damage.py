@@ -147,6 +147,7 @@ class Subject:
             STATUS: None,
             ("list", "apps", "--json"): None,
             ("list", "recovered"): None,
+            ("usage",): None,
             ("list", "reports"): None,
             ("reserve", "list", "--json"): None,
             ("takeover", "--force"): None,

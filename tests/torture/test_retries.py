@@ -40,6 +40,7 @@ CALLS = {
     "load": ({"load": {}}, False),
     "status": ({"status": {}}, False),
     "verify": ({"verify": {}}, False),
+    "measure": ({"measure": {}}, False),
     "recovered": ({"recovered": {}}, False),
     "schedule": ({"schedule": calls.Call(list_apps={}).SerializeToString()}, False),
     "takeover": ({"takeover": {}}, False),

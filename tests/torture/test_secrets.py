@@ -85,7 +85,7 @@ class Planted:
 
     def default_output(self, where=None):
         kinds = [*self.store.status()["records"], "recovered", "reports", "nodes", "queues", "containers"]
-        commands = [("status",), ("verify",), ("preemption",), *(("list", kind) for kind in kinds)]
+        commands = [("status",), ("verify",), ("usage",), ("preemption",), *(("list", kind) for kind in kinds)]
         commands += [("get", one) for one in self.ids]
         return b"".join(self.output(*command, *form, where=where) for command in commands for form in ([], ["--json"]))
 
