@@ -25,7 +25,9 @@ PROTO_HEADERS := $(PROTOS:%.proto=$(GENERATED)/%.pb-c.h)
 objects = $(patsubst %.c,$(OUT)/objects/%.o,$(patsubst %.proto,%.pb-c.c,$(1)))
 CORE := $(call objects,$(filter-out tools/%,$(SOURCES)) $(PROTOS))
 
-COMMAND := $(call objects,$(filter tools/%,$(SOURCES)))
+COMMAND := $(call objects,$(filter-out tools/migrate/%,$(filter tools/%,$(SOURCES))))
+MIGRATE := $(call objects,$(filter tools/migrate/%,$(SOURCES)))
+MIGRATE_LIBS := -lleveldb -lzookeeper_mt
 CLIENT_RECORDS := $(addprefix records/,decimal.c ids.c message.c record_id.c resources.c) $(wildcard records/*.proto)
 CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) $(CLIENT_RECORDS) rpc/protocol.proto \
     scheduler/calls.proto)
@@ -36,6 +38,10 @@ all: $(OUT)/bobbin $(OUT)/libbobbin.so $(OUT)/libbobbin.a
 
 $(OUT)/bobbin: $(COMMAND) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
+
+# The same program with `import` and `export` themselves, so that the server does not need their libraries.
+$(OUT)/bobbin-migrate: $(filter-out %/tools/delegate.o,$(COMMAND)) $(MIGRATE) $(CORE)
+	@$(LINK) $^ $(LIBS) $(MIGRATE_LIBS) -o $@
 
 $(OUT)/libbobbin.so: $(CLIENT) rpc/client/libbobbin.map
 	@$(LINK) -shared -Wl,--no-undefined,-soname,libbobbin.so.0,--version-script=$(lastword $^) $(CLIENT) $(CLIENT_LIBS) -o $@.0
