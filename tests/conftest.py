@@ -1,5 +1,6 @@
 import pytest
 from harness import RELEASE, Store
+from zookeeper import ZooKeeper
 
 REPORTS = []
 
@@ -15,6 +16,12 @@ def shimmed(tmp_path):
     """The shim cannot be preloaded into a program that has AddressSanitizer."""
     with Store(tmp_path, RELEASE) as made:
         yield made
+
+
+@pytest.fixture
+def zookeeper(tmp_path):
+    with ZooKeeper(tmp_path) as started:
+        yield started
 
 
 @pytest.fixture

@@ -30,11 +30,12 @@ cases:
 	@$(MAKE) --silent build/cases
 	@build/cases $(CASES)
 
-test-programs: all flavours build/shim.so build/churn $(VENV)/ready $(PYTHON_PROTOCOL)
+test-programs: all flavours build/shim.so build/churn $(VENV)/ready $(PYTHON_PROTOCOL) \
+               $(call hadoop_libraries,$(HADOOP_TESTED))
 	$(VENV)/bin/pytest -q $(PYTEST)
 
 torture:
-	@$(INSTALL_PACKAGES) build test
+	@$(INSTALL_PACKAGES) build test java
 	TORTURE=1 $(MAKE) test-programs PYTEST="tests/torture $(if $(ONLY),-k '$(ONLY)')"
 
 # libnng exports the names that Criterion needs from libnanomsg, so that one must come first.
