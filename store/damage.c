@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* The others are keys and counters. Loading without one would make the RM reuse numbers or disown its tokens. */
-static bool can_do_without(enum bobbin_kind kind)
+bool damage_can_do_without(enum bobbin_kind kind)
 {
     return kind == BOBBIN_APP || kind == BOBBIN_ATTEMPT || kind == BOBBIN_RESERVATION || kind == BOBBIN_TOKEN;
 }
@@ -14,7 +14,7 @@ static bool can_do_without(enum bobbin_kind kind)
 enum bobbin_code damage_explain_record(bytes key, struct bobbin_error *error)
 {
     enum bobbin_kind kind = key_kind(key);
-    if (can_do_without(kind))
+    if (damage_can_do_without(kind))
         return error_set(error, BOBBIN_DAMAGED, "%s is damaged. The next load sets it aside, or `bobbin remove` it",
                          KEY_SHOWN(key));
     if (kind == BOBBIN_EPOCH || kind == BOBBIN_TOKEN_SEQUENCE)
@@ -112,7 +112,7 @@ bool damage_is_known(struct tables *tables, bytes run)
 
 static enum bobbin_code set_aside(struct store *store, bytes key, struct bobbin_error *error)
 {
-    if (!can_do_without(key_kind(key)))
+    if (!damage_can_do_without(key_kind(key)))
         return damage_explain_record(key, error);
     struct demand demand = demand_add((struct demand){0}, tally_count(&store->tables, key).size);
     enum bobbin_code code = store_fail_on(store, space_allocate(&store->space, &store->tables, demand, error), error);

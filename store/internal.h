@@ -77,6 +77,7 @@ void rows_remove_all(struct store *store);
 bool rows_set_aside(struct store *store, bytes key); /* False if it cannot be found. */
 
 /* damage.c */
+bool damage_can_do_without(enum bobbin_kind kind); /* Whether such a record may be set aside. */
 /* Whether the records under a prefix are those that its tally counted, and with `deep`, intact too. */
 bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool deep);
 /* Whether all that may be wrong with a run shows in its records' seals, so that the intact ones can be trusted. */

@@ -1,6 +1,5 @@
 #include "store/seal.h"
 
-#include <bobbin.h>
 #include <isa-l/crc.h>
 
 enum compression { UNCOMPRESSED, ZSTANDARD };
@@ -49,7 +48,7 @@ bytes seal(struct sealer *sealer, bytes key, bytes value)
 
 static bool has_possible_size(bytes sealed)
 {
-    return sealed.len >= HEADER_SIZE && sealed.len <= HEADER_SIZE + BOBBIN_RECORD_MAX;
+    return sealed.len >= HEADER_SIZE && sealed.len <= SEALED_MAX;
 }
 
 uint32_t seal_checksum(bytes sealed)

@@ -5,9 +5,12 @@
 
 #include "base/arena.h"
 
+#include <bobbin.h>
 #include <zstd.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored integers are little-endian, and copied as they are");
+
+enum { SEALED_MAX = 5 + BOBBIN_RECORD_MAX };
 
 /* CRC32C of `data`, continuing from `before`; start from 0. */
 uint32_t checksum(uint32_t before, bytes data);

@@ -4,14 +4,13 @@
 #define TOOLS_SNAPSHOT_READER_H
 
 #include "rpc/client/client.h"
-#include "store/store.h"
+#include "store/snapshot.h"
 
 struct snapshot_reader {
     struct bobbin *client;
     uint64_t number;
-    uint64_t rows; /* Records, the damaged ones included. */
-    uint64_t generation, quota_bytes, reserve_bytes, journal_bytes;
-    bool by_scheduler; /* It made the latest claim. */
+    struct snapshot_facts facts;
+    bool unreachable; /* The server, in the last visit. */
 };
 
 /* Takes the snapshot. After success the caller must close the reader. */

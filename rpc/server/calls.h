@@ -7,6 +7,7 @@
 #include "rpc/server/lease.h"
 #include "rpc/server/service.h"
 #include "scheduler/scheduler.h"
+#include "store/snapshot.h"
 
 struct call {
     struct service *service;
@@ -43,6 +44,14 @@ struct unstored {
     size_t stored; /* How many have gone ahead in flushes of their own. */
 };
 
+enum { SNAPSHOTS_MAX = 8 };
+
+struct snapshot_slot {
+    struct store_snapshot *snapshot; /* NULL if it is vacant. */
+    uint64_t number;
+    int64_t used_ms;
+};
+
 struct service {
     const char *directory;
     struct store *store;
@@ -63,6 +72,8 @@ struct service {
     size_t waiting_count;
     int64_t tended_ms;                          /* When the store was last written or tended. */
     int64_t slow_flush_ms, slow_flush_ended_ms; /* The latest that was slow. */
+
+    struct snapshot_slot snapshots[SNAPSHOTS_MAX];
 
     char *listeners[1 + SERVER_LISTENERS_MAX];
     size_t listener_count;
@@ -87,6 +98,11 @@ enum bobbin_code call_check_name(bytes name, struct bobbin_error *error);
 
 /* reads.c */
 call_handler call_renew, call_get, call_load, call_verify, call_measure;
+
+/* snapshots.c */
+call_handler call_open_snapshot, call_read_snapshot, call_close_snapshot;
+void snapshots_tend(struct service *service); /* Cuts off those that have stalled. */
+void snapshots_close(struct service *service);
 
 /* status.c */
 call_handler call_status, call_recovered;

@@ -28,6 +28,9 @@ static const struct command {
     {RPC__REQUEST__CALL_MEASURE, RPC__ROLE__READER, call_measure},
     {RPC__REQUEST__CALL_RECOVERED, RPC__ROLE__READER, call_recovered},
     {RPC__REQUEST__CALL_VERIFY, RPC__ROLE__ADMIN, call_verify},
+    {RPC__REQUEST__CALL_OPEN_SNAPSHOT, RPC__ROLE__ADMIN, call_open_snapshot},
+    {RPC__REQUEST__CALL_READ_SNAPSHOT, RPC__ROLE__ADMIN, call_read_snapshot},
+    {RPC__REQUEST__CALL_CLOSE_SNAPSHOT, RPC__ROLE__ADMIN, call_close_snapshot},
     {RPC__REQUEST__CALL_CREDENTIALS, RPC__ROLE__ADMIN, call_credentials},
     {RPC__REQUEST__CALL_TAKEOVER, RPC__ROLE__ADMIN, call_takeover},
 };
@@ -73,6 +76,7 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
 {
     if (service == NULL)
         return BOBBIN_OK;
+    snapshots_close(service);
     enum bobbin_code code = store_close(service->store, error);
     term_end(service, NULL);
     survey_drop(service);
@@ -212,6 +216,7 @@ static enum bobbin_code tend_store(struct service *service, struct bobbin_error 
 enum bobbin_code service_tend(struct service *service, struct bobbin_error *error)
 {
     lease_advance(&service->lease, system_now_ms());
+    snapshots_tend(service);
     if (service->term.scheduler != NULL) {
         scheduler_tick(service->term.scheduler, term_now_ms(service));
         unstored_collect(service);

@@ -41,6 +41,9 @@ CALLS = {
     "status": ({"status": {}}, False),
     "verify": ({"verify": {}}, False),
     "measure": ({"measure": {}}, False),
+    "open a snapshot": ({"open_snapshot": {}}, False),
+    "read a lost snapshot": ({"read_snapshot": {"number": 1}}, False),
+    "close a snapshot": ({"close_snapshot": 1}, False),
     "recovered": ({"recovered": {}}, False),
     "schedule": ({"schedule": calls.Call(list_apps={}).SerializeToString()}, False),
     "takeover": ({"takeover": {}}, False),
@@ -61,8 +64,8 @@ def contents(store):
 
 
 def meaning(reply):
-    """Leaves out what is new each time by design: a client's number, a key pair, and figures about the file."""
-    reply.client = bool(reply.client)
+    """Leaves out what is new each time by design: numbers handed out, a key pair, and figures about the file."""
+    reply.client, reply.snapshot.number = bool(reply.client), bool(reply.snapshot.number)
     reply.credentials_file = reply.credentials_file.split("-----")[0]
     for figure in ("file_bytes", "free_bytes", "listeners"):
         reply.status.ClearField(figure)
@@ -85,7 +88,8 @@ def test_a_resent_request_has_one_effect_and_the_same_answer(store, case):
     request = (holder.numbered if numbered else holder.request)(**call)
 
     first = meaning(holder.exchange(request))  # The client never sees it.
-    assert first.code == {"refused put": rpc.FULL, "takeover": rpc.HELD}.get(case, rpc.OK)
+    refusals = {"refused put": rpc.FULL, "takeover": rpc.HELD, "read a lost snapshot": rpc.NOT_FOUND}
+    assert first.code == refusals.get(case, rpc.OK)
     after = contents(store)
     assert after[1] >> 32 == 1 + (case == "claim"), "the number of claims"
     for server in (lambda: store, lambda: restart(store), lambda: store.stop() or store.serve()):
