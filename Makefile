@@ -34,7 +34,7 @@ CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) $(CLIENT_RE
 CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
 
 .PHONY: all demo install clean
-all: $(OUT)/bobbin $(OUT)/libbobbin.so $(OUT)/libbobbin.a
+all: $(OUT)/bobbin $(OUT)/bobbin-migrate $(OUT)/libbobbin.so $(OUT)/libbobbin.a
 
 $(OUT)/bobbin: $(COMMAND) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
@@ -62,7 +62,7 @@ demo:
 	@tools/setup/demo build/bobbin
 
 install: all
-	install -D build/bobbin -t "$(DESTDIR)$(PREFIX)/bin"
+	install -D build/bobbin build/bobbin-migrate -t "$(DESTDIR)$(PREFIX)/bin"
 	install -D -m 644 include/*.h -t "$(DESTDIR)$(PREFIX)/include"
 	install -D -m 644 build/libbobbin.a build/libbobbin.so.0 -t "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libbobbin.so.0 "$(DESTDIR)$(PREFIX)/lib/libbobbin.so"

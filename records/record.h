@@ -32,6 +32,7 @@ size_t record_id_print(const struct record_id *id, char out[RECORD_ID_TEXT_MAX])
 const char *record_id_text(const struct record_id *id, char out[RECORD_ID_TEXT_MAX]); /* The same, returning `out`. */
 /* For quoting in a message; lasts until the end of the enclosing block. */
 #define RECORD_ID_SHOWN(id) record_id_text(id, (char[RECORD_ID_TEXT_MAX]){0})
+struct record_id record_id_app(const struct record_id *id); /* Of an app or attempt. */
 /* By kind, then in Hadoop's order. Plans play no part. */
 int record_id_compare(const struct record_id *a, const struct record_id *b);
 /* Checks the plan of `id` as record_id_parse does. */

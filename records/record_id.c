@@ -121,6 +121,11 @@ const char *record_id_text(const struct record_id *id, char out[RECORD_ID_TEXT_M
     return out;
 }
 
+struct record_id record_id_app(const struct record_id *id)
+{
+    return (struct record_id){.kind = BOBBIN_APP, .cluster_timestamp = id->cluster_timestamp, .number = id->number};
+}
+
 int record_id_compare(const struct record_id *a, const struct record_id *b)
 {
     if (a->kind != b->kind)

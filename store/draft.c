@@ -108,6 +108,21 @@ enum bobbin_code draft_put(struct draft *draft, const struct record_id *id, byte
     return draft_pace(draft, key.len + value.len + PUT_OVERHEAD, error);
 }
 
+bool draft_get(struct draft *draft, const struct record_id *id, bytes *value)
+{
+    struct key buffer;
+    bytes key = key_encode(id, &buffer), sealed;
+    return tables_get(&draft->contents.tables, TABLE_RECORDS, key, &sealed) &&
+           (value == NULL || unseal(&draft->contents.sealer, key, sealed, value));
+}
+
+enum bobbin_code draft_remove(struct draft *draft, const struct record_id *id, struct bobbin_error *error)
+{
+    struct key buffer;
+    rows_remove(&draft->contents, key_encode(id, &buffer));
+    return draft_pace(draft, PUT_OVERHEAD, error);
+}
+
 /* Installing */
 
 static enum bobbin_code finish(struct draft *draft, Store__State state, struct bobbin_error *error)

@@ -19,6 +19,10 @@ void draft_close(struct draft *draft); /* Deletes it unless it was installed. Ac
 /* In any order, though that of the ids is fastest. It checks what a write would, except the quota. BOBBIN_MALFORMED and
  * BOBBIN_TOO_LARGE refuse just this record; any other failure spoils the draft. */
 enum bobbin_code draft_put(struct draft *draft, const struct record_id *id, bytes value, struct bobbin_error *error);
+/* Whether it holds this record. `value`, which may be NULL, lasts until the next call. */
+bool draft_get(struct draft *draft, const struct record_id *id, bytes *value);
+/* An app takes its attempts along. */
+enum bobbin_code draft_remove(struct draft *draft, const struct record_id *id, struct bobbin_error *error);
 /* What it holds so far, for store_get, store_load and store_status. */
 struct store *draft_contents(struct draft *draft);
 

@@ -16,7 +16,7 @@ test:
 	$(MAKE) test-hadoop
 
 flavours: $(PROTO_HEADERS)
-	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/unit build/asan/holder build/asan/driver build/asan/cases
+	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/bobbin-migrate build/asan/unit build/asan/holder build/asan/driver build/asan/cases
 	$(MAKE) FLAVOUR=tsan build/tsan/bobbin build/tsan/stress
 	$(MAKE) FLAVOUR=fuzz CC=clang $(FUZZERS)
 

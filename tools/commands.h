@@ -10,6 +10,7 @@
 
 struct job {
     struct options options;
+    char **command_line; /* As it was given, and ending with NULL. */
     struct arena arena;
     bool wrong_usage; /* The exit status is then 2 rather than 1. */
     struct bobbin *client;
@@ -21,7 +22,8 @@ typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
     command_credentials, command_usage, command_verify, command_compact, command_submit, command_kill, command_move,
     command_reprioritise, command_takeover, command_rehearse, command_simulate, command_preemption, command_reserve,
-    command_reserve_update, command_reserve_delete, command_reserve_list, command_reserve_show;
+    command_reserve_update, command_reserve_delete, command_reserve_list, command_reserve_show, command_import,
+    command_export;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 

@@ -54,6 +54,10 @@ static const struct command_row {
     {"verify", "", 0, 0, CONNECTION "json ", "Check every record", command_verify},
     {"compact", "", 0, 0, " data json ", "Shrink a store that is not in use, and erase removed secrets",
      command_compact},
+    {"import", " SOURCE", 1, 1, " data force json ",
+     "Fill an empty store from zk://HOST:PORT/PATH, leveldb:DIR, fs:DIR or jsonl:FILE", command_import},
+    {"export", " TARGET", 1, 1, CONNECTION "force json ", "Write every record to an empty place of those kinds",
+     command_export},
 };
 
 static void print_overview(FILE *out)
@@ -93,11 +97,12 @@ static enum bobbin_code run(const struct command_row *row, int argc, char **argv
     return code == BOBBIN_OK ? row->run(job, error) : code;
 }
 
-static int run_and_report(const struct command_row *row, int argc, char **argv)
+static int run_and_report(const struct command_row *row, int words, int argc, char **argv)
 {
     struct job job = {0};
+    job.command_line = arena_copy(&job.arena, argv, (argc + 1) * sizeof *argv); /* Parsing reorders the original. */
     struct bobbin_error error, finishing;
-    enum bobbin_code code = run(row, argc, argv, &job, &error);
+    enum bobbin_code code = run(row, argc - words, argv + words, &job, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && code == BOBBIN_OK)
         code = error_from_errno(&error, "write the output");
     if (job_finish(&job, &finishing) != BOBBIN_OK && code == BOBBIN_OK)
@@ -138,7 +143,7 @@ int main(int argc, char **argv)
     for (size_t i = COUNT_OF(commands); i-- > 0;) { /* Backwards, since a longer name follows the one it extends. */
         int words = words_naming(&commands[i], argv + 1);
         if (words > 0)
-            return run_and_report(&commands[i], argc - words, argv + words);
+            return run_and_report(&commands[i], words, argc, argv);
     }
     log_line(LOG_ERROR, "\"%s\" is not a command; one must come first. See `bobbin --help`", argv[1]);
     return EXIT_USAGE;

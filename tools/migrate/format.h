@@ -25,6 +25,8 @@ struct format {
     enum bobbin_code (*open)(const struct place *place, void **target, struct bobbin_error *error);
     /* Says why the target cannot hold this record, as a failure. Asked of all before any is written. May be NULL. */
     enum bobbin_code (*can_hold)(void *target, const struct record_id *id, bytes value, struct bobbin_error *error);
+    /* Tells how many records will come. May be NULL. */
+    void (*expect)(void *target, uint64_t records);
     /* Borrows the record. They come in the order of their ids, and each attempt follows its app. */
     enum bobbin_code (*write)(void *target, const struct record_id *id, bytes value, struct bobbin_error *error);
     /* Makes the target durable. Until then it must not pass for a store, even after a power cut. */

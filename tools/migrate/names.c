@@ -23,7 +23,7 @@ static const char *const paths[BOBBIN_KINDS][LAYOUTS] = {
 /* For the other kinds, what comes before the id. Returns its length. */
 static size_t print_folder(enum layout layout, const struct record_id *id, char out[NAME_PATH_MAX])
 {
-    struct record_id app = {.kind = BOBBIN_APP, .cluster_timestamp = id->cluster_timestamp, .number = id->number};
+    struct record_id app = record_id_app(id);
     if (id->kind == BOBBIN_RESERVATION)
         return snprintf(out, NAME_PATH_MAX, NAME_RESERVATIONS "/%.*s/", (int)id->plan.len, id->plan.data);
     if (id->kind == BOBBIN_ATTEMPT || (id->kind == BOBBIN_APP && layout == LAYOUT_FILES))

@@ -1,0 +1,140 @@
+#include "tools/migrate/folder.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OPEN_FOLDERS = 8 };
+
+bool name_ends_with(const char *name, const char *suffix)
+{
+    return strlen(name) >= strlen(suffix) && strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+}
+
+/* The file store's setting is a URI, and people paste it. */
+static enum bobbin_code read_address(const char *address, char out[PATH_MAX], struct bobbin_error *error)
+{
+    if (strncmp(address, "file:/", strlen("file:/")) == 0)
+        address += strlen("file:");
+    if (strstr(address, "://") != NULL)
+        return error_set(error, BOBBIN_MALFORMED,
+                         "%s is not a local directory. Copy the store with `hdfs dfs -get` or `-put`", address);
+    if (snprintf(out, PATH_MAX, "%s", address) >= PATH_MAX / 2)
+        return error_set(error, BOBBIN_TOO_LARGE, "the directory's name is too long");
+    for (size_t end = strlen(out); end > 1 && out[end - 1] == '/'; end--)
+        out[end - 1] = '\0';
+    return BOBBIN_OK;
+}
+
+enum bobbin_code folder_find(const char *address, const char *root, const char *landmark, char out[PATH_MAX],
+                             struct bobbin_error *error)
+{
+    char given[PATH_MAX];
+    if (read_address(address, given, error) != BOBBIN_OK)
+        return error_code(error);
+    if (realpath(PATH_IN(given, root), out) == NULL && (errno != ENOENT || realpath(given, out) == NULL))
+        return error_from_errno(error, "open %s", given);
+    if (access(PATH_IN(out, landmark), F_OK) == 0)
+        return BOBBIN_OK;
+    if (errno != ENOENT)
+        return error_from_errno(error, "open %s", out);
+    return error_set(error, BOBBIN_NOT_FOUND, "%s is not a store of this kind: it holds neither %s/%s nor %s", given,
+                     root, landmark, landmark);
+}
+
+enum bobbin_code folder_list(const char *path, folder_visitor *visit, void *context, struct bobbin_error *error)
+{
+    DIR *listing = opendir(path);
+    if (listing == NULL)
+        return error_from_errno(error, "list %s", path);
+    enum bobbin_code code = BOBBIN_OK;
+    for (const struct dirent *entry; code == BOBBIN_OK && (errno = 0, entry = readdir(listing)) != NULL;) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            code = visit(context, entry->d_name, error);
+    }
+    if (code == BOBBIN_OK && errno != 0)
+        code = error_from_errno(error, "list %s", path);
+    closedir(listing);
+    return code;
+}
+
+static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+/* A new root */
+
+/* What an interrupted export left behind does not count. */
+static enum bobbin_code refuse_entry(void *path, const char *name, struct bobbin_error *error)
+{
+    if (strcmp(name, "lost+found") == 0 || name_ends_with(name, PARTIAL))
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_MALFORMED, "%s is not empty: it holds %s. Choose a new or empty directory",
+                     (const char *)path, TEXT_SHOWN(bytes_of_text(name)));
+}
+
+static enum bobbin_code start_draft(struct new_root *root, char *given, struct bobbin_error *error)
+{
+    if (flock(root->lock, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK ? error_set(error, BOBBIN_HELD, "another command is using %s", root->parent)
+                                    : error_from_errno(error, "lock %s", root->parent);
+    if (access(given, F_OK) == 0 && folder_list(given, refuse_entry, given, error) != BOBBIN_OK)
+        return error_code(error);
+    snprintf(root->draft, sizeof root->draft, "%s/%s" PARTIAL, root->parent, root->name);
+    folder_remove(root->draft);
+    return mkdir(root->draft, 0700) == 0 ? BOBBIN_OK : error_from_errno(error, "create %s", root->draft);
+}
+
+enum bobbin_code new_root_open(struct new_root *root, const char *address, const char *name, struct bobbin_error *error)
+{
+    char given[PATH_MAX], copy[PATH_MAX];
+    if (read_address(address, given, error) != BOBBIN_OK)
+        return error_code(error);
+    *root = (struct new_root){.name = name};
+    bool names_root = strcmp(basename(memcpy(copy, given, PATH_MAX)), name) == 0;
+    snprintf(root->parent, PATH_MAX, "%s", names_root ? dirname(copy) : given);
+    root->made_parent = mkdir(root->parent, 0700) == 0;
+    if (!root->made_parent && errno != EEXIST)
+        return error_from_errno(error, "create %s", root->parent);
+    root->lock = open(root->parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (root->lock < 0)
+        return error_from_errno(error, "open %s", root->parent);
+    enum bobbin_code code = start_draft(root, given, error);
+    if (code != BOBBIN_OK)
+        new_root_close(root);
+    return code;
+}
+
+/* One sync of the file system, since one for each of 200,000 files would take minutes. */
+enum bobbin_code new_root_install(struct new_root *root, struct bobbin_error *error)
+{
+    if (syncfs(root->lock) != 0)
+        return error_from_errno(error, "sync %s", root->draft);
+    return file_rename(root->parent, strrchr(root->draft, '/') + 1, root->name, error);
+}
+
+void new_root_close(struct new_root *root)
+{
+    if (root->draft[0] != '\0')
+        folder_remove(root->draft);
+    if (root->made_parent)
+        rmdir(root->parent); /* Only if it is empty. */
+    close(root->lock);
+}
