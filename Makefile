@@ -27,7 +27,7 @@ CORE := $(call objects,$(filter-out tools/%,$(SOURCES)) $(PROTOS))
 
 COMMAND := $(call objects,$(filter-out tools/migrate/%,$(filter tools/%,$(SOURCES))))
 MIGRATE := $(call objects,$(filter tools/migrate/%,$(SOURCES)))
-MIGRATE_LIBS := -lleveldb -lzookeeper_mt
+MIGRATE_LIBS := -lleveldb -lzookeeper_st
 CLIENT_RECORDS := $(addprefix records/,decimal.c ids.c message.c record_id.c resources.c) $(wildcard records/*.proto)
 CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) $(CLIENT_RECORDS) rpc/protocol.proto \
     scheduler/calls.proto)
