@@ -14,15 +14,15 @@
 /* The first two columns are the id and the state. */
 static const struct report_kind {
     const char *name, *plural;
-    Cluster__Call__CallCase call;
     const ProtobufCMessageDescriptor *type;
+    Cluster__Call__CallCase call;
     bool by_app;
     struct column columns[TABLE_COLUMNS_MAX + 1];
 } kinds[] = {
     {"report",
      "reports",
-     CLUSTER__CALL__CALL_LIST_APPS,
      &yarn__application_report__descriptor,
+     CLUSTER__CALL__CALL_LIST_APPS,
      true,
      {{"ID", PLAIN, {"applicationId"}},
       {"STATE", STATE, {"yarn_application_state"}},
@@ -37,8 +37,8 @@ static const struct report_kind {
       {"NAME", PLAIN, {"name"}}}},
     {"node",
      "nodes",
-     CLUSTER__CALL__CALL_LIST_NODES,
      &cluster__node_report__descriptor,
+     CLUSTER__CALL__CALL_LIST_NODES,
      false,
      {{"ID", PLAIN, {"id"}},
       {"STATE", STATE, {"state"}},
@@ -52,8 +52,8 @@ static const struct report_kind {
       {"HEALTH", PLAIN, {"health", "report"}}}},
     {"queue",
      "queues",
-     CLUSTER__CALL__CALL_LIST_QUEUES,
      &cluster__queue_report__descriptor,
+     CLUSTER__CALL__CALL_LIST_QUEUES,
      false,
      {{"ID", PLAIN, {"path"}},
       {"STATE", STATE, {"state"}},
@@ -67,8 +67,8 @@ static const struct report_kind {
       {"PENDING MB", PLAIN, {"partitions", "pending", "memory"}}}},
     {"container",
      "containers",
-     CLUSTER__CALL__CALL_LIST_CONTAINERS,
      &cluster__container_report__descriptor,
+     CLUSTER__CALL__CALL_LIST_CONTAINERS,
      true,
      {{"ID", PLAIN, {"container", "id"}},
       {"STATE", STATE, {"state"}},
