@@ -15,7 +15,7 @@ void log_as_server(void)
 
 void log_line(enum log_level level, const char *format, ...)
 {
-    static const char *const level_names[] = {"info", "warning", "error"};
+    static const char *const level_names[] = {"info", "warning", "error", "note"};
     char line[1024], plain[2048];
     va_list args;
     va_start(args, format);
@@ -30,6 +30,10 @@ void log_line(enum log_level level, const char *format, ...)
         strftime(date, sizeof date, "%FT%T", gmtime_r(&now.tv_sec, &(struct tm){0}));
         fprintf(stderr, "%s.%03ldZ %s: %s\n", date, now.tv_nsec / 1000000, level_names[level], plain);
     } else if (level != LOG_INFO) {
-        fprintf(stderr, "bobbin: %s%s\n", level == LOG_WARNING ? "warning: " : "", plain);
+        fprintf(stderr, "bobbin: %s%s\n",
+                level == LOG_WARNING ? "warning: "
+                : level == LOG_NOTE  ? "note: "
+                                     : "",
+                plain);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef BASE_LOG_H
 #define BASE_LOG_H
 
-enum log_level { LOG_INFO, LOG_WARNING, LOG_ERROR };
+enum log_level { LOG_INFO, LOG_WARNING, LOG_ERROR, LOG_NOTE };
 
 /* A command's lines start with "bobbin:" and leave out LOG_INFO. After this call they start with the time. */
 void log_as_server(void);

@@ -137,7 +137,7 @@ enum bobbin_code bobbin_get(struct bobbin *client, const char *id, const char *p
                             struct bobbin_error *error);
 /* Visits the records of a kind in id order. With BOBBIN_ANY_KIND each app is followed by its attempts, and attempts
  * without an app are left out. `set_aside`, unless NULL, receives the number of records that are missing from every
- * load because they are damaged. */
+ * load because they are damaged or quarantined. */
 enum bobbin_code bobbin_load(struct bobbin *client, enum bobbin_kind kind, bobbin_visit *visit, void *context,
                              uint64_t *set_aside, struct bobbin_error *error);
 

@@ -25,6 +25,10 @@ enum bobbin_code apply_explain(const struct store *store, enum bobbin_code code,
                          SIZE_SHOWN(store->totals.size), SIZE_SHOWN(state->quota_bytes));
     case BOBBIN_OUTCOME_UNKNOWN:
         return error_set(error, code, "the store no longer knows this request's client or sequence number");
+    case BOBBIN_NOT_FOUND:
+        return error_set(error, code, "a record to quarantine is not stored, or one to restore is not set aside");
+    case BOBBIN_DAMAGED:
+        return error_set(error, code, "a record to restore is damaged or lost");
     default:
         error->message[0] = '\0';
         return error->code = code;
@@ -102,12 +106,16 @@ static bool has_room(struct store *store, const Store__Entry *entry)
 
 static void apply_change(struct store *store, const Store__Change *change)
 {
+    if (change->action == STORE__CHANGE__ACTION__RESTORE || quarantine_is_ended_by(store, change))
+        quarantine_restore(store, change->key);
     if (change->action == STORE__CHANGE__ACTION__PUT)
         rows_put(store, change->key, change->value, change->live);
     else if (change->action == STORE__CHANGE__ACTION__REMOVE)
         rows_remove(store, change->key);
-    else
+    else if (change->action == STORE__CHANGE__ACTION__REMOVE_ALL)
         rows_remove_all(store);
+    else if (change->action == STORE__CHANGE__ACTION__QUARANTINE)
+        quarantine_set_aside(store, change->key);
 }
 
 static enum bobbin_code apply_write(struct store *store, const Store__Entry *entry)
@@ -118,6 +126,11 @@ static enum bobbin_code apply_write(struct store *store, const Store__Entry *ent
         return BOBBIN_HELD;
     if (!has_room(store, entry))
         return BOBBIN_FULL;
+    for (size_t i = 0; i < entry->n_changes; i++) {
+        enum bobbin_code code = quarantine_check(store, entry->changes[i]);
+        if (code != BOBBIN_OK)
+            return code;
+    }
     if (entry->generation == 0) /* What a lapsed holder remembers is about to be out of date. */
         state_set_holder(store->state, NULL, 0);
     for (size_t i = 0; i < entry->n_changes; i++)

@@ -9,7 +9,7 @@ static uint64_t bytes_to_spare(struct store *store, const Store__Entry *entry)
     if (apply_new_bytes(store, entry) > 0)
         return store->space.reserve_bytes;
     for (size_t i = 0; i < entry->n_changes; i++) {
-        if (entry->changes[i]->action == STORE__CHANGE__ACTION__PUT)
+        if (entry->changes[i]->action == STORE__CHANGE__ACTION__PUT || quarantine_is_move(entry->changes[i]))
             return store->space.reserve_bytes / 8;
     }
     return 0;

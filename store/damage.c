@@ -3,8 +3,6 @@
 
 #include "base/log.h"
 
-#include <inttypes.h>
-
 /* The others are keys and counters. Loading without one would make the RM reuse numbers or disown its tokens. */
 bool damage_can_do_without(enum bobbin_kind kind)
 {
@@ -50,31 +48,6 @@ bool damage_holds_back(struct store *store, bytes app)
     bool lacks_attempt = scan_next(&scan);
     scan_end(&scan);
     return lacks_attempt;
-}
-
-enum bobbin_code damage_explain_aside(struct store *store, bytes key, struct bobbin_error *error)
-{
-    if (key_kind(key) == BOBBIN_ATTEMPT && damage_holds_back(store, key_app(key)))
-        return error_set(error, BOBBIN_DAMAGED,
-                         "%s is damaged and set aside, so its live app is not loaded. `bobbin remove %s` discards both",
-                         KEY_SHOWN(key), KEY_SHOWN(key_app(key)));
-    return error_set(error, BOBBIN_DAMAGED, "%s is damaged and set aside. `bobbin remove` discards it", KEY_SHOWN(key));
-}
-
-void damage_list_aside(struct store *store, size_t limit, struct arena *arena, struct store_findings *findings)
-{
-    uint64_t listed = 0;
-    struct scan scan = scan_begin(&store->tables, TABLE_ASIDE, (bytes){0}, (bytes){0});
-    for (; listed < limit && listed < store->state->set_aside && scan_next(&scan); listed++) {
-        struct bobbin_error line;
-        damage_explain_aside(store, scan.key, &line);
-        ARENA_APPEND(arena, findings->lines, findings->count, arena_printf(arena, "%s", line.message));
-    }
-    scan_end(&scan);
-    if (listed < store->state->set_aside)
-        ARENA_APPEND(
-            arena, findings->lines, findings->count,
-            arena_printf(arena, "%" PRIu64 " more damaged records are set aside", store->state->set_aside - listed));
 }
 
 /* An empty key if there is none. */
@@ -123,7 +96,7 @@ static enum bobbin_code set_aside(struct store *store, bytes key, struct bobbin_
                          KEY_SHOWN(key));
     if (!rows_set_aside(store, key))
         return damage_explain_run(&store->tables, key_run(key), error);
-    damage_explain_aside(store, key, error);
+    aside_explain(store, key, (bytes){0}, error);
     log_line(LOG_WARNING, "%s", error->message);
     /* The journal knows nothing of this, so its next entries must start from a commit. */
     store->changed = true;

@@ -75,8 +75,11 @@ void rows_put(struct store *store, bytes key, bytes value, bool live);
 void rows_remove(struct store *store, bytes prefix);
 void rows_remove_all(struct store *store);
 bool rows_set_aside(struct store *store, bytes key); /* False if it cannot be found. */
+/* Steps *key, from empty, through the keys that belong to `prefix`. At the end it is emptied, and this gives false. */
+bool rows_next(struct store *store, enum table table, bytes prefix, struct key *buffer, bytes *key);
 
 /* damage.c */
+bool damage_can_do_without(enum bobbin_kind kind);
 bool damage_can_do_without(enum bobbin_kind kind); /* Whether such a record may be set aside. */
 /* Whether the records under a prefix are those that its tally counted, and with `deep`, intact too. */
 bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool deep);
@@ -89,8 +92,28 @@ bool damage_holds_back(struct store *store, bytes app);
 /* Each of these fills `error` with what is wrong and what to do. */
 enum bobbin_code damage_explain_record(bytes key, struct bobbin_error *error);
 enum bobbin_code damage_explain_run(struct tables *tables, bytes run, struct bobbin_error *error);
-enum bobbin_code damage_explain_aside(struct store *store, bytes key, struct bobbin_error *error);
-/* Adds a line for each of the first `limit` records that are set aside, and one for the rest. */
-void damage_list_aside(struct store *store, size_t limit, struct arena *arena, struct store_findings *findings);
+
+/* aside.c: a `row` is a value of the table of records that are set aside. */
+enum aside_cause aside_cause(bytes key, bytes row, bytes *sealed);
+bytes aside_mark(bytes sealed, struct arena *arena); /* The row for what a repair found, which may be nothing. */
+/* Fills `error` with why it is there and what to do. */
+enum aside_cause aside_explain(struct store *store, bytes key, bytes row, struct bobbin_error *error);
+/* Adds a line for each of the first `limit` records, and one for the rest. */
+void aside_list_alarms(struct store *store, size_t limit, struct arena *arena, struct store_findings *findings);
+
+/* quarantine.c: a move is a change that sets aside or restores. */
+bool quarantine_is_move(const Store__Change *change);
+enum bobbin_code quarantine_check(struct store *store, const Store__Change *change);
+void quarantine_set_aside(struct store *store, bytes prefix);
+void quarantine_restore(struct store *store, bytes prefix); /* All of it that is intact. */
+/* Whether it writes a quarantined app anew, which brings back the attempts that went along. */
+bool quarantine_is_ended_by(struct store *store, const Store__Change *change);
+/* Adds the rows that a change would move. */
+struct demand quarantine_demand(struct store *store, const Store__Change *change, struct demand demand);
+
+/* meaning.c: fills `finding` unless all is fine. */
+enum verdict { VERDICT_FINE, VERDICT_NOTE, VERDICT_PROBLEM };
+enum verdict meaning_check(struct store *store, const struct record_id *id, bytes value, struct arena *arena,
+                           struct bobbin_error *finding);
 
 #endif

@@ -31,8 +31,10 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
     if (!damage_is_known(tables, key_run(wanted)))
         return damage_explain_run(tables, key_run(wanted), error);
     size_t count = find_records(tables, TABLE_RECORDS, id, wanted, &key, &sealed);
-    if (count == 0 && store->state->set_aside > 0 && find_records(tables, TABLE_ASIDE, id, wanted, &key, &sealed) > 0)
-        return damage_explain_aside(store, key, error);
+    if (count == 0 && store->state->set_aside > 0 && find_records(tables, TABLE_ASIDE, id, wanted, &key, &sealed) > 0) {
+        aside_explain(store, key, sealed, error);
+        return BOBBIN_DAMAGED;
+    }
     if (tables_fault(tables, error) != BOBBIN_OK)
         return error_code(error);
     if (count == 0)

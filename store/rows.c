@@ -72,23 +72,24 @@ void rows_put(struct store *store, bytes key, bytes value, bool live)
 }
 
 /* A key is a prefix of what belongs to it, except that one plan's name may be a prefix of another's. */
-static bool first_under(struct store *store, enum table table, bytes prefix, struct key *copy, bytes *key)
+bool rows_next(struct store *store, enum table table, bytes prefix, struct key *buffer, bytes *key)
 {
-    struct scan scan = scan_begin(&store->tables, table, prefix, prefix);
-    bool found = scan_next(&scan) && (scan.key.len == prefix.len || key_decode(prefix).plan.len == 0);
-    if (found)
-        *key = key_copy(scan.key, copy);
-    scan_end(&scan);
-    return found;
+    struct key before_buffer;
+    bytes before = key_copy(*key, &before_buffer);
+    *key = tally_seek(&store->tables, table, prefix, before.len > 0 ? before : prefix, before.len > 0, buffer);
+    bool ascends = bytes_compare(*key, before) > 0; /* Damaged keys could lead in a circle. */
+    if (!ascends || (key->len != prefix.len && key_decode(prefix).plan.len > 0))
+        key->len = 0;
+    return key->len > 0;
 }
 
 void rows_remove(struct store *store, bytes prefix)
 {
     struct key copy;
-    bytes key;
-    while (first_under(store, TABLE_RECORDS, prefix, &copy, &key))
+    for (bytes key = {0}; rows_next(store, TABLE_RECORDS, prefix, &copy, &key); key.len = 0)
         replace(store, key, (bytes){0});
-    while (store->state->set_aside > 0 && first_under(store, TABLE_ASIDE, prefix, &copy, &key))
+    for (bytes key = {0}; store->state->set_aside > 0 && rows_next(store, TABLE_ASIDE, prefix, &copy, &key);
+         key.len = 0)
         discard_aside(store, key);
 }
 

@@ -74,10 +74,8 @@ bool seal_is_intact(bytes key, bytes sealed)
     return has_possible_size(sealed) && seal_checksum(sealed) == checksum_of_sealed(key, sealed);
 }
 
-bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value)
+static bool open_seal(struct sealer *sealer, bytes sealed, bytes *value)
 {
-    if (!seal_is_intact(key, sealed))
-        return false;
     bytes contents = bytes_of(sealed.data + HEADER_SIZE, sealed.len - HEADER_SIZE);
     if (sealed.data[CHECKSUM_SIZE] == UNCOMPRESSED) {
         *value = contents;
@@ -89,6 +87,19 @@ bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value)
     arena_reset(&sealer->output);
     *value = bytes_of(arena_alloc(&sealer->output, size), size);
     return ZSTD_decompressDCtx(sealer->decompressor, value->data, size, contents.data, contents.len) == size;
+}
+
+bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value)
+{
+    return seal_is_intact(key, sealed) && open_seal(sealer, sealed, value);
+}
+
+bytes unseal_remains(struct sealer *sealer, bytes sealed)
+{
+    bytes value;
+    if (!has_possible_size(sealed))
+        return (bytes){0};
+    return open_seal(sealer, sealed, &value) ? value : bytes_of(sealed.data + HEADER_SIZE, sealed.len - HEADER_SIZE);
 }
 
 void sealer_free(struct sealer *sealer)

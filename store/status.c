@@ -32,7 +32,7 @@ void store_alarms(struct store *store, struct arena *arena, struct store_finding
         ARENA_APPEND(arena, alarms->lines, alarms->count,
                      arena_printf(arena, "records take %s of a quota of %s, beyond which new apps are refused",
                                   SIZE_SHOWN(store->totals.size), SIZE_SHOWN(quota)));
-    damage_list_aside(store, ASIDE_LISTED, arena, alarms);
+    aside_list_alarms(store, ASIDE_LISTED, arena, alarms);
 }
 
 /* LMDB gives a row a header and a slot in its page. A row that would take half of a page gets pages of its own. */

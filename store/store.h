@@ -43,6 +43,9 @@ enum bobbin_code store_configure(struct store *store, struct store_settings sett
 enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool use_reserve, struct arena *arena,
                                    Store__Change **out, struct bobbin_error *error);
 Store__Change *store_prepare_remove(const struct record_id *id, struct arena *arena); /* NULL removes all. */
+enum bobbin_code store_prepare_quarantine(const struct record_id *id, struct arena *arena, Store__Change **out,
+                                          struct bobbin_error *error);
+Store__Change *store_prepare_restore(const struct record_id *id, struct arena *arena);
 
 struct store_answer {
     uint64_t generation; /* Of a claim. */
@@ -101,9 +104,35 @@ struct store_findings {
     size_t count;
 };
 
-/* Checks a page of records, changing nothing, and adds what is wrong to `problems`. The cursor is as in store_load. */
-enum bobbin_code store_verify(struct store *store, bytes *cursor, struct arena *arena, uint64_t *verified,
-                              struct store_findings *problems, struct bobbin_error *error);
+struct store_verification {
+    uint64_t verified;
+    struct store_findings problems, notes; /* A sound store may have notes. */
+};
+
+/* Checks a page of records, changing nothing, and adds to `found`. The cursor is as in store_load. */
+enum bobbin_code store_verify(struct store *store, bytes *cursor, struct arena *arena, struct store_verification *found,
+                              struct bobbin_error *error);
+
+/* The numbers are those of the protocol. The last two come from a repair. */
+enum aside_cause { ASIDE_BY_HAND = 1, ASIDE_DAMAGED, ASIDE_DOUBTFUL, ASIDE_LOST };
+
+struct aside_record {
+    struct record_id id;
+    enum aside_cause cause;
+    bool holds_app_back;
+    bytes value; /* Or what is left of it. */
+};
+
+struct aside_visitor {
+    /* As a store_visitor. */
+    enum bobbin_code (*visit)(void *context, const struct aside_record *record, struct bobbin_error *error);
+    void *context;
+};
+
+/* Visits a page of what is set aside: all, or with `id` what removing that would take. The cursor is as in store_load.
+ */
+enum bobbin_code store_list_aside(struct store *store, const struct record_id *id, bytes *cursor, struct arena *arena,
+                                  struct aside_visitor visitor, struct bobbin_error *error);
 
 struct store_status {
     uint64_t records[BOBBIN_KINDS];

@@ -47,14 +47,45 @@ Store__Change *store_prepare_remove(const struct record_id *id, struct arena *ar
     return new_change(id == NULL ? STORE__CHANGE__ACTION__REMOVE_ALL : STORE__CHANGE__ACTION__REMOVE, id, arena);
 }
 
-static struct demand demand_of(Store__Entry **entries, size_t count)
+enum bobbin_code store_prepare_quarantine(const struct record_id *id, struct arena *arena, Store__Change **out,
+                                          struct bobbin_error *error)
+{
+    if (!damage_can_do_without(id->kind))
+        return error_set(error, BOBBIN_MALFORMED,
+                         "%s cannot be quarantined: without it an RM would reuse numbers or disown its tokens. "
+                         "`bobbin put` replaces it",
+                         RECORD_ID_SHOWN(id));
+    *out = new_change(STORE__CHANGE__ACTION__QUARANTINE, id, arena);
+    return BOBBIN_OK;
+}
+
+Store__Change *store_prepare_restore(const struct record_id *id, struct arena *arena)
+{
+    return new_change(STORE__CHANGE__ACTION__RESTORE, id, arena);
+}
+
+static struct demand demand_of(struct store *store, Store__Entry **entries, size_t count)
 {
     struct demand demand = {0};
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < entries[i]->n_changes; j++)
-            demand = demand_add(demand, entries[i]->changes[j]->key.len + entries[i]->changes[j]->value.len);
+        for (size_t j = 0; j < entries[i]->n_changes; j++) {
+            const Store__Change *change = entries[i]->changes[j];
+            demand = quarantine_demand(store, change, demand_add(demand, change->key.len + change->value.len));
+        }
     }
     return demand;
+}
+
+/* The first bobbin of this format knows no moves, and could not replay them. */
+static bool has_moves(const Store__Frame *frame)
+{
+    for (size_t i = 0; i < frame->n_entries; i++) {
+        for (size_t j = 0; j < frame->entries[i]->n_changes; j++) {
+            if (quarantine_is_move(frame->entries[i]->changes[j]))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* Committing first turns estimates into facts, which often saves growing the file. */
@@ -76,7 +107,7 @@ static enum bobbin_code write_frame(struct store *store, Store__Entry **entries,
     Store__Frame frame = STORE__FRAME__INIT;
     frame.entries = entries;
     frame.n_entries = count;
-    bool journalled = journal_fits(&store->journal, store__frame__get_packed_size(&frame));
+    bool journalled = !has_moves(&frame) && journal_fits(&store->journal, store__frame__get_packed_size(&frame));
     if (journalled) {
         enum bobbin_code code = journal_append(&store->journal, ++store->state->position, &frame.base, error);
         if (code != BOBBIN_OK)
@@ -96,14 +127,14 @@ static enum bobbin_code write_frame(struct store *store, Store__Entry **entries,
 enum bobbin_code store_write(struct store *store, Store__Entry **entries, size_t count, struct store_answer *answers,
                              struct bobbin_error *error)
 {
-    struct demand demand = demand_of(entries, count);
+    struct demand demand = demand_of(store, entries, count);
     enum bobbin_code code = store_fault(store, error);
     if (code == BOBBIN_OK)
         code = find_space(store, demand, error);
     if (code == BOBBIN_OK && !store->space.cramped)
         code = write_frame(store, entries, count, demand, answers, error);
     for (size_t i = 0; i < count && code == BOBBIN_OK && store->space.cramped; i++)
-        code = cramped_write(store, entries[i], demand_of(&entries[i], 1), &answers[i], error);
+        code = cramped_write(store, entries[i], demand_of(store, &entries[i], 1), &answers[i], error);
     return store_fail_on(store, code, error);
 }
 

@@ -40,6 +40,14 @@ enum bobbin_code job_finish(struct job *job, struct bobbin_error *error);
 enum bobbin_code put_syntax_error(const json_error_t *mistake, int first_line, const char *advice,
                                   struct bobbin_error *error);
 
+/* remove.c: these take the plan from --plan. */
+enum bobbin_code job_check_present(struct job *job, const char *id, struct bobbin_error *error); /* Or set aside. */
+void job_report_ids(const struct job *job, const char *verb); /* The operands, once the server has accepted them. */
+
+/* quarantine.c */
+command command_quarantine, command_quarantine_list, command_quarantine_restore, command_quarantine_get;
+const char *quarantine_cause_name(enum aside_cause cause);
+
 /* submit.c: the one in --user, or else this account. */
 enum bobbin_code job_find_user(struct job *job, const char **out, struct bobbin_error *error);
 

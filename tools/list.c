@@ -44,7 +44,7 @@ static enum bobbin_code list_records(struct job *job, struct listing *listing, s
     enum bobbin_code code =
         bobbin_load(job->client, needs_apps ? BOBBIN_ANY_KIND : listing->kind, list_record, listing, &set_aside, error);
     if (code == BOBBIN_OK && set_aside > 0)
-        log_line(LOG_WARNING, "%" PRIu64 " record(s) are set aside as damaged. `bobbin verify` names them", set_aside);
+        log_line(LOG_WARNING, "%" PRIu64 " record(s) are set aside. `bobbin quarantine list` names them", set_aside);
     return code;
 }
 

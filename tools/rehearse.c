@@ -130,7 +130,7 @@ static enum bobbin_code report(const struct rehearsal *rehearsal, bool json, str
     if (rehearsal->set_aside > 0)
         return error_set(error, BOBBIN_DAMAGED,
                          "%" PRIu64
-                         " record(s) are set aside as damaged, and would be missing. `bobbin verify` names them",
+                         " record(s) are set aside, and would be missing. `bobbin quarantine list` names them",
                          rehearsal->set_aside);
     if (rehearsal->loss_count > 0)
         return error_set(error, BOBBIN_FAILED, "recovery would lose %zu app(s) or reservation(s)%s",

@@ -10,21 +10,22 @@ static enum bobbin_code ignore_record(void *context, const struct bobbin_record 
 }
 
 /* The store removes what is absent without complaint, but a person has probably mistyped. */
-static enum bobbin_code check_present(struct job *job, const char *id, struct bobbin_error *error)
+enum bobbin_code job_check_present(struct job *job, const char *id, struct bobbin_error *error)
 {
     enum bobbin_code code = bobbin_get(job->client, id, job->options.plan, ignore_record, NULL, error);
     return code == BOBBIN_DAMAGED ? BOBBIN_OK : code;
 }
 
-/* The server has accepted the id, so it parses. */
-static void report(const struct options *options, const char *given)
+void job_report_ids(const struct job *job, const char *verb)
 {
-    struct record_id id = {0};
-    record_id_parse(bytes_of_text(given), (bytes){0}, &id, &(struct bobbin_error){0});
-    if (options->json)
-        output_json(json_pack("{ss}", "id", RECORD_ID_SHOWN(&id)));
-    else
-        printf("Removed %s.\n", RECORD_ID_SHOWN(&id));
+    for (char **given = job->options.operands; *given != NULL; given++) {
+        struct record_id id = {0};
+        record_id_parse(bytes_of_text(*given), (bytes){0}, &id, &(struct bobbin_error){0});
+        if (job->options.json)
+            output_json(json_pack("{ss}", "id", RECORD_ID_SHOWN(&id)));
+        else
+            printf("%s %s.\n", verb, RECORD_ID_SHOWN(&id));
+    }
 }
 
 enum bobbin_code command_remove(struct job *job, struct bobbin_error *error)
@@ -34,11 +35,11 @@ enum bobbin_code command_remove(struct job *job, struct bobbin_error *error)
     enum bobbin_code code = job_connect(job, WITHOUT_RECOVERY, error);
     for (size_t i = 0; i < options->operand_count && code == BOBBIN_OK; i++) {
         changes[i] = (struct bobbin_change){.action = BOBBIN_REMOVE, .id = options->operands[i], .plan = options->plan};
-        code = check_present(job, changes[i].id, error);
+        code = job_check_present(job, changes[i].id, error);
     }
     if (code == BOBBIN_OK)
         code = bobbin_write(job->client, changes, options->operand_count, error);
-    for (size_t i = 0; i < options->operand_count && code == BOBBIN_OK; i++)
-        report(options, changes[i].id);
+    if (code == BOBBIN_OK)
+        job_report_ids(job, "Removed");
     return code;
 }

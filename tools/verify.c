@@ -1,12 +1,15 @@
+#include "base/log.h"
 #include "base/text.h"
 #include "tools/commands.h"
 #include "tools/output.h"
 
 #include <inttypes.h>
 
+enum { NOTES_SHOWN = 1000 };
+
 struct verification {
     bool json;
-    uint64_t total, verified, problems;
+    uint64_t total, verified, problems, notes;
 };
 
 static enum bobbin_code report_page(void *context, const Rpc__Reply *page, struct bobbin_error *error)
@@ -15,8 +18,12 @@ static enum bobbin_code report_page(void *context, const Rpc__Reply *page, struc
     struct verification *verification = context;
     verification->verified += page->verified;
     verification->problems += page->n_problems;
-    bool keep_bar = page->has_cursor && page->n_problems == 0;
+    bool keep_bar = page->has_cursor && page->n_problems + page->n_notes == 0;
     output_progress("verifying", keep_bar ? verification->verified : verification->total, verification->total);
+    for (size_t i = 0; i < page->n_notes; i++) { /* As messages, so that each line of the output stays a problem. */
+        if (++verification->notes <= NOTES_SHOWN)
+            log_line(LOG_NOTE, "%s", page->notes[i]);
+    }
     for (size_t i = 0; i < page->n_problems; i++) {
         bytes problem = bytes_of_text(page->problems[i]);
         if (verification->json)
@@ -45,6 +52,8 @@ enum bobbin_code command_verify(struct job *job, struct bobbin_error *error)
         client_call_paged(job->client, &request, &resume.cursor, &resume.has_cursor, report_page, &verification, error);
     if (code != BOBBIN_OK)
         return code;
+    if (verification.notes > NOTES_SHOWN)
+        log_line(LOG_NOTE, "%" PRIu64 " more notes are not shown", verification.notes - NOTES_SHOWN);
     if (verification.json)
         output_json(json_pack("{sI sI}", "verified", (json_int_t)verification.verified, "problems",
                               (json_int_t)verification.problems));

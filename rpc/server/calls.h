@@ -97,7 +97,7 @@ void call_accepted(struct call *call, const struct store_answer *answer);
 enum bobbin_code call_check_name(bytes name, struct bobbin_error *error);
 
 /* reads.c */
-call_handler call_renew, call_get, call_load, call_verify, call_measure;
+call_handler call_renew, call_get, call_load, call_verify, call_aside, call_measure;
 
 /* snapshots.c */
 call_handler call_open_snapshot, call_read_snapshot, call_close_snapshot;

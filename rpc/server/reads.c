@@ -64,14 +64,47 @@ enum bobbin_code call_load(struct call *call, struct bobbin_error *error)
 enum bobbin_code call_verify(struct call *call, struct bobbin_error *error)
 {
     Rpc__Reply *reply = &call->reply;
-    struct store_findings problems = {0};
+    struct store_verification found = {0};
     reply->cursor = call->request->verify->cursor;
-    enum bobbin_code code =
-        store_verify(call->service->store, &reply->cursor, call->arena, &reply->verified, &problems, error);
+    enum bobbin_code code = store_verify(call->service->store, &reply->cursor, call->arena, &found, error);
     reply->has_cursor = reply->cursor.len > 0;
-    reply->has_verified = true;
-    reply->problems = problems.lines;
-    reply->n_problems = problems.count;
+    MESSAGE_SET(reply, verified, found.verified);
+    reply->problems = found.problems.lines;
+    reply->n_problems = found.problems.count;
+    reply->notes = found.notes.lines;
+    reply->n_notes = found.notes.count;
+    return code;
+}
+
+static enum bobbin_code add_aside(void *context, const struct aside_record *found, struct bobbin_error *error)
+{
+    (void)error;
+    struct call *call = context;
+    Rpc__SetAside *record = ARENA_NEW(call->arena, Rpc__SetAside, RPC__SET_ASIDE__INIT);
+    ARENA_APPEND(call->arena, call->reply.aside, call->reply.n_aside, record);
+    record->id = arena_printf(call->arena, "%s", RECORD_ID_SHOWN(&found->id));
+    record->plan = found->id.plan.len == 0 ? NULL : arena_text(call->arena, found->id.plan);
+    MESSAGE_SET(record, cause, (Rpc__SetAside__Cause)found->cause);
+    MESSAGE_SET(record, holds_app_back, found->holds_app_back);
+    MESSAGE_SET(record, size, found->value.len);
+    if (call->request->aside->with_values)
+        MESSAGE_SET(record, value, arena_bytes(call->arena, found->value));
+    return BOBBIN_OK;
+}
+
+enum bobbin_code call_aside(struct call *call, struct bobbin_error *error)
+{
+    const Rpc__Aside *aside = call->request->aside;
+    Rpc__Reply *reply = &call->reply;
+    struct record_id id;
+    enum bobbin_code code = aside->with_values ? call_check_role(call, RPC__ROLE__WRITER, error) : BOBBIN_OK;
+    if (code == BOBBIN_OK && aside->has_id)
+        code = record_id_parse(aside->id, aside->plan, &id, error);
+    reply->cursor = aside->cursor;
+    if (code == BOBBIN_OK)
+        code = store_list_aside(call->service->store, aside->has_id ? &id : NULL, &reply->cursor, call->arena,
+                                (struct aside_visitor){add_aside, call}, error);
+    reply->has_cursor = reply->cursor.len > 0;
     return code;
 }
 

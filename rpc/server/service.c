@@ -24,6 +24,7 @@ static const struct command {
     {RPC__REQUEST__CALL_RELEASE, RPC__ROLE__WRITER, call_release},
     {RPC__REQUEST__CALL_GET, RPC__ROLE__READER, call_get},
     {RPC__REQUEST__CALL_LOAD, RPC__ROLE__READER, call_load},
+    {RPC__REQUEST__CALL_ASIDE, RPC__ROLE__READER, call_aside},
     {RPC__REQUEST__CALL_STATUS, RPC__ROLE__READER, call_status},
     {RPC__REQUEST__CALL_MEASURE, RPC__ROLE__READER, call_measure},
     {RPC__REQUEST__CALL_RECOVERED, RPC__ROLE__READER, call_recovered},

@@ -63,15 +63,19 @@ static enum bobbin_code prepare_change(const Rpc__Change *change, struct arena *
         *out = store_prepare_remove(NULL, arena);
         return BOBBIN_OK;
     }
-    if (!put && change->action != RPC__CHANGE__ACTION__REMOVE)
-        return error_set(error, BOBBIN_MALFORMED, "a change is a PUT or REMOVE with an id, or a REMOVE_ALL without");
+    bool move = change->action == RPC__CHANGE__ACTION__QUARANTINE || change->action == RPC__CHANGE__ACTION__RESTORE;
+    if (!put && !move && change->action != RPC__CHANGE__ACTION__REMOVE)
+        return error_set(error, BOBBIN_MALFORMED,
+                         "a change is a PUT, REMOVE, QUARANTINE or RESTORE with an id, or a REMOVE_ALL without");
     struct record_id id;
     enum bobbin_code code = record_id_parse(change->id, change->plan, &id, error);
     if (code != BOBBIN_OK)
         return code;
     if (put)
         return store_prepare_put(&id, change->value, change->use_reserve, arena, out, error);
-    *out = store_prepare_remove(&id, arena);
+    if (change->action == RPC__CHANGE__ACTION__QUARANTINE)
+        return store_prepare_quarantine(&id, arena, out, error);
+    *out = move ? store_prepare_restore(&id, arena) : store_prepare_remove(&id, arena);
     return BOBBIN_OK;
 }
 

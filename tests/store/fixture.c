@@ -184,11 +184,10 @@ const char *alarms(void)
 
 const char *problems(void)
 {
-    struct store_findings found = {0};
+    struct store_verification found = {0};
     bytes cursor = {0};
-    uint64_t verified;
     do
-        ASSERT_OK(store_verify(store, &cursor, &scratch_arena, &verified, &found, &last_error));
+        ASSERT_OK(store_verify(store, &cursor, &scratch_arena, &found, &last_error));
     while (cursor.len > 0);
-    return joined(found, "\n");
+    return joined(found.problems, "\n");
 }

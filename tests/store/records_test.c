@@ -130,7 +130,7 @@ Test(store_records, a_load_comes_in_pages_that_leave_out_nothing)
     }
     cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), expected + 1);
     bytes cursor = {0};
-    ASSERT_OK(store_verify(store, &cursor, &scratch_arena, &(uint64_t){0}, &(struct store_findings){0}, &last_error));
+    ASSERT_OK(store_verify(store, &cursor, &scratch_arena, &(struct store_verification){0}, &last_error));
     cr_assert_gt(cursor.len, 0);
 }
 

@@ -185,4 +185,4 @@ def test_a_damaged_record_is_a_loss(store):
     store.put("app", app_in("a", 1, "a-name-to-damage"), app_in("a", 2))
     path = store.data / "data.mdb"
     path.write_bytes(path.read_bytes().replace(b"a-name-to-damage", b"a-name-to-DAMAGE"))
-    assert "1 record(s) are set aside as damaged" in store.error("rehearse", *configure(store, TWO_QUEUES))
+    assert "1 record(s) are set aside" in store.error("rehearse", *configure(store, TWO_QUEUES))

@@ -40,6 +40,9 @@ CALLS = {
     "load": ({"load": {}}, False),
     "status": ({"status": {}}, False),
     "verify": ({"verify": {}}, False),
+    "quarantine": (write(rpc.Change(action="QUARANTINE", id=b"application_1_0001")), True),
+    "refused restore": (write(rpc.Change(action="RESTORE", id=b"application_1_0001")), True),
+    "aside": ({"aside": {}}, False),
     "measure": ({"measure": {}}, False),
     "open a snapshot": ({"open_snapshot": {}}, False),
     "read a lost snapshot": ({"read_snapshot": {"number": 1}}, False),
@@ -89,6 +92,7 @@ def test_a_resent_request_has_one_effect_and_the_same_answer(store, case):
 
     first = meaning(holder.exchange(request))  # The client never sees it.
     refusals = {"refused put": rpc.FULL, "takeover": rpc.HELD, "read a lost snapshot": rpc.NOT_FOUND}
+    refusals["refused restore"] = rpc.NOT_FOUND
     assert first.code == refusals.get(case, rpc.OK)
     after = contents(store)
     assert after[1] >> 32 == 1 + (case == "claim"), "the number of claims"

@@ -56,7 +56,7 @@ final class Loader {
             fileNextPage();
         }
         if (setAside > 0) {
-            LOG.warn("bobbin has set aside {} damaged record(s), which are not recovered; see `bobbin status`",
+            LOG.warn("bobbin has set aside {} record(s), which are not recovered; see `bobbin status`",
                 setAside);
         }
         return state;

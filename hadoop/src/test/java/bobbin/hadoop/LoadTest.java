@@ -117,7 +117,7 @@ public class LoadTest {
         RMState state = DrivenStore.active(workspace, bobbin.configuration()).loadState();
         assertEquals(Set.of(appId(1)), state.getApplicationState().keySet());
         String log = Files.readString(Path.of(System.getProperty("log.file")), StandardCharsets.ISO_8859_1);
-        assertTrue(log.lines().anyMatch(line -> line.contains("WARN") && line.contains("set aside 1 damaged")));
+        assertTrue(log.lines().anyMatch(line -> line.contains("WARN") && line.contains("set aside 1 record")));
     }
 
     private static byte[] tokenRecord(YARNDelegationTokenIdentifierProto id) {
