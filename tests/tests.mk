@@ -57,6 +57,7 @@ $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/sam
 $(OUT)/fuzz-calls: $(call objects,tests/support/stage.c)
 $(OUT)/fuzz-reserve: $(call objects,tools/definition.c tools/options.c tools/times.c)
 $(OUT)/fuzz-trace: $(call objects,$(filter-out %/report.c,$(wildcard tools/simulate/*.c)))
+$(OUT)/fuzz-zookeeper: $(call objects,tools/migrate/names.c tools/migrate/zookeeper_names.c)
 
 $(VENV)/ready: tests/requirements.txt
 	python3 -m venv --clear $(VENV)

@@ -62,10 +62,10 @@ static const struct command_row {
      command_quarantine_get},
     {"compact", "", 0, 0, " data json ", "Shrink a store that is not in use, and erase removed secrets",
      command_compact},
-    {"import", " SOURCE", 1, 1, " data force json ",
+    {"import", " SOURCE", 1, 1, " data zk-auth force json ",
      "Fill an empty store from zk://HOST:PORT/PATH, leveldb:DIR, fs:DIR or jsonl:FILE", command_import},
-    {"export", " TARGET", 1, 1, CONNECTION "force json ", "Write every record to an empty place of those kinds",
-     command_export},
+    {"export", " TARGET", 1, 1, CONNECTION "zk-auth zk-max-buffer force json ",
+     "Write every record to an empty place of those kinds", command_export},
 };
 
 static void print_overview(FILE *out)

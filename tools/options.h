@@ -22,6 +22,8 @@ struct options {
     const char *listen[SERVER_LISTENERS_MAX];
     uint64_t quota, reserve, journal, lease, timeout;
     bool json, csv, raw, secrets, help;
+    const char *zk_auth;
+    uint64_t zk_max_buffer;
     const char *topology;
     uint64_t nodes, node_memory, node_vcores;
     char **operands; /* They end with NULL. */

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-static const struct format *const formats[] = {&format_leveldb, &format_files, &format_jsonl};
+static const struct format *const formats[] = {&format_zookeeper, &format_leveldb, &format_files, &format_jsonl};
 
 enum bobbin_code place_parse(const char *text, const struct options *options, struct place *out,
                              struct bobbin_error *error)
