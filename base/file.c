@@ -16,6 +16,11 @@ char *file_join(const char *directory, const char *name, char out[PATH_MAX + 1])
     return out;
 }
 
+bool file_exists(const char *directory, const char *name)
+{
+    return access(PATH_IN(directory, name), F_OK) == 0;
+}
+
 enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, bytes *out, struct bobbin_error *error)
 {
     FILE *file = fopen(path, "rbe");

@@ -12,6 +12,8 @@
 #define PATH_IN(directory, name) file_join(directory, name, (char[PATH_MAX + 1]){0})
 char *file_join(const char *directory, const char *name, char out[PATH_MAX + 1]);
 
+bool file_exists(const char *directory, const char *name);
+
 /* Reads a file or pipe to its end, and puts a terminator after it. More than `limit` is BOBBIN_TOO_LARGE, and a
  * missing file BOBBIN_NOT_FOUND. */
 enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, bytes *out, struct bobbin_error *error);

@@ -60,17 +60,34 @@ static enum bobbin_code check_empty(const char *directory, struct bobbin_error *
     return code;
 }
 
-enum bobbin_code directory_claim_empty(const char *directory, int *fd, struct bobbin_error *error)
+static enum bobbin_code claim(const char *directory, bool must_be_empty, int *fd, struct bobbin_error *error)
 {
     if (mkdir(directory, 0700) != 0 && errno != EEXIST)
         return error_from_errno(error, "create %s", directory);
     enum bobbin_code code = directory_lock(directory, fd, error);
     if (code != BOBBIN_OK)
         return code;
-    code = check_empty(directory, error);
+    code = must_be_empty ? check_empty(directory, error) : BOBBIN_OK;
     if (code == BOBBIN_OK && fchmod(*fd, 0700) != 0)
         code = error_from_errno(error, "make %s private", directory);
     if (code != BOBBIN_OK)
         close(*fd);
     return code;
+}
+
+enum bobbin_code directory_claim_empty(const char *directory, int *fd, struct bobbin_error *error)
+{
+    return claim(directory, true, fd, error);
+}
+
+enum bobbin_code directory_claim(const char *directory, int *fd, struct bobbin_error *error)
+{
+    static const char *const signs[] = {
+        TABLES_FILE, JOURNAL_FILE,    RESTORED_TABLES, RESTORED_JOURNAL,
+        "grants",    "authority.pem", "bobbin.sock",   "restoring.new",
+    };
+    bool is_of_store = false;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        is_of_store |= file_exists(directory, signs[i]);
+    return claim(directory, !is_of_store, fd, error);
 }

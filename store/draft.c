@@ -15,7 +15,7 @@ enum {
 
 static const char *file_of(const struct draft *draft)
 {
-    return draft->beside == NULL ? INIT_DRAFT : NEXT_DRAFT;
+    return draft->instead ? RESTORED_TABLES : draft->beside == NULL ? INIT_DRAFT : NEXT_DRAFT;
 }
 
 static enum bobbin_code open_draft(struct draft *draft, const char *directory, struct draft **out,
@@ -35,14 +35,12 @@ static enum bobbin_code open_draft(struct draft *draft, const char *directory, s
     return code;
 }
 
-enum bobbin_code draft_open_new(const char *directory, uint64_t journal_bytes, struct draft **out,
-                                struct bobbin_error *error)
+static enum bobbin_code open_whole(const char *directory, int lock, bool instead, uint64_t journal_bytes,
+                                   struct draft **out, struct bobbin_error *error)
 {
-    int lock;
-    if (directory_claim_empty(directory, &lock, error) != BOBBIN_OK)
-        return error_code(error);
     struct draft *draft = must(calloc(1, sizeof *draft));
     draft->contents.lock = lock;
+    draft->instead = instead;
     draft->has_journal = access(PATH_IN(directory, JOURNAL_FILE), F_OK) == 0;
     draft->journal_bytes = journal_bytes / JOURNAL_BLOCK * JOURNAL_BLOCK;
     if (open_draft(draft, directory, out, error) != BOBBIN_OK)
@@ -54,6 +52,27 @@ enum bobbin_code draft_open_new(const char *directory, uint64_t journal_bytes, s
     state->reserve_bytes = STORE_RESERVE_DEFAULT;
     state->generation = (uint32_t)system_random();
     return BOBBIN_OK;
+}
+
+enum bobbin_code draft_open_new(const char *directory, uint64_t journal_bytes, struct draft **out,
+                                struct bobbin_error *error)
+{
+    int lock;
+    enum bobbin_code code = directory_claim_empty(directory, &lock, error);
+    return code == BOBBIN_OK ? open_whole(directory, lock, false, journal_bytes, out, error) : code;
+}
+
+/* An earlier swap must be durably over, or a power cut could bring it back to install this draft half made. */
+enum bobbin_code draft_open_instead(const char *directory, uint64_t journal_bytes, struct draft **out,
+                                    struct bobbin_error *error)
+{
+    int lock;
+    if (directory_claim(directory, &lock, error) != BOBBIN_OK)
+        return error_code(error);
+    if (swap_finish(directory, error) == BOBBIN_OK && file_sync_directory(directory, error) == BOBBIN_OK)
+        return open_whole(directory, lock, true, journal_bytes, out, error);
+    close(lock);
+    return error_code(error);
 }
 
 enum bobbin_code draft_open_beside(struct store *store, struct draft **out, struct bobbin_error *error)
@@ -70,7 +89,9 @@ void draft_close(struct draft *draft)
         return;
     struct store *contents = &draft->contents;
     tables_close(&contents->tables);
-    if (!draft->has_journal)
+    if (draft->instead)
+        swap_abandon(contents->directory);
+    else if (!draft->has_journal)
         unlink(PATH_IN(contents->directory, file_of(draft)));
     if (draft->beside == NULL)
         close(contents->lock);
@@ -123,6 +144,13 @@ enum bobbin_code draft_remove(struct draft *draft, const struct record_id *id, s
     return draft_pace(draft, PUT_OVERHEAD, error);
 }
 
+enum bobbin_code draft_put_aside(struct draft *draft, bytes key, bytes row, struct bobbin_error *error)
+{
+    tables_put(&draft->contents.tables, TABLE_ASIDE, key, row);
+    draft->contents.state->set_aside++;
+    return draft_pace(draft, key.len + row.len + PUT_OVERHEAD, error);
+}
+
 /* Installing */
 
 static enum bobbin_code finish(struct draft *draft, Store__State state, struct bobbin_error *error)
@@ -144,7 +172,7 @@ static enum bobbin_code install_new(struct draft *draft, struct bobbin_error *er
         code = file_sync_directory(directory, error);
     draft->has_journal |= code == BOBBIN_OK;
     if (code == BOBBIN_OK)
-        code = journal_create(directory, draft->contents.state->store_id, draft->journal_bytes, error);
+        code = journal_create(directory, JOURNAL_FILE, draft->contents.state->store_id, draft->journal_bytes, error);
     if (code == BOBBIN_OK)
         code = file_sync_directory(directory, error);
     if (code == BOBBIN_OK)
@@ -184,6 +212,18 @@ static enum bobbin_code install_beside(struct draft *draft, struct bobbin_error 
 enum bobbin_code draft_install(struct draft *draft, struct bobbin_error *error)
 {
     return draft->beside == NULL ? install_new(draft, error) : install_beside(draft, error);
+}
+
+enum bobbin_code draft_install_instead(struct draft *draft, unsigned *kept_number, struct bobbin_error *error)
+{
+    const struct store *contents = &draft->contents;
+    enum bobbin_code code = finish(draft, *contents->state, error);
+    if (code == BOBBIN_OK)
+        code = journal_create(contents->directory, RESTORED_JOURNAL, contents->state->store_id, draft->journal_bytes,
+                              error);
+    if (code == BOBBIN_OK)
+        code = file_sync_directory(PATH_IN(contents->directory, ".."), error);
+    return code == BOBBIN_OK ? swap_begin(contents->directory, kept_number, error) : code;
 }
 
 enum bobbin_code store_init(const char *directory, uint64_t journal_bytes, struct bobbin_error *error)

@@ -12,6 +12,9 @@ struct draft;
 /* For a new store. The directory must be empty or absent. */
 enum bobbin_code draft_open_new(const char *directory, uint64_t journal_bytes, struct draft **out,
                                 struct bobbin_error *error);
+/* For a new store in place of one that is stopped, damaged or absent. draft_install_instead installs it. */
+enum bobbin_code draft_open_instead(const char *directory, uint64_t journal_bytes, struct draft **out,
+                                    struct bobbin_error *error);
 /* To replace the records of an open store, whose claim, clients and settings carry on. One at a time. */
 enum bobbin_code draft_open_beside(struct store *store, struct draft **out, struct bobbin_error *error);
 void draft_close(struct draft *draft); /* Deletes it unless it was installed. Accepts NULL. */
@@ -28,5 +31,8 @@ struct store *draft_contents(struct draft *draft);
 
 /* Makes it durable and puts it in place. An open store then carries on with it. */
 enum bobbin_code draft_install(struct draft *draft, struct bobbin_error *error);
+/* The files that it replaces stay, with KEPT_SUFFIX and a number added to their names. */
+enum bobbin_code draft_install_instead(struct draft *draft, unsigned *kept_number, struct bobbin_error *error);
+#define KEPT_SUFFIX ".replaced-"
 
 #endif

@@ -34,26 +34,40 @@ struct store {
 
 #define INIT_DRAFT (TABLES_FILE ".init")
 #define NEXT_DRAFT (TABLES_FILE ".new")
+#define RESTORED_TABLES (TABLES_FILE ".restored")
+#define RESTORED_JOURNAL (JOURNAL_FILE ".restored")
 
 struct draft {
     struct store contents; /* It has no journal. */
     struct store *beside;  /* NULL for a new store. */
+    bool instead;          /* That is to replace whatever its directory holds. */
     uint64_t journal_bytes, uncommitted;
     bool has_journal;
 };
 
 /* draft.c: call it after writing rows to a draft. */
 enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_error *error);
+/* Adds a row to the table of records that are set aside. The draft must not have that key yet. */
+enum bobbin_code draft_put_aside(struct draft *draft, bytes key, bytes row, struct bobbin_error *error);
 
 /* directory.c: BOBBIN_HELD if another process has the lock, which lasts until *fd is closed. */
 enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error);
 /* Makes it if need be, locks it, and sees that it is empty and private. */
 enum bobbin_code directory_claim_empty(const char *directory, int *fd, struct bobbin_error *error);
+/* The same, except that it may hold a store or what is left of one. */
+enum bobbin_code directory_claim(const char *directory, int *fd, struct bobbin_error *error);
+
+/* swap.c: the restored files must be synced. `number` goes into the names of those that they replace. */
+enum bobbin_code swap_begin(const char *directory, unsigned *number, struct bobbin_error *error);
+enum bobbin_code swap_finish(const char *directory, struct bobbin_error *error); /* If one has begun. */
+void swap_abandon(const char *directory); /* Deletes the restored files, unless it has begun. */
 
 /* write.c: whether the store takes this as such a record. */
 enum bobbin_code write_check_record(const struct record_id *id, bytes value, bool *live, struct bobbin_error *error);
 
-/* store.c: makes a failure the store's fault, and passes on its code. */
+/* store.c: as store_open, taking over a lock that is held. */
+enum bobbin_code store_open_locked(const char *directory, int lock, struct store **out, struct bobbin_error *error);
+/* Makes a failure the store's fault, and passes on its code. */
 enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error);
 /* Takes the state and the totals from the last commit. */
 enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error);

@@ -95,10 +95,11 @@ enum bobbin_code journal_wipe(struct journal *journal, struct bobbin_error *erro
 }
 
 /* Real zeros rather than reserved space, so that flushing a frame never has to update the file's metadata. */
-enum bobbin_code journal_create(const char *directory, uint64_t store_id, uint64_t size, struct bobbin_error *error)
+enum bobbin_code journal_create(const char *directory, const char *name, uint64_t store_id, uint64_t size,
+                                struct bobbin_error *error)
 {
-    struct journal journal = {.path = PATH_IN(directory, JOURNAL_FILE), .header = {.store_id = store_id, .size = size}};
-    enum bobbin_code code = file_create(directory, JOURNAL_FILE, &journal.fd, error);
+    struct journal journal = {.path = PATH_IN(directory, name), .header = {.store_id = store_id, .size = size}};
+    enum bobbin_code code = file_create(directory, name, &journal.fd, error);
     if (code != BOBBIN_OK)
         return code;
     code = write_header(&journal, error);

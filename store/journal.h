@@ -29,7 +29,8 @@ struct journal {
 };
 
 /* Synced, except for its name. `size` is a multiple of JOURNAL_BLOCK. */
-enum bobbin_code journal_create(const char *directory, uint64_t store_id, uint64_t size, struct bobbin_error *error);
+enum bobbin_code journal_create(const char *directory, const char *name, uint64_t store_id, uint64_t size,
+                                struct bobbin_error *error);
 
 /* Whatever the outcome, the caller must close `journal`. */
 enum bobbin_code journal_open(struct journal *journal, const char *directory, uint64_t store_id,

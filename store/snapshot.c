@@ -49,10 +49,10 @@ void store_snapshot_cut_off(struct store_snapshot *snapshot, const char *reason)
     arena_free(&snapshot->arena);
 }
 
-/* Damage can give a row any length. */
+/* Damage can give a row any length. One that is set aside may have a mark after its seal. */
 static bytes within_reason(bytes sealed)
 {
-    return bytes_of(sealed.data, MIN(sealed.len, SEALED_MAX));
+    return bytes_of(sealed.data, MIN(sealed.len, SEALED_MAX + ROW_OVERHEAD));
 }
 
 static void keep(struct store_snapshot *snapshot, struct row row)

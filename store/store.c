@@ -145,12 +145,17 @@ enum bobbin_code store_open(const char *directory, struct store **out, struct bo
 {
     int lock;
     enum bobbin_code code = directory_lock(directory, &lock, error);
-    if (code != BOBBIN_OK)
-        return code;
+    return code == BOBBIN_OK ? store_open_locked(directory, lock, out, error) : code;
+}
+
+enum bobbin_code store_open_locked(const char *directory, int lock, struct store **out, struct bobbin_error *error)
+{
     struct store *store = must(calloc(1, sizeof *store));
     store->directory = must(strdup(directory));
     store->lock = lock;
-    code = open_files(store, directory, error);
+    enum bobbin_code code = swap_finish(directory, error);
+    if (code == BOBBIN_OK)
+        code = open_files(store, directory, error);
     if (code == BOBBIN_OK)
         code = replay(store, error);
     if (code == BOBBIN_OK)

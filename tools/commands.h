@@ -23,7 +23,7 @@ command command_init, command_serve, command_status, command_list, command_get, 
     command_credentials, command_usage, command_verify, command_compact, command_submit, command_kill, command_move,
     command_reprioritise, command_takeover, command_rehearse, command_simulate, command_preemption, command_reserve,
     command_reserve_update, command_reserve_delete, command_reserve_list, command_reserve_show, command_import,
-    command_export;
+    command_export, command_backup, command_restore;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 

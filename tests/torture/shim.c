@@ -219,6 +219,12 @@ int rename(const char *old, const char *new)
     return result;
 }
 
+int renameat2(int oldfd, const char *old, int newfd, const char *new, unsigned flags)
+{
+    bool taken = (flags & RENAME_NOREPLACE) != 0 && access(new, F_OK) == 0;
+    return name_of(old) == NULL || taken ? REAL(renameat2)(oldfd, old, newfd, new, flags) : rename(old, new);
+}
+
 int unlink(const char *name)
 {
     int result = REAL(unlink)(name);

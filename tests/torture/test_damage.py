@@ -163,6 +163,20 @@ class Subject:
             write_image(store.data, self.files)
             self.outputs[command] = run_offline(store, command)
             assert self.outputs[command] is not None
+        write_image(store.data, self.files)
+        self.backup = store.run("backup", "-").stdout
+
+    def check_backup(self, store, image):
+        """A backup is right or names the damage, and a restore replaces any damage."""
+        write_image(store.data, image)
+        result = store.run("backup", "-", status=None)
+        if lacking := result.returncode != 0 or b"aside" in result.stderr:
+            check_complaint(result.stderr.decode(errors="replace"))
+        store.run("restore", "-", stdin=self.backup if lacking else result.stdout)
+        assert store.start("--reserve", "1M")
+        loaded = store.connect().load()
+        store.stop()
+        assert loaded == {**self.records, **{name: loaded[name] for name in ("epoch", "token-sequence")}}
 
     def check(self, folder, damage):
         image, store, outputs = damaged(self.files, *damage), Store(folder, RELEASE, journal=None), {}
@@ -175,6 +189,7 @@ class Subject:
             assert outputs[command] in (None, self.outputs[command]) or command == STATUS, f"{command} gave wrong data"
             if outputs[command] is not None and records_after:
                 check_server(store, records_after)
+        self.check_backup(store, image)
         if outputs[STATUS] not in (None, self.outputs[STATUS]):  # A lost record that is written anew counts twice.
             assert not whole and recovered(outputs[STATUS]) == recovered(self.outputs[STATUS]), "status is wrong"
         assert whole or outputs["verify",] is None, "verify missed it"
