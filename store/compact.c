@@ -1,136 +1,197 @@
-/* Compaction copies row by row rather than page by page: that fills every page, and leaves behind the removed secrets
- * that linger in free pages and in the unused parts of others. */
-#include "store/internal.h"
+#include "store/compact.h"
 
-#include "base/file.h"
+#include "base/system.h"
 #include "base/text.h"
+#include "store/copy.h"
+#include "store/draft.h"
 
-#include <fcntl.h>
+#include <stdlib.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
-enum { STRIDE = 4 << 20 }; /* Copied between commits, which bounds the memory. */
-
-struct copy {
-    struct store *store;
-    struct tables draft;
-    const struct store_compaction *compaction;
+enum {
+    STEP_MS = 10,         /* Cuts a step short where the rows must come from the disk. */
+    FREED_PER_COPIED = 8, /* Freeing a file is about this much quicker than writing it. */
 };
 
-static void show(const struct copy *copy, const char *step, uint64_t done, uint64_t total)
-{
-    if (copy->compaction->progress != NULL)
-        copy->compaction->progress(step, done, total);
-}
+enum phase { COPYING, WIPING, FREEING, ENDED };
 
-static uint64_t count_records(const struct totals *totals)
-{
-    uint64_t count = 0;
-    for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
-        count += totals->records[kind];
-    return count;
-}
+struct compaction {
+    struct store *store;
+    struct store_compaction *report;
+    uint64_t step_bytes;
+    uint64_t reserve_bytes; /* What the new file must have beyond its rows. */
+    enum phase phase;
+    struct draft *draft; /* Once installed, it holds the old file. */
+    struct copy copy;
+    uint64_t wiped; /* How far into the journal. */
+    struct bobbin_error failure;
+};
 
-static enum bobbin_code check_room(const struct store *store, const char *directory, struct bobbin_error *error)
+static enum bobbin_code check_room(const struct store *store, uint64_t needed, struct bobbin_error *error)
 {
     struct statvfs disk;
-    if (statvfs(directory, &disk) != 0)
-        return error_from_errno(error, "measure the free space of %s", directory);
-    uint64_t in_use = store->space.shape.end_bytes - store->space.shape.free_bytes;
-    uint64_t needed = in_use + in_use / 64 + (128 << 10), available = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (statvfs(store->directory, &disk) != 0)
+        return error_from_errno(error, "measure the free space of %s", store->directory);
+    uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
     if (available >= needed)
         return BOBBIN_OK;
     return error_set(error, BOBBIN_FULL, "the copy needs %s, and the disk of %s has %s free. Free some space",
-                     SIZE_SHOWN(needed), directory, SIZE_SHOWN(available));
+                     SIZE_SHOWN(needed), store->directory, SIZE_SHOWN(available));
 }
 
-static enum bobbin_code copy_table(struct copy *copy, enum table table, struct bobbin_error *error)
+enum bobbin_code compaction_begin(struct store *store, uint64_t step_bytes, bool holds_reserve,
+                                  struct store_compaction *report, struct compaction **out, struct bobbin_error *error)
 {
+    if (store_commit(store, error) != BOBBIN_OK) /* So that the shape is up to date. */
+        return error_code(error);
+    uint64_t in_use = store->space.shape.end_bytes - store->space.shape.free_bytes;
+    uint64_t reserve_bytes = holds_reserve ? store->space.reserve_bytes + store->space.reserve_bytes / 4 : 0;
+    struct draft *draft;
+    if (check_room(store, in_use + in_use / 64 + (128 << 10) + reserve_bytes, error) != BOBBIN_OK ||
+        draft_open_beside(store, &draft, error) != BOBBIN_OK)
+        return error_code(error);
+    draft->shares_disk = step_bytes != 0;
+    *report = (struct store_compaction){.progress = report->progress, .step = "copying"};
+    struct compaction *compaction = must(malloc(sizeof *compaction));
+    *compaction = (struct compaction){.store = store,
+                                      .report = report,
+                                      .step_bytes = step_bytes == 0 ? UINT64_MAX / FREED_PER_COPIED : step_bytes,
+                                      .reserve_bytes = reserve_bytes,
+                                      .draft = draft};
+    copy_begin(&compaction->copy, draft, report);
+    *out = compaction;
+    return BOBBIN_OK;
+}
+
+static void enter(struct compaction *compaction, enum phase phase)
+{
+    if (compaction->phase == COPYING)
+        copy_end(&compaction->copy);
+    compaction->phase = phase;
+    compaction->report->step = "finishing";
+    compaction->report->done = compaction->report->total = 0;
+}
+
+void compaction_abandon(struct compaction *compaction, const struct bobbin_error *reason)
+{
+    if (compaction_has_failed(compaction) || compaction->phase == ENDED)
+        return;
+    compaction->failure = *reason;
+    enter(compaction, FREEING);
+}
+
+/* The old file keeps its reserve to the last, so the store is never without one. */
+static enum bobbin_code allocate_reserve(struct compaction *compaction, struct bobbin_error *error)
+{
+    struct store *contents = &compaction->draft->contents;
+    contents->space.reserve_bytes = compaction->store->space.reserve_bytes;
+    if (tables_commit(&contents->tables, error) != BOBBIN_OK ||
+        space_measure(&contents->space, &contents->tables, error) != BOBBIN_OK ||
+        space_allocate(&contents->space, &contents->tables, (struct demand){0}, error) != BOBBIN_OK)
+        return error_code(error);
+    if (contents->space.cramped)
+        return error_set(error, BOBBIN_FULL, "the disk of %s has no room for the copy's reserve. Free some space",
+                         contents->directory);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code install(struct compaction *compaction, struct bobbin_error *error)
+{
+    compaction->report->bytes_before = store_status(compaction->store).file_bytes;
+    if (copy_conclude(&compaction->copy, error) != BOBBIN_OK ||
+        (compaction->reserve_bytes > 0 && allocate_reserve(compaction, error) != BOBBIN_OK) ||
+        draft_install(compaction->draft, error) != BOBBIN_OK)
+        return error_code(error);
+    compaction->report->bytes_after = store_status(compaction->store).file_bytes;
+    enter(compaction, WIPING);
+    return BOBBIN_OK;
+}
+
+/* The room that the copy's reserve will take is left free throughout, so the store can still grow. */
+static enum bobbin_code catch_up(struct compaction *compaction, struct bobbin_error *error)
+{
+    if (check_room(compaction->store, compaction->reserve_bytes, error) != BOBBIN_OK)
+        return error_prefix(error, "the disk filled up meanwhile");
+    return copy_catch_up(&compaction->copy, error);
+}
+
+static enum bobbin_code copy_some(struct compaction *compaction, struct bobbin_error *error)
+{
+    bool was_complete = copy_is_complete(&compaction->copy);
+    struct allowance allowance = {compaction->step_bytes,
+                                  compaction->draft->shares_disk ? system_now_ms() + STEP_MS : 0};
+    if (catch_up(compaction, error) != BOBBIN_OK)
+        return error_code(error);
+    if (was_complete)
+        return install(compaction, error);
+    return copy_is_complete(&compaction->copy) ? BOBBIN_OK : copy_advance(&compaction->copy, allowance, error);
+}
+
+static enum bobbin_code wipe_some(struct compaction *compaction, struct bobbin_error *error)
+{
+    struct journal *journal = &compaction->store->journal;
+    enum bobbin_code code = journal_wipe(journal, &compaction->wiped, compaction->step_bytes, error);
+    if (code == BOBBIN_OK && compaction->wiped >= journal->header.size)
+        enter(compaction, FREEING);
+    return store_fail_on(compaction->store, code, error);
+}
+
+void compaction_step(struct compaction *compaction)
+{
+    struct bobbin_error error;
     enum bobbin_code code = BOBBIN_OK;
-    uint64_t rows = 0, unwritten = 0;
-    struct scan scan = scan_begin(&copy->store->tables, table, (bytes){0}, (bytes){0});
-    while (code == BOBBIN_OK && scan_next(&scan)) {
-        tables_append(&copy->draft, table, scan.key, scan.value);
-        rows++;
-        unwritten += scan.key.len + scan.value.len;
-        if (unwritten < STRIDE)
-            continue;
-        unwritten = 0;
-        code = tables_commit(&copy->draft, error);
-        sync_file_range(copy->draft.fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* Keeps the disk busy while we copy. */
-        if (table == TABLE_RECORDS)
-            show(copy, "copying", rows, count_records(&copy->store->totals));
-    }
-    scan_end(&scan);
-    return code == BOBBIN_OK ? store_fault(copy->store, error) : code;
+    if (compaction->phase == COPYING)
+        code = copy_some(compaction, &error);
+    else if (compaction->phase == WIPING)
+        code = wipe_some(compaction, &error);
+    else if (!draft_shrink(compaction->draft, compaction->step_bytes * FREED_PER_COPIED))
+        enter(compaction, ENDED);
+    if (code != BOBBIN_OK)
+        compaction_abandon(compaction, &error);
 }
 
-static enum bobbin_code verify_copy(struct copy *copy, struct bobbin_error *error)
+void compaction_keep_up(struct compaction *compaction)
 {
-    struct totals totals;
-    struct key buffer;
-    uint64_t verified = 0;
-    enum bobbin_code code = tally_all(&copy->draft, copy->store->totals.digest, &totals, error);
-    bytes run = {0};
-    while (code == BOBBIN_OK && (run = tally_seek(&copy->draft, TABLE_RUNS, (bytes){0}, run, true, &buffer)).len > 0) {
-        if (!damage_absent(&copy->draft, TABLE_RUNS, run, true))
-            return error_set(
-                error, BOBBIN_DAMAGED,
-                "the copy holds damaged records, so the store stays as it was. `bobbin verify` names them");
-        verified += tally_get(&copy->draft, TABLE_RUNS, run).records;
-        show(copy, "verifying", verified, count_records(&totals));
-    }
+    struct bobbin_error error;
+    if (compaction->phase == COPYING && catch_up(compaction, &error) != BOBBIN_OK)
+        compaction_abandon(compaction, &error);
+}
+
+bool compaction_has_failed(const struct compaction *compaction)
+{
+    return compaction->failure.code != BOBBIN_OK;
+}
+
+bool compaction_has_ended(const struct compaction *compaction)
+{
+    return compaction->phase == ENDED;
+}
+
+enum bobbin_code compaction_close(struct compaction *compaction, struct bobbin_error *error)
+{
+    if (compaction == NULL)
+        return BOBBIN_OK;
+    enter(compaction, ENDED);
+    draft_close(compaction->draft);
+    enum bobbin_code code = compaction->failure.code;
+    if (code != BOBBIN_OK)
+        *error = compaction->failure;
+    free(compaction);
     return code;
 }
 
-static enum bobbin_code write_draft(struct copy *copy, const char *directory, struct tables_shape *shape,
-                                    struct bobbin_error *error)
-{
-    enum bobbin_code code = tables_open(&copy->draft, directory, NEXT_DRAFT, TABLES_DRAFT, error);
-    for (enum table table = TABLE_RECORDS; table < TABLE_COUNT && code == BOBBIN_OK; table++)
-        code = copy_table(copy, table, error);
-    if (code == BOBBIN_OK) {
-        copy->store->state->position++; /* The journal's checksum of the old shape must not apply. */
-        state_write(&copy->draft, copy->store->state);
-        code = tables_commit(&copy->draft, error);
-    }
-    if (code == BOBBIN_OK)
-        code = tables_measure(&copy->draft, shape, error);
-    if (code == BOBBIN_OK)
-        code = verify_copy(copy, error);
-    if (code == BOBBIN_OK)
-        code = tables_sync(&copy->draft, error);
-    tables_close(&copy->draft);
-    return code;
-}
-
-static enum bobbin_code compact(struct store *store, const char *directory, struct store_compaction *compaction,
-                                struct bobbin_error *error)
-{
-    struct copy copy = {.store = store, .compaction = compaction};
-    struct tables_shape shape;
-    unlink(PATH_IN(directory, NEXT_DRAFT)); /* From an interrupted run. */
-    enum bobbin_code code = check_room(store, directory, error);
-    if (code == BOBBIN_OK)
-        code = write_draft(&copy, directory, &shape, error);
-    if (code != BOBBIN_OK) {
-        unlink(PATH_IN(directory, NEXT_DRAFT));
-        return code;
-    }
-    compaction->bytes_before = store_status(store).file_bytes;
-    compaction->bytes_after = shape.end_bytes + store->journal.header.size;
-    code = file_rename(directory, NEXT_DRAFT, TABLES_FILE, error);
-    if (code == BOBBIN_OK)
-        code = journal_recycle(&store->journal, store->state->position, shape.checksum, error);
-    return code == BOBBIN_OK ? journal_wipe(&store->journal, error) : code;
-}
-
-enum bobbin_code store_compact(const char *directory, struct store_compaction *compaction, struct bobbin_error *error)
+enum bobbin_code store_compact(const char *directory, struct store_compaction *report, struct bobbin_error *error)
 {
     struct store *store;
-    enum bobbin_code code = store_open(directory, &store, error);
-    if (code != BOBBIN_OK)
-        return code;
-    store_fail_on(store, compact(store, directory, compaction, error), error);
+    struct compaction *compaction;
+    if (store_open(directory, &store, error) != BOBBIN_OK)
+        return error_code(error);
+    enum bobbin_code code = compaction_begin(store, 0, false, report, &compaction, error);
+    if (code == BOBBIN_OK) {
+        while (!compaction_has_ended(compaction))
+            compaction_step(compaction);
+        code = compaction_close(compaction, error);
+    }
+    store_fail_on(store, code, error);
     return store_close(store, error);
 }

@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -25,8 +27,6 @@ static enum bobbin_code open_draft(struct draft *draft, const char *directory, s
     contents->directory = must(strdup(directory));
     contents->state = must(malloc(sizeof *contents->state));
     store__state__init(contents->state);
-    if (draft->beside != NULL)
-        unlink(PATH_IN(directory, NEXT_DRAFT)); /* From an interrupted run. */
     enum bobbin_code code = tables_open(&contents->tables, directory, file_of(draft), TABLES_DRAFT, error);
     if (code == BOBBIN_OK)
         *out = draft;
@@ -101,6 +101,16 @@ void draft_close(struct draft *draft)
     free(draft);
 }
 
+/* A file that someone has given another name stays whole. */
+bool draft_shrink(struct draft *draft, uint64_t size)
+{
+    int fd = draft->contents.tables.fd;
+    struct stat file;
+    unlink(PATH_IN(draft->contents.directory, file_of(draft)));
+    return fstat(fd, &file) == 0 && file.st_nlink == 0 && file.st_size > 0 &&
+           ftruncate(fd, file.st_size - (off_t)MIN(size, (uint64_t)file.st_size)) == 0;
+}
+
 struct store *draft_contents(struct draft *draft)
 {
     return &draft->contents;
@@ -110,10 +120,12 @@ enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_e
 {
     struct tables *tables = &draft->contents.tables;
     draft->uncommitted += written;
-    if (draft->uncommitted < STRIDE)
+    if (draft->uncommitted < (draft->shares_disk ? STRIDE / 2 : STRIDE))
         return tables_fault(tables, error);
     draft->uncommitted = 0;
     enum bobbin_code code = tables_commit(tables, error);
+    if (draft->shares_disk) /* Whatever piled up would delay a later flush of the journal. */
+        return tables_sync(tables, error);
     sync_file_range(tables->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* Keeps the disk busy meanwhile. */
     return code;
 }
@@ -184,11 +196,11 @@ static enum bobbin_code install_new(struct draft *draft, struct bobbin_error *er
 static enum bobbin_code carry_on(struct store *store, struct draft *draft, struct bobbin_error *error)
 {
     struct tables old = store->tables;
-    tables_close(&draft->contents.tables);
+    store->tables = draft->contents.tables;
     draft->contents.tables = old;
-    enum bobbin_code code = tables_open(&store->tables, store->directory, TABLES_FILE, TABLES_EXISTING, error);
-    if (code == BOBBIN_OK)
-        code = store_read_state(store, error);
+    tables_adopt(&store->tables, old.path);
+    store->totals = draft->contents.totals;
+    enum bobbin_code code = store_read_settings(store, error);
     if (code == BOBBIN_OK)
         code = space_measure(&store->space, &store->tables, error);
     if (code == BOBBIN_OK)

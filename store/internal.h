@@ -43,12 +43,16 @@ struct draft {
     bool instead;          /* That is to replace whatever its directory holds. */
     uint64_t journal_bytes, uncommitted;
     bool has_journal;
+    bool shares_disk; /* With writes that must not wait for it. */
 };
 
 /* draft.c: call it after writing rows to a draft. */
 enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_error *error);
 /* Adds a row to the table of records that are set aside. The draft must not have that key yet. */
 enum bobbin_code draft_put_aside(struct draft *draft, bytes key, bytes row, struct bobbin_error *error);
+/* Deletes it, or the file that it has replaced, by degrees, since freeing a large file at once takes long. False when
+ * nothing is left. From the first call on, it can only be closed. */
+bool draft_shrink(struct draft *draft, uint64_t size);
 
 /* directory.c: BOBBIN_HELD if another process has the lock, which lasts until *fd is closed. */
 enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error);
@@ -69,7 +73,8 @@ enum bobbin_code write_check_record(const struct record_id *id, bytes value, boo
 enum bobbin_code store_open_locked(const char *directory, int lock, struct store **out, struct bobbin_error *error);
 /* Makes a failure the store's fault, and passes on its code. */
 enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error);
-/* Takes the state and the totals from the last commit. */
+/* These take the state from the last commit, the second with the totals. */
+enum bobbin_code store_read_settings(struct store *store, struct bobbin_error *error);
 enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error);
 
 /* apply.c: the outcome depends on nothing but the entry and the store's contents. */

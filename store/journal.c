@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,12 +86,16 @@ static enum bobbin_code flush(struct journal *journal, struct bobbin_error *erro
 }
 
 /* A block at a time: the kernel then caches the file in small pages, and a flush writes only the frame. */
-enum bobbin_code journal_wipe(struct journal *journal, struct bobbin_error *error)
+enum bobbin_code journal_wipe(struct journal *journal, uint64_t *offset, uint64_t size, struct bobbin_error *error)
 {
     static const uint8_t zeros[JOURNAL_BLOCK];
     enum bobbin_code code = BOBBIN_OK;
-    for (uint64_t offset = JOURNAL_BLOCK; offset < journal->header.size && code == BOBBIN_OK; offset += sizeof zeros)
-        code = write_at(journal, bytes_of(zeros, sizeof zeros), offset, error);
+    *offset = MAX(*offset, MAX(journal->offset, JOURNAL_BLOCK)); /* New frames have erased what lay before. */
+    uint64_t end = MIN(*offset + size, journal->header.size);
+    for (; *offset < end && code == BOBBIN_OK; *offset += sizeof zeros) {
+        size_t receipt = *offset == journal->offset && *offset > JOURNAL_BLOCK ? sizeof(struct frame_header) : 0;
+        code = write_at(journal, bytes_of(zeros, sizeof zeros - receipt), *offset + receipt, error);
+    }
     return code == BOBBIN_OK ? flush(journal, error) : code;
 }
 
@@ -104,7 +109,7 @@ enum bobbin_code journal_create(const char *directory, const char *name, uint64_
         return code;
     code = write_header(&journal, error);
     if (code == BOBBIN_OK)
-        code = journal_wipe(&journal, error);
+        code = journal_wipe(&journal, &(uint64_t){0}, size, error);
     close(journal.fd);
     return code;
 }

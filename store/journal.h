@@ -50,8 +50,10 @@ enum bobbin_code journal_flush(struct journal *journal, uint64_t number, struct 
 /* Starts again from the first frame, once a durable commit holds all of them. */
 enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, uint32_t shape,
                                  struct bobbin_error *error);
-/* These two follow a recycling. Wiping removes the secrets in old frames. */
+/* This follows a recycling. */
 enum bobbin_code journal_mark_stopped(struct journal *journal, struct bobbin_error *error);
-enum bobbin_code journal_wipe(struct journal *journal, struct bobbin_error *error);
+/* Erases about `size` bytes of old frames, and their secrets, from *offset on. That starts at 0 after a recycling, and
+ * ends at the journal's size. Frames may be added between calls. */
+enum bobbin_code journal_wipe(struct journal *journal, uint64_t *offset, uint64_t size, struct bobbin_error *error);
 
 #endif

@@ -96,7 +96,7 @@ static enum bobbin_code replay(struct store *store, struct bobbin_error *error)
     return BOBBIN_OK;
 }
 
-enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error)
+enum bobbin_code store_read_settings(struct store *store, struct bobbin_error *error)
 {
     Store__State *state;
     enum bobbin_code code = state_read(&store->tables, &state, error);
@@ -105,7 +105,13 @@ enum bobbin_code store_read_state(struct store *store, struct bobbin_error *erro
     state_free(store->state);
     store->state = state;
     store->space.reserve_bytes = state->reserve_bytes;
-    return tally_all(&store->tables, state->tallies_digest, &store->totals, error);
+    return BOBBIN_OK;
+}
+
+enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error)
+{
+    enum bobbin_code code = store_read_settings(store, error);
+    return code == BOBBIN_OK ? tally_all(&store->tables, store->state->tallies_digest, &store->totals, error) : code;
 }
 
 static enum bobbin_code open_files(struct store *store, const char *directory, struct bobbin_error *error)
@@ -119,8 +125,10 @@ static enum bobbin_code open_files(struct store *store, const char *directory, s
         code = journal_open(&store->journal, directory, store->state->store_id, error);
     if (code == BOBBIN_OK)
         code = check_latest_commit(store, error);
-    if (code == BOBBIN_OK)
-        code = file_fill_holes(store->tables.fd, store->tables.path, error);
+    if (code != BOBBIN_OK)
+        return code;
+    unlink(PATH_IN(directory, NEXT_DRAFT)); /* Left by a crash. */
+    code = file_fill_holes(store->tables.fd, store->tables.path, error);
     if (code == BOBBIN_OK)
         code = file_fill_holes(store->journal.fd, store->journal.path, error);
     /* A killed compaction, or whoever copied the store here, may have left files that are visible but not yet durable.

@@ -150,10 +150,12 @@ enum bobbin_code store_measure(struct store *store, bytes *cursor, struct arena 
 
 struct store_compaction {
     void (*progress)(const char *step, uint64_t done, uint64_t total); /* May be NULL. */
+    const char *step;
+    uint64_t done, total;
     uint64_t bytes_before, bytes_after;
 };
 
 /* Replaces a store that is not in use with a verified copy that has no free space and no trace of removed records. */
-enum bobbin_code store_compact(const char *directory, struct store_compaction *compaction, struct bobbin_error *error);
+enum bobbin_code store_compact(const char *directory, struct store_compaction *report, struct bobbin_error *error);
 
 #endif

@@ -159,6 +159,13 @@ void tables_close(struct tables *tables)
     free(tables->path);
 }
 
+void tables_adopt(struct tables *tables, const char *path)
+{
+    free(tables->path);
+    tables->path = must(strdup(path));
+    succeeded(tables, mdb_env_set_flags(tables->env, MDB_NOSYNC, 0), "open");
+}
+
 bool tables_get(struct tables *tables, enum table table, bytes key, bytes *value)
 {
     MDB_val key_val = val_of(key), value_val;

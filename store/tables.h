@@ -41,6 +41,8 @@ struct tables {
 enum bobbin_code tables_open(struct tables *tables, const char *directory, const char *name, enum tables_mode mode,
                              struct bobbin_error *error);
 void tables_close(struct tables *tables);
+/* Puts a draft to use, once it has been renamed to `path`. */
+void tables_adopt(struct tables *tables, const char *path);
 
 enum bobbin_code tables_fault(const struct tables *tables, struct bobbin_error *error);
 

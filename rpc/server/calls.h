@@ -7,6 +7,7 @@
 #include "rpc/server/lease.h"
 #include "rpc/server/service.h"
 #include "scheduler/scheduler.h"
+#include "store/compact.h"
 #include "store/snapshot.h"
 
 struct call {
@@ -52,6 +53,15 @@ struct snapshot_slot {
     int64_t used_ms;
 };
 
+/* The latest compaction. */
+struct compacting {
+    uint64_t id;
+    struct compaction *compaction; /* NULL once it has ended. */
+    struct lease caller;
+    struct store_compaction report;
+    struct bobbin_error outcome;
+};
+
 struct service {
     const char *directory;
     struct store *store;
@@ -67,6 +77,7 @@ struct service {
     struct bobbin_error obstacle; /* To a term. It stands until the records or the configuration change. */
     int64_t clock_offset_ms;      /* From the clock that never steps to the scheduler's. */
     struct unstored unstored;
+    struct compacting compacting;
 
     struct call waiting[SERVICE_GROUP_MAX]; /* For the next flush. */
     size_t waiting_count;
@@ -106,6 +117,11 @@ void snapshots_close(struct service *service);
 
 /* status.c */
 call_handler call_status, call_recovered;
+
+/* compaction.c */
+call_handler call_compact;
+/* Keeps up with the writes, and clears away a compaction that has failed or lost its caller. */
+void compacting_tend(struct compacting *compacting);
 
 /* credentials.c */
 call_handler call_credentials;

@@ -32,6 +32,7 @@ static const struct command {
     {RPC__REQUEST__CALL_OPEN_SNAPSHOT, RPC__ROLE__ADMIN, call_open_snapshot},
     {RPC__REQUEST__CALL_READ_SNAPSHOT, RPC__ROLE__ADMIN, call_read_snapshot},
     {RPC__REQUEST__CALL_CLOSE_SNAPSHOT, RPC__ROLE__ADMIN, call_close_snapshot},
+    {RPC__REQUEST__CALL_COMPACT, RPC__ROLE__ADMIN, call_compact},
     {RPC__REQUEST__CALL_CREDENTIALS, RPC__ROLE__ADMIN, call_credentials},
     {RPC__REQUEST__CALL_TAKEOVER, RPC__ROLE__ADMIN, call_takeover},
 };
@@ -78,6 +79,7 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
     if (service == NULL)
         return BOBBIN_OK;
     snapshots_close(service);
+    compaction_close(service->compacting.compaction, &(struct bobbin_error){0});
     enum bobbin_code code = store_close(service->store, error);
     term_end(service, NULL);
     survey_drop(service);
@@ -218,6 +220,7 @@ enum bobbin_code service_tend(struct service *service, struct bobbin_error *erro
 {
     lease_advance(&service->lease, system_now_ms());
     snapshots_tend(service);
+    compacting_tend(&service->compacting);
     if (service->term.scheduler != NULL) {
         scheduler_tick(service->term.scheduler, term_now_ms(service));
         unstored_collect(service);
