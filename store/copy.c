@@ -133,7 +133,8 @@ enum bobbin_code copy_advance(struct copy *copy, struct allowance allowance, str
         return BOBBIN_OK;
     copy->pass++;
     copy->cursor.len = 0;
-    return tables_commit(draft_tables(copy), error);
+    bool reads_draft = !copy_is_complete(copy) && !passes[copy->pass].copies;
+    return reads_draft ? tables_commit(draft_tables(copy), error) : BOBBIN_OK;
 }
 
 /* Catching up */
@@ -173,7 +174,7 @@ enum bobbin_code copy_catch_up(struct copy *copy, struct bobbin_error *error)
     for (size_t i = 0; i < copy->changed_count && code == BOBBIN_OK; i++) {
         bytes key = copy->changed[i], value;
         code = mirror_change(copy, key, error);
-        owed.bytes += tables_get(&copy->store->tables, TABLE_RECORDS, key, &value) ? cost_of(key, value) : 0;
+        owed.bytes += tables_get(&copy->store->tables, TABLE_RECORDS, key, &value) ? 2 * cost_of(key, value) : 0;
     }
     arena_reset(&copy->arena);
     copy->changed = NULL;

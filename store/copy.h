@@ -32,7 +32,7 @@ struct copy {
 void copy_begin(struct copy *copy, struct draft *draft, struct store_compaction *report);
 void copy_end(struct copy *copy);
 
-/* Takes over what has changed in the store. It also advances by as much, so that no rate of writes can outrun it. */
+/* Takes over what has changed in the store. It also advances by twice as much, so that writes cannot outrun it. */
 enum bobbin_code copy_catch_up(struct copy *copy, struct bobbin_error *error);
 /* These two need it to have caught up. */
 enum bobbin_code copy_advance(struct copy *copy, struct allowance allowance, struct bobbin_error *error);

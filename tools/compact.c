@@ -37,7 +37,7 @@ static enum bobbin_code begin_in_turn(struct job *job, Rpc__Compact *compact, st
     int64_t deadline_ms = system_now_ms() + patience_s * 1000;
     enum bobbin_code code = call(job, compact, report, ended, error);
     if (code == BOBBIN_HELD)
-        log_line(LOG_INFO, "waiting for another compaction to end");
+        log_line(LOG_WARNING, "waiting for another compaction to end");
     while (code == BOBBIN_HELD && system_now_ms() < deadline_ms) {
         usleep(RETRY_MICROSECONDS);
         code = call(job, compact, report, ended, error);

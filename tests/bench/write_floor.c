@@ -1,14 +1,17 @@
 /* Writes each file in a folder, one at a time, and prints the seconds that each took: either through libbobbin, or by
- * the least that any durable server on nng must do, one echo and one flush. Both go over ipc. */
+ * the least that any durable server on nng must do, one echo and one flush. Both go over ipc. Given a command, it
+ * writes them round and round while that runs, and prints the longest that each took. */
 #include "tests/bench/floor.h"
 
 #include <bobbin.h>
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { RECORD_MAX = 1 << 17, LOG_BYTES = 8 << 20, SECTOR = 4096 };
@@ -69,7 +72,9 @@ static void time_each(struct records records, void (*write_one)(void *, const st
     for (int i = 0; i < records.count; i++) {
         double start = now();
         write_one(context, &records.all[i]);
-        records.all[i].seconds = now() - start;
+        double seconds = now() - start;
+        if (seconds > records.all[i].seconds)
+            records.all[i].seconds = seconds;
     }
 }
 
@@ -81,14 +86,29 @@ static void write_to_bobbin(void *client, const struct record *record)
         errx(1, "%s", error.message);
 }
 
-static void time_bobbin(struct records records)
+static void time_during(char **command, struct records records, struct bobbin *client)
+{
+    pid_t child;
+    int status = 0;
+    if (posix_spawn(&child, command[0], NULL, NULL, command, environ) != 0)
+        errx(1, "cannot run %s", command[0]);
+    while (waitpid(child, &status, WNOHANG) == 0)
+        time_each(records, write_to_bobbin, client);
+    if (status != 0)
+        errx(1, "%s failed", command[0]);
+}
+
+static void time_bobbin(struct records records, char **command)
 {
     struct bobbin *client;
     struct bobbin_error error;
     if (bobbin_connect(&(struct bobbin_options){.data = "."}, &client, &error) != BOBBIN_OK ||
         bobbin_claim(client, "write_floor", 0, &error) != BOBBIN_OK)
         errx(1, "%s", error.message);
-    time_each(records, write_to_bobbin, client);
+    if (command[0] == NULL)
+        time_each(records, write_to_bobbin, client);
+    else
+        time_during(command, records, client);
     bobbin_close(client);
 }
 
@@ -132,14 +152,15 @@ static void time_floor(struct records records)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4 || (strcmp(argv[1], "bobbin") != 0 && strcmp(argv[1], "floor") != 0))
-        errx(2, "usage: write_floor bobbin DATA RECORDS, or write_floor floor SCRATCH RECORDS; paths are absolute");
+    if (argc < 4 || (strcmp(argv[1], "bobbin") != 0 && strcmp(argv[1], "floor") != 0))
+        errx(2, "usage: write_floor bobbin DATA RECORDS [COMMAND...], or write_floor floor SCRATCH RECORDS; "
+                "paths are absolute");
     static struct records records;
     records = read_records(argv[3]);
     if (chdir(argv[2]) != 0)
         err(1, "enter %s", argv[2]);
     if (strcmp(argv[1], "bobbin") == 0)
-        time_bobbin(records);
+        time_bobbin(records, argv + 4);
     else
         time_floor(records);
     for (int i = 0; i < records.count; i++)

@@ -1,3 +1,4 @@
+#include "store/compact.h"
 #include "store/key.h"
 #include "store/seal.h"
 #include "tests/store/fixture.h"
@@ -12,7 +13,7 @@ STORE_SUITE(store_damage);
 
 enum { IN_KEY = -1, IN_CHECKSUM = 0, IN_CONTENTS = 6 };
 
-/* Flips a bit of the row that `change` wrote, at an offset from its value. Compacting leaves one copy to look for. */
+/* Flips a bit of the row that `change` wrote, at an offset from its value. LMDB may leave idle copies of it. */
 static void damage(const Store__Change *change, int offset)
 {
     close_store();
@@ -21,7 +22,8 @@ static void damage(const Store__Change *change, int offset)
     bytes sealed = seal(&sealer, change->key, change->value), file = scratch_read(TABLES);
     uint8_t *found = memmem(file.data, file.len, sealed.data, sealed.len);
     cr_assert_not_null(found);
-    found[offset] ^= 4;
+    for (; found != NULL; found = memmem(found + 1, file.data + file.len - found - 1, sealed.data, sealed.len))
+        found[offset] ^= 4;
     scratch_write(TABLES, file);
     sealer_free(&sealer);
     ASSERT_OK(open_store());
@@ -135,4 +137,27 @@ Test(store_damage, compaction_leaves_a_damaged_store_as_it_is)
     bytes before = scratch_read(TABLES);
     ASSERT_FAILS(store_compact(store_directory, &(struct store_compaction){0}, &last_error), BOBBIN_DAMAGED, "verify");
     cr_assert(bytes_equal(scratch_read(TABLES), before));
+}
+
+static enum bobbin_code compact_open_store(void)
+{
+    struct store_compaction report = {0};
+    struct compaction *compaction;
+    ASSERT_OK(compaction_begin(store, 1, true, &report, &compaction, &last_error));
+    while (!compaction_has_ended(compaction))
+        compaction_step(compaction);
+    return compaction_close(compaction, &last_error);
+}
+
+Test(store_damage, an_open_store_outlives_a_compaction_that_meets_damage_and_keeps_what_is_set_aside)
+{
+    write_two_apps(false);
+    damage(put_sample(APP_2), IN_CONTENTS);
+    ASSERT_FAILS(compact_open_store(), BOBBIN_DAMAGED, "verify");
+    const char *intact = loaded(BOBBIN_ANY_KIND), *raised = alarms();
+    ASSERT_OK(compact_open_store());
+    reopen_store();
+    cr_assert_eq(store_status(store).set_aside, 1);
+    cr_assert_str_eq(alarms(), raised);
+    cr_assert_str_eq(loaded(BOBBIN_ANY_KIND), intact);
 }

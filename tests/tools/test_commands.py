@@ -167,10 +167,9 @@ def test_no_command_takes_a_missing_empty_or_cut_file_for_a_store(store, size, w
     assert (tables.stat().st_size if tables.exists() else None) == size
 
 
-def test_a_second_server_and_compaction_are_refused_and_the_first_serves_on(store):
+def test_a_second_server_is_refused_and_the_first_serves_on(store):
     store.serve()
     assert "another server" in store.error("serve")
-    assert "in use" in store.error("compact")
     assert store.status()["serving"]
 
 

@@ -16,7 +16,7 @@ SHIM = BUILD / "shim.so"
 JOURNAL_BYTES = 48 << 10
 COUNTED = {"mkdir", "create", "write", "allocate", "rename", "sync", "failed-sync"}
 # A sync's site is the path to it from the nearest of these functions.
-ENTRANCES = {"store_init", "store_open", "store_write", "store_commit", "store_close", "store_compact"}
+ENTRANCES = {"store_init", "store_open", "store_write", "store_commit", "store_close", "compaction_step"}
 ENTRANCES |= {"space_allocate", "grants_add", "authority_issue"}
 
 # Besides the shim's: "promise", with a name and a value in `data`, and "image", which replaces the disk.
@@ -92,6 +92,7 @@ class Scenario:
         self.random, self.fault = Random(seed), fault
         self.writers = [Writer(cluster, alone=writers == 1) for cluster in range(1, writers + 1)]
         self.events, self.claim, self.generation = [], None, 0
+        self.compactions, self.compacting = 0, False
         write_image(self.store.data, None)
 
     def promise(self, name, value):
@@ -147,26 +148,36 @@ class Scenario:
         self.claim = self.claim or connection.numbered(claim=rpc.Claim(name=b"holder"))
         self.generation = self.generation or connection.exchange(self.claim).generation
 
-    def work(self, rounds, idle):
+    def compact_a_step(self, connection):
+        """Once a compaction has ended, well or not, the next call begins another."""
+        reply = connection.call(compact={"id": self.compactions + 1, "begin": not self.compacting})
+        self.compacting = bool(reply.compaction.step)
+        self.compactions += not self.compacting
+        assert reply.code == rpc.OK or self.fault, reply.message
+
+    def work(self, rounds, idle, compacting):
         connections = {writer: self.store.connect() for writer in self.writers}
         self.hold(self.store.connect())
         for connection in connections.values():
             connection.generation = self.generation
+        admin, self.compacting = self.store.connect(), False
         for _ in range(rounds):
             active = self.random.sample(self.writers, self.random.randint(1, len(self.writers)))
             for writer in active:
                 writer.send(connections[writer], self.random)
             for writer in active:
                 writer.receive(connections[writer])
+            if compacting:
+                self.compact_a_step(admin)
         if idle:
             time.sleep(0.3)
 
-    def serve(self, rounds, kill_at=None, idle=False, reserve=None, **shim):
+    def serve(self, rounds, kill_at=None, idle=False, reserve=None, compacting=False, **shim):
         self.promise("wiped", False)
         reserve = reserve or self.random.choice(["256K", "512K", "1M"])
         try:
             if self.store.start("--reserve", reserve, env=self.environment(kill_at, **shim)):
-                self.work(rounds, idle)
+                self.work(rounds, idle, compacting)
                 self.store.server.terminate()
         except (ConnectionError, FileNotFoundError):
             pass  # The server has met its fault, as collect checks.
@@ -205,6 +216,7 @@ def whole_life(scenario):
     scenario.serve(14)
     scenario.serve(9, kill_at=20)
     scenario.serve_on_full_disk(9, first_size=500_000)  # Which cannot fit.
+    scenario.serve(13, compacting=True)
     scenario.credentials()
     scenario.compact()
     scenario.serve(3)
@@ -224,7 +236,7 @@ def random_life(scenario):
         elif choice > 0.85:
             scenario.serve_on_full_disk(random.randint(3, 12), kill_at)
         else:
-            scenario.serve(random.randint(3, 25), kill_at, idle=choice < 0.3)
+            scenario.serve(random.randint(3, 25), kill_at, idle=choice < 0.3, compacting=choice > 0.65)
         if random.random() < 0.4:
             scenario.power_cut()
     return scenario

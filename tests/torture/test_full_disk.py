@@ -102,6 +102,24 @@ def test_a_full_disk_refuses_new_apps_only_and_clears_by_itself(store, report):
     report(f"full disk: {accepted} apps filled it")
 
 
+@pytest.mark.parametrize("steps", [0, 2, 9])
+def test_a_disk_that_fills_ends_a_compaction_and_harms_no_write(store, steps):
+    manager, admin = ResourceManager(store.serve("--reserve", "4M"), "rm1", {}), store.connect()
+    assert all(manager.submit(number).code == rpc.OK for number in range(300))
+    assert admin.call(compact={"id": 1, "begin": True}).code == rpc.OK
+    assert all(admin.call(compact={"id": 1}).compaction.step != "finishing" for _ in range(steps))
+    ballast = fill_disk(store, "rest")
+    for number in range(20):
+        manager.finish(number)
+    while (reply := admin.call(compact={"id": 1})).compaction.step:
+        pass
+    assert reply.code == rpc.FULL and "Free some space" in reply.message
+    assert not (store.data / "data.mdb.new").exists() and "Free some space" in store.error("compact")
+    ballast.unlink()
+    store.run("compact")
+    assert manager.submit(300).code == rpc.OK and manager.connection.load() == manager.records
+
+
 def test_a_batch_that_touches_too_many_pages_is_refused_and_halves_get_through(store):
     manager = ResourceManager(store.serve("--reserve", "2M"), "rm1", {})
     for first in range(0, 12_000, 40):

@@ -35,6 +35,7 @@ def test_the_trace_is_complete_and_covers_kills_recycling_refusals_and_large_rec
     assert max(len(value) for records in scenario.writers[0].history for value in records.values()) > JOURNAL_BYTES
     first_frames = [event for event in scenario.events if event[:3] == ("write", "journal", 4096) and any(event.data)]
     assert len(first_frames) > 5 and scenario.writers[0].refusals > 0
+    assert scenario.compactions > 0
     assert any(event.operation == "killed" for event in scenario.events)
 
 

@@ -47,6 +47,7 @@ CALLS = {
     "open a snapshot": ({"open_snapshot": {}}, False),
     "read a lost snapshot": ({"read_snapshot": {"number": 1}}, False),
     "close a snapshot": ({"close_snapshot": 1}, False),
+    "compact": ({"compact": {"id": 7, "begin": True}}, False),
     "recovered": ({"recovered": {}}, False),
     "schedule": ({"schedule": calls.Call(list_apps={}).SerializeToString()}, False),
     "takeover": ({"takeover": {}}, False),

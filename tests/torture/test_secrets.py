@@ -158,8 +158,8 @@ def test_no_error_about_a_bad_record_or_secret_quotes_it(planted):
     assert not planted.shows_in(("".join(messages) + store.log()).encode())
 
 
-@pytest.mark.parametrize("damaged", [False, True])
-def test_removal_and_compaction_leave_no_secret_in_any_file(planted, damaged):
+@pytest.mark.parametrize(("damaged", "serving"), [(False, False), (True, False), (True, True)])
+def test_removal_and_compaction_leave_no_secret_in_any_file(planted, damaged, serving):
     store = planted.store
     store.stop()
     assert MARKER in (store.data / "journal").read_bytes() and MARKER in (
@@ -168,6 +168,8 @@ def test_removal_and_compaction_leave_no_secret_in_any_file(planted, damaged):
     if damaged:  # A record that is set aside holds its secrets too.
         (store.data / "data.mdb").write_bytes(tables.replace(b"shuffle", b"shuffly"))
         assert not planted.shows_in(shown := planted.default_output()) and b"set aside" in shown
+    if serving:
+        store.serve()
     store.run("remove", *(record_id for record_id in planted.ids if record_id != ATTEMPT))
     assert planted.shows_in(planted.files())
     store.run("compact")

@@ -5,15 +5,17 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Offline compaction of a store that has lost the older half of its apps. */
+/** Compaction of a 2 GB store. */
 final class Compaction {
     private static final double FULL_BYTES = 2e9 * Settings.SCALE;
+    private static final double PAUSE_LIMIT_SECONDS = 0.1;
     private static final String FILE = "data.mdb";
 
     private final Bench bench;
     private final Path original;
     private final int appsLeft;
 
+    /** The store loses the older half of its apps. */
     private Compaction(Bench bench) throws Exception {
         this.bench = bench;
         BobbinServer server = bench.newStore(BobbinServer::new);
@@ -26,7 +28,7 @@ final class Compaction {
         }
         appsLeft = apps - apps / 2;
         server.stop();
-        Bench.log("  %d apps left, using %d of %d MB", appsLeft, bytesInUse() / 1_000_000,
+        Bench.log("  %d apps left, using %d of %d MB", appsLeft, bytesInUse(original) / 1_000_000,
             server.diskBytes() / 1_000_000);
     }
 
@@ -35,10 +37,27 @@ final class Compaction {
         return Duel.medians(Side.eachRound(store::compact).repeated(1, 3), Side.eachRound(store::copy).repeated(1, 3));
     }
 
+    /** Nothing is removed, so all of it is copied. The worst round counts. */
+    static Figures longestPause(Bench bench) throws Exception {
+        BobbinServer server = bench.newStore(BobbinServer::new);
+        grow(server);
+        Path records = WriteFloor.records(bench);
+        double longest = 0;
+        for (int round = 0; round < 3; round++) {
+            bench.settle();
+            double seconds = Child.run(WriteFloor.PROGRAM, "bobbin", server.data, records, BobbinServer.COMMAND,
+                "compact", "--data", server.data).lines().filter(line -> !line.startsWith("Compacted from"))
+                .mapToDouble(Double::parseDouble).max().orElseThrow();
+            Bench.log("  ours   %s", Report.shown(seconds));
+            longest = Math.max(longest, seconds);
+        }
+        return new Figures(longest, PAUSE_LIMIT_SECONDS);
+    }
+
     /** Returns the number of apps that it took. */
-    private int grow(BobbinServer server) throws Exception {
+    private static int grow(BobbinServer server) throws Exception {
         Population more = Population.usual(Settings.scaled(20_000));
-        while (bytesInUse() < FULL_BYTES) {
+        while (bytesInUse(server.data) < FULL_BYTES) {
             server.fill(more);
             more = more.next();
         }
@@ -46,8 +65,8 @@ final class Compaction {
     }
 
     /** The file's length would count the space that the server holds in reserve. */
-    private long bytesInUse() throws IOException {
-        JsonNode status = BobbinServer.status(original);
+    private static long bytesInUse(Path data) throws IOException {
+        JsonNode status = BobbinServer.status(data);
         return status.get("file_bytes").asLong() - status.get("free_bytes").asLong();
     }
 

@@ -30,6 +30,7 @@ public final class Main {
         new Row("memory", "ZooKeeper", MEGABYTES, 20, Footprint::memory),
         new Row("disk", LEVELDB_STORE, MEGABYTES, 1, Footprint::disk),
         new Row("compact", "mdb_copy -c and a sync", MILLISECONDS, 0.6, Compaction::measure),
+        new Row("compact-pause", "the limit", MILLISECONDS, 1, Compaction::longestPause),
         new Row("allocate", "CapacityScheduler", CONTAINERS_A_SECOND, 20, Placement::againstHadoop),
         new Row("preempt", "ProportionalCapacityPreemptionPolicy", MILLISECONDS, 20, Preemption::measure),
         new Row("admit", "InMemoryPlan", MICROSECONDS, 50, Admission::againstHadoop),

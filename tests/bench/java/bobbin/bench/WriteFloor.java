@@ -5,17 +5,23 @@ import java.nio.file.Path;
 
 /** Gives write_floor.c its records and a server, and lets it do the timing. */
 final class WriteFloor {
-    private static final Path PROGRAM = Settings.BUILD.resolve("bench/write_floor");
+    static final Path PROGRAM = Settings.BUILD.resolve("bench/write_floor");
     private static final Population LIVE_APPS = new Population(1, 1, Settings.scaled(5000), 1, 0);
 
     private WriteFloor() {
     }
 
     static Figures measure(Bench bench) throws Exception {
-        Path records = bench.newDirectory("records");
-        LIVE_APPS.forEachApp(entries -> Files.write(records.resolve(entries.get(0).id()), entries.get(0).value()));
+        Path records = records(bench);
         return Duel.medians(Side.eachRound(() -> throughBobbin(bench, records)),
             Side.eachRound(() -> medianSeconds(bench, "floor", bench.newDirectory("floor"), records)));
+    }
+
+    /** A folder with a file for each app. */
+    static Path records(Bench bench) throws Exception {
+        Path records = bench.newDirectory("records");
+        LIVE_APPS.forEachApp(entries -> Files.write(records.resolve(entries.get(0).id()), entries.get(0).value()));
+        return records;
     }
 
     private static double throughBobbin(Bench bench, Path records) throws Exception {
