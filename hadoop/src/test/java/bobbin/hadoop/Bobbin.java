@@ -13,6 +13,7 @@ import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /** A real store, its server and its command line. */
 public final class Bobbin {
@@ -60,6 +61,7 @@ public final class Bobbin {
 
     public Configuration configuration() {
         Configuration conf = new Configuration(false);
+        conf.set(YarnConfiguration.RM_STORE, BobbinRMStateStore.class.getName());
         conf.set(Settings.URL, url);
         conf.set(Settings.CREDENTIALS, credentials("writer").toString());
         return conf;

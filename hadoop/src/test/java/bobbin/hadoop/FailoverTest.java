@@ -19,10 +19,8 @@ import org.apache.hadoop.ha.HAServiceProtocol.HAServiceState;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.protocolrecords.GetDelegationTokenRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RenewDelegationTokenRequest;
-import org.apache.hadoop.yarn.api.protocolrecords.ReservationListRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
-import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.ReservationAllocationState;
 import org.apache.hadoop.yarn.api.records.Token;
@@ -111,14 +109,11 @@ public class FailoverTest {
 
     private void startWork() throws Exception {
         yarn.startNodeManager();
-        String finish = workspace.path("finish").toString();
-        String command =
-            String.join(" ", yarn.command(workspace.path("master"), yarn.site, WaitingMaster.class, finish));
-        job = first.submit("job", ContainerLaunchContext.newInstance(null, null, List.of(command), null, null, null));
+        job = first.submit("job", yarn.waitingMaster(workspace.path("finish")));
         first.await(job, RUNNING);
         token = first.client.getDelegationToken(GetDelegationTokenRequest.newInstance(user)).getRMDelegationToken();
         first.reserve(Yarn.PLAN, Duration.ofHours(1));
-        reservation = onlyReservation(first);
+        reservation = first.onlyReservation();
     }
 
     /** Kills the active ResourceManager with a write still on the network, which arrives after the takeover. */
@@ -145,7 +140,7 @@ public class FailoverTest {
         assertEquals(FinalApplicationStatus.SUCCEEDED, report.getFinalApplicationStatus());
         assertEquals(1, report.getCurrentApplicationAttemptId().getAttemptId());
 
-        ReservationAllocationState recovered = onlyReservation(second);
+        ReservationAllocationState recovered = second.onlyReservation();
         assertEquals(reservation.getReservationId(), recovered.getReservationId());
         assertEquals(reservation.getReservationDefinition(), recovered.getReservationDefinition());
         assertEquals(reservation.getResourceAllocationRequests(), recovered.getResourceAllocationRequests());
@@ -179,14 +174,6 @@ public class FailoverTest {
         long expiry =
             manager.client.renewDelegationToken(RenewDelegationTokenRequest.newInstance(token)).getNextExpirationTime();
         assertEquals(expiry, bobbin.get(bobbin.ids("tokens").get(0)).get("renewDate").asLong());
-    }
-
-    private static ReservationAllocationState onlyReservation(Manager manager) throws Exception {
-        List<ReservationAllocationState> all = manager.client
-            .listReservations(ReservationListRequest.newInstance(Yarn.PLAN, "", -1, -1, true))
-            .getReservationAllocationState();
-        assertEquals(1, all.size());
-        return all.get(0);
     }
 
     private List<String> recoveredApps() throws Exception {

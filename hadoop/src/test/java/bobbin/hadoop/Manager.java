@@ -1,5 +1,7 @@
 package bobbin.hadoop;
 
+import static org.junit.Assert.assertEquals;
+
 import java.net.InetSocketAddress;
 import java.security.PrivilegedExceptionAction;
 import java.time.Duration;
@@ -23,6 +25,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewReservationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.ReservationListRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.ReservationSubmissionRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -34,6 +37,7 @@ import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.ReservationAllocationState;
 import org.apache.hadoop.yarn.api.records.ReservationDefinition;
 import org.apache.hadoop.yarn.api.records.ReservationId;
 import org.apache.hadoop.yarn.api.records.ReservationRequest;
@@ -163,6 +167,14 @@ final class Manager {
             return client.submitReservation(ReservationSubmissionRequest.newInstance(definition, plan, id)) != null;
         });
         return id;
+    }
+
+    ReservationAllocationState onlyReservation() throws Exception {
+        List<ReservationAllocationState> all = client
+            .listReservations(ReservationListRequest.newInstance(Yarn.PLAN, "", -1, -1, true))
+            .getReservationAllocationState();
+        assertEquals(1, all.size());
+        return all.get(0);
     }
 
     void addLabel(String label) throws Exception {

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
@@ -36,7 +37,6 @@ final class Yarn {
         "yarn.scheduler.capacity.maximum-am-resource-percent", "1");
     private static final Map<String, String> SITE = Map.of(
         YarnConfiguration.RECOVERY_ENABLED, "true",
-        YarnConfiguration.RM_STORE, BobbinRMStateStore.class.getName(),
         YarnConfiguration.RM_FAIL_FAST, "false",
         YarnConfiguration.RM_RESERVATION_SYSTEM_ENABLE, "true",
         YarnConfiguration.RM_WORK_PRESERVING_RECOVERY_SCHEDULING_WAIT_MS, "0",
@@ -100,6 +100,12 @@ final class Yarn {
         conf.set("yarn.nodemanager.hostname", "127.0.0.1");
         conf.set(YarnConfiguration.NM_LOG_DIRS, workspace.path("containers").toString());
         return start("nm", conf, NodeManager.class);
+    }
+
+    /** Launches a master that runs until the file exists. */
+    ContainerLaunchContext waitingMaster(Path finish) throws IOException {
+        List<String> words = command(workspace.path("master"), site, WaitingMaster.class, finish.toString());
+        return ContainerLaunchContext.newInstance(null, null, List.of(String.join(" ", words)), null, null, null);
     }
 
     /** Writes a folder of settings for a process, and returns the command that starts it. */
