@@ -2,6 +2,6 @@
 #ifndef STORE_ADVICE_H
 #define STORE_ADVICE_H
 
-#define ADVICE_ON_DAMAGE "Keep the damaged files, and restore the data directory from a copy"
+#define ADVICE_ON_DAMAGE "Stop the server and run `bobbin repair`, or `bobbin restore` a backup"
 
 #endif

@@ -40,10 +40,12 @@ static bool is_listed(const char *name, const char *const *names, size_t count)
     return false;
 }
 
-/* What an interrupted init left behind does not count. */
+/* What an interrupted init or repair left beside its draft does not count. */
+static const char *const leftovers[] = {JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE};
+
 static enum bobbin_code check_empty(const char *directory, struct bobbin_error *error)
 {
-    static const char *const harmless[] = {".", "..", "lost+found", INIT_DRAFT, JOURNAL_FILE};
+    static const char *const harmless[] = {".", "..", "lost+found", INIT_DRAFT};
     if (access(PATH_IN(directory, TABLES_FILE), F_OK) == 0)
         return error_set(error, BOBBIN_MALFORMED, "%s already holds a store", directory);
     bool interrupted = access(PATH_IN(directory, INIT_DRAFT), F_OK) == 0;
@@ -52,11 +54,16 @@ static enum bobbin_code check_empty(const char *directory, struct bobbin_error *
         return error_from_errno(error, "list %s", directory);
     enum bobbin_code code = BOBBIN_OK;
     for (struct dirent *entry; code == BOBBIN_OK && (entry = readdir(listing)) != NULL;) {
-        if (!is_listed(entry->d_name, harmless, COUNT_OF(harmless) - !interrupted))
+        if (!is_listed(entry->d_name, harmless, COUNT_OF(harmless)) &&
+            !(interrupted && is_listed(entry->d_name, leftovers, COUNT_OF(leftovers))))
             code = error_set(error, BOBBIN_MALFORMED, "%s is not empty: it holds %s. Choose a new or empty directory",
                              directory, entry->d_name);
     }
     closedir(listing);
+    if (code == BOBBIN_OK && interrupted) { /* They must not open the next store that is made here. */
+        unlink(PATH_IN(directory, STORE_GRANTS_FILE));
+        unlink(PATH_IN(directory, STORE_AUTHORITY_FILE));
+    }
     return code;
 }
 

@@ -73,6 +73,7 @@ enum bobbin_code write_check_record(const struct record_id *id, bytes value, boo
 enum bobbin_code store_open_locked(const char *directory, int lock, struct store **out, struct bobbin_error *error);
 /* Makes a failure the store's fault, and passes on its code. */
 enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error);
+Store__Frame *store_decode_frame(bytes body); /* On the heap; NULL unless it can be applied. */
 /* These take the state from the last commit, the second with the totals. */
 enum bobbin_code store_read_settings(struct store *store, struct bobbin_error *error);
 enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error);

@@ -190,6 +190,49 @@ enum bobbin_code journal_read(struct journal *journal, uint64_t number, bytes *b
     return code;
 }
 
+static uint64_t size_of_file(const struct journal *journal)
+{
+    struct stat file;
+    return fstat(journal->fd, &file) == 0 ? (uint64_t)file.st_size : 0;
+}
+
+bool journal_open_remains(struct journal *journal, const char *directory, uint64_t store_id)
+{
+    struct bobbin_error ignored;
+    *journal = (struct journal){.path = must(strdup(PATH_IN(directory, JOURNAL_FILE))), .offset = JOURNAL_BLOCK};
+    journal->fd = open(journal->path, O_RDONLY | O_CLOEXEC);
+    struct journal_header *header = &journal->header;
+    if (store_id == 0 && read_at(journal, bytes_of(header, sizeof *header), 0, &ignored) == BOBBIN_OK)
+        store_id = header->store_id;
+    if (read_header(journal, store_id, &ignored) == BOBBIN_OK)
+        return true;
+    *header = (struct journal_header){.store_id = store_id, .size = size_of_file(journal)};
+    return false;
+}
+
+bool journal_is_cut(const struct journal *journal)
+{
+    return size_of_file(journal) < journal->header.size;
+}
+
+bool journal_next_remnant(struct journal *journal, uint64_t position, struct journal_remnant *out)
+{
+    struct bobbin_error ignored;
+    struct frame_header header = {0};
+    uint64_t start = 0;
+    for (; header.number <= position; journal->offset += JOURNAL_BLOCK) {
+        start = journal->offset;
+        if (start + sizeof header > journal->header.size)
+            return false;
+        read_frame_header(journal, start, &header, &ignored);
+    }
+    bytes body = frame_buffer(journal, header.body_size);
+    bool intact = read_at(journal, body, start + sizeof header, &ignored) == BOBBIN_OK &&
+                  checksum(0, body) == header.body_checksum;
+    *out = (struct journal_remnant){header.number, header.body_size == 0, intact ? body : (bytes){0}};
+    return true;
+}
+
 bool journal_fits(const struct journal *journal, size_t body_size)
 {
     return journal->offset + frame_size(body_size) < journal->header.size; /* With a block left for its receipt. */

@@ -41,6 +41,20 @@ void journal_close(struct journal *journal);
  * *body lasts until the next call. */
 enum bobbin_code journal_read(struct journal *journal, uint64_t number, bytes *body, struct bobbin_error *error);
 
+/* For a repair: opens it only to read, whatever its state, and returns whether it has a header. With a `store_id` of 0
+ * it takes any store's. The caller must close `journal`. */
+bool journal_open_remains(struct journal *journal, const char *directory, uint64_t store_id);
+bool journal_is_cut(const struct journal *journal);
+
+struct journal_remnant {
+    uint64_t number;
+    bool is_receipt;
+    bytes body; /* Empty unless it is intact. It lasts until the next call. */
+};
+
+/* Finds the next frame or receipt with a number above `position`. */
+bool journal_next_remnant(struct journal *journal, uint64_t position, struct journal_remnant *out);
+
 bool journal_fits(const struct journal *journal, size_t body_size);
 /* Sets the disk to work on a frame, which is durable only after journal_flush. */
 enum bobbin_code journal_append(struct journal *journal, uint64_t number, const ProtobufCMessage *body,

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#define FORMAT_KEY bytes_of_text("format")
-#define STATE_KEY bytes_of_text("state")
+#define FORMAT_KEY bytes_of_text(STATE_FORMAT_NAME)
+#define STATE_KEY bytes_of_text(STATE_NAME)
 
 static bool get_sealed(struct tables *tables, struct sealer *sealer, bytes key, bytes *value)
 {

@@ -7,6 +7,9 @@
 
 enum { STATE_FORMAT = 1 };
 
+#define STATE_FORMAT_NAME "format"
+#define STATE_NAME "state"
+
 /* Refuses a newer format. The state and all that it points to are on the heap, until state_free. */
 enum bobbin_code state_read(struct tables *tables, Store__State **out, struct bobbin_error *error);
 void state_write(struct tables *tables, const Store__State *state);

@@ -64,14 +64,21 @@ static bool is_well_formed(const Store__Frame *frame)
     return true;
 }
 
-static enum bobbin_code replay_frame(struct store *store, bytes body, struct bobbin_error *error)
+Store__Frame *store_decode_frame(bytes body)
 {
     Store__Frame *frame = store__frame__unpack(NULL, body.len, body.data);
-    if (frame == NULL || !is_well_formed(frame)) {
-        store__frame__free_unpacked(frame, NULL);
+    if (frame == NULL || is_well_formed(frame))
+        return frame;
+    store__frame__free_unpacked(frame, NULL);
+    return NULL;
+}
+
+static enum bobbin_code replay_frame(struct store *store, bytes body, struct bobbin_error *error)
+{
+    Store__Frame *frame = store_decode_frame(body);
+    if (frame == NULL)
         return error_set(error, BOBBIN_DAMAGED, "%s is damaged: a frame cannot be decoded. " ADVICE_ON_DAMAGE,
                          store->journal.path);
-    }
     for (size_t i = 0; i < frame->n_entries; i++)
         apply_entry(store, frame->entries[i], &(struct store_answer){0});
     store__frame__free_unpacked(frame, NULL);

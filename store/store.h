@@ -17,6 +17,10 @@
 #define STORE_QUOTA_MAX (64ULL << 30)
 #define STORE_CLIENTS_MAX 1024
 
+/* The server keeps these in the data directory. */
+#define STORE_GRANTS_FILE "grants"
+#define STORE_AUTHORITY_FILE "authority.pem"
+
 struct store;
 
 /* The only way to make a store. The directory must be empty or absent. */

@@ -19,6 +19,11 @@ enum { FREE_LIST = 0, CATALOGUE = 1 }; /* LMDB's own two tables. */
 
 static const char *const table_names[TABLE_COUNT] = {"meta", "records", "runs", "live", "aside"};
 
+const char *tables_name(enum table table)
+{
+    return table_names[table];
+}
+
 static MDB_val val_of(bytes data)
 {
     return (MDB_val){.mv_size = data.len, .mv_data = data.data};

@@ -22,6 +22,8 @@ enum table {
     TABLE_COUNT,
 };
 
+const char *tables_name(enum table table);
+
 enum tables_mode {
     TABLES_EXISTING,
     TABLES_DRAFT, /* A new file that is not in use yet, and is synced only by tables_sync. */

@@ -66,12 +66,17 @@ bytes tally_seek(struct tables *tables, enum table table, bytes prefix, bytes fr
     return key;
 }
 
+uint32_t tally_digest(enum table table, bytes prefix, struct tally tally)
+{
+    return checksum(checksum(table, prefix), bytes_of(&tally, sizeof tally));
+}
+
 /* `sign` is 1 to count a stored tally and -1 to take it out again. */
 static void count_in(struct totals *totals, enum table table, bytes prefix, struct tally tally, int64_t sign)
 {
     if (tally.records == 0 || prefix.len == 0 || prefix.len > KEY_MAX || prefix.data[0] >= BOBBIN_KINDS)
         return;
-    totals->digest += sign * checksum(checksum(table, prefix), bytes_of(&tally, sizeof tally));
+    totals->digest += sign * tally_digest(table, prefix, tally);
     if (table == TABLE_LIVE) {
         totals->live_apps += sign;
         return;

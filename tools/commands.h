@@ -4,6 +4,7 @@
 
 #include "rpc/client/client.h"
 #include "scheduler/config/config.h"
+#include "store/counters.h"
 #include "tools/options.h"
 
 #include <jansson.h>
@@ -46,7 +47,11 @@ void job_report_ids(const struct job *job, const char *verb); /* The operands, o
 
 /* quarantine.c */
 command command_quarantine, command_quarantine_list, command_quarantine_restore, command_quarantine_get;
-const char *quarantine_cause_name(enum aside_cause cause);
+struct table;
+void quarantine_show(const Rpc__SetAside *record, bool json, struct table *table);
+
+/* repair.c */
+command command_repair;
 
 /* submit.c: the one in --user, or else this account. */
 enum bobbin_code job_find_user(struct job *job, const char **out, struct bobbin_error *error);
@@ -56,6 +61,7 @@ enum bobbin_code job_parse_priority(struct job *job, const char *text, int32_t *
 
 /* conf.c */
 struct config_source job_config_source(const struct job *job);
+enum bobbin_code job_epoch_terms(const struct job *job, struct counter_terms *out, struct bobbin_error *error);
 /* Warns of each setting that is not implemented. The caller must free *out. */
 enum bobbin_code job_load_config(const struct job *job, struct config **out, struct bobbin_error *error);
 

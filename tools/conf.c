@@ -18,3 +18,14 @@ enum bobbin_code job_load_config(const struct job *job, struct config **out, str
         log_line(LOG_WARNING, "%s", (*out)->unimplemented[i]);
     return code;
 }
+
+enum bobbin_code job_epoch_terms(const struct job *job, struct counter_terms *out, struct bobbin_error *error)
+{
+    struct config *config;
+    struct config_source source = job_config_source(job);
+    if (config_load(&source, NULL, &config, error) != BOBBIN_OK)
+        return error_code(error);
+    *out = (struct counter_terms){.epoch_base = config->epoch_base, .epoch_range = config->epoch_range};
+    config_free(config);
+    return BOBBIN_OK;
+}

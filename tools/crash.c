@@ -28,9 +28,7 @@ void crash_explain(const char *directory)
 {
     static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
     snprintf(explanation, sizeof explanation,
-             " while using the store in %s, which may be damaged. Run `bobbin compact`, which checks the records and "
-             "rebuilds "
-             "the pages around them. If that crashes or fails too: " ADVICE_ON_DAMAGE "\n",
+             " while using the store in %s, which may be damaged. " ADVICE_ON_DAMAGE "\n",
              TEXT_SHOWN(bytes_of_text(directory)));
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i], &(struct sigaction){.sa_sigaction = report, .sa_flags = SA_SIGINFO | SA_RESETHAND}, NULL);

@@ -64,6 +64,8 @@ static const struct command_row {
      command_backup},
     {"restore", " FILE", 1, 1, " data conf json ", "Replace a stopped store with a backup, and keep the old files",
      command_restore},
+    {"repair", "", 0, 0, " data output conf json ", "Salvage a damaged store into a new one, and list what was lost",
+     command_repair},
     {"compact", "", 0, 0, CONNECTION "json ", "Shrink the store, and erase removed secrets", command_compact},
     {"import", " SOURCE", 1, 1, " data zk-auth force json ",
      "Fill an empty store from zk://HOST:PORT/PATH, leveldb:DIR, fs:DIR or jsonl:FILE", command_import},

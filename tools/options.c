@@ -40,7 +40,7 @@ static const struct option_row {
     {FIELD(raw), FLAG, "", "Hadoop's own bytes rather than JSON or a table", 0, 0},
     {FIELD(secrets), FLAG, "", "Show tokens, keys, commands and environments", 0, 0},
     {FIELD(role), TEXT, "ROLE", "reader, writer or admin", 0, 0},
-    {FIELD(output), TEXT, "FILE", "The new file to write the credentials to", 0, 0},
+    {FIELD(output), TEXT, "PATH", "The new file for credentials, or the new directory for a repaired store", 0, 0},
     {FIELD(name), TEXT, "NAME", "Its name; for credentials, the one to revoke them by (their file's)", 0, 0},
     {FIELD(revoke), TEXT, "NAME", "End the access of these credentials", 0, 0},
     {FIELD(file), TEXT, "FILE", "Hadoop's submission context as JSON, or - for stdin", 0, 0},

@@ -3,7 +3,6 @@
 #include "tools/commands.h"
 #include "tools/output.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 struct search {
@@ -13,7 +12,7 @@ struct search {
     size_t namesakes;     /* Of the first: a reservation may be in several plans. */
 };
 
-const char *quarantine_cause_name(enum aside_cause cause)
+static const char *cause_name(Rpc__SetAside__Cause cause)
 {
     static const char *const names[] = {"unknown", "hand", "damaged", "doubtful", "lost"};
     return names[(size_t)cause < COUNT_OF(names) ? cause : 0];
@@ -69,7 +68,7 @@ static enum bobbin_code check_restorable(struct job *job, const char *id, struct
         return BOBBIN_OK;
     return error_set(error, BOBBIN_DAMAGED,
                      "%s is %s, so it cannot be restored. `bobbin quarantine get` gives what is left of it",
-                     TEXT_SHOWN(bytes_of_text(search.first->id)), quarantine_cause_name((enum aside_cause)cause));
+                     TEXT_SHOWN(bytes_of_text(search.first->id)), cause_name(cause));
 }
 
 static enum bobbin_code move_records(struct job *job, Rpc__Change__Action action, struct bobbin_error *error)
@@ -104,22 +103,26 @@ enum bobbin_code command_quarantine_restore(struct job *job, struct bobbin_error
     return move_records(job, RPC__CHANGE__ACTION__RESTORE, error);
 }
 
-static void print_record(struct search *search, const Rpc__SetAside *record)
+void quarantine_show(const Rpc__SetAside *record, bool json, struct table *table)
 {
-    const char *cause = quarantine_cause_name((enum aside_cause)record->cause);
-    if (search->job->options.json)
+    const char *cause = cause_name(record->cause);
+    if (json) {
         output_json(json_pack("{ss ss* ss sI sb}", "id", record->id, "plan", record->plan, "cause", cause, "bytes",
                               (json_int_t)record->size, "holds_app_back", record->holds_app_back));
-    else
-        TABLE_ADD_TEXTS(&search->table, record->id, record->plan == NULL ? "-" : record->plan, cause,
-                        SIZE_SHOWN(record->size), record->holds_app_back ? "yes" : "no");
+        return;
+    }
+    if (table->columns == 0)
+        TABLE_ADD_TEXTS(table, "ID", "PLAN", "CAUSE", "SIZE", "HOLDS APP BACK");
+    TABLE_ADD_TEXTS(table, record->id, record->plan == NULL ? "-" : record->plan, cause, SIZE_SHOWN(record->size),
+                    record->holds_app_back ? "yes" : "no");
 }
 
-static enum bobbin_code print_page(void *search, const Rpc__Reply *page, struct bobbin_error *error)
+static enum bobbin_code print_page(void *context, const Rpc__Reply *page, struct bobbin_error *error)
 {
     (void)error;
+    struct search *search = context;
     for (size_t i = 0; i < page->n_aside; i++)
-        print_record(search, page->aside[i]);
+        quarantine_show(page->aside[i], search->job->options.json, &search->table);
     return BOBBIN_OK;
 }
 
@@ -128,8 +131,6 @@ enum bobbin_code command_quarantine_list(struct job *job, struct bobbin_error *e
     struct search search = {.job = job};
     if (job_connect(job, WITHOUT_RECOVERY, error) != BOBBIN_OK)
         return error_code(error);
-    if (!job->options.json)
-        TABLE_ADD_TEXTS(&search.table, "ID", "PLAN", "CAUSE", "SIZE", "HOLDS APP BACK");
     enum bobbin_code code = search_aside(&search, (Rpc__Aside)RPC__ASIDE__INIT, print_page, error);
     table_finish(&search.table);
     return code;

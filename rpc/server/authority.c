@@ -2,12 +2,13 @@
 
 #include "base/file.h"
 #include "base/system.h"
+#include "store/store.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
-#define AUTHORITY_FILE "authority.pem"
+#define AUTHORITY_FILE STORE_AUTHORITY_FILE
 
 enum { AUTHORITY_FILE_MAX = 64 << 10 };
 

@@ -1,10 +1,11 @@
 #include "rpc/server/grants.h"
 
 #include "base/file.h"
+#include "store/store.h"
 
 #include <openssl/sha.h>
 
-#define GRANTS_FILE "grants"
+#define GRANTS_FILE STORE_GRANTS_FILE
 
 enum { GRANTS_FILE_MAX = 1 << 20 };
 

@@ -193,7 +193,6 @@ class Subject:
         if outputs[STATUS] not in (None, self.outputs[STATUS]):  # A lost record that is written anew counts twice.
             assert not whole and recovered(outputs[STATUS]) == recovered(self.outputs[STATUS]), "status is wrong"
         assert whole or outputs["verify",] is None, "verify missed it"
-        assert not CRASHES or outputs["verify",] is None or outputs["compact",], "the advice on a crash is no use"
         assert not CRASHES or damage[0] == "data.mdb", "only LMDB's pages may lead to a signal"
         return "reported after a signal" if CRASHES else "harmless" if whole else "reported"
 

@@ -6,7 +6,10 @@ from random import Random
 import model
 import protocol_pb2 as rpc
 import pytest
+from effort import effort
 from harness import app
+from images import moments
+from scenario import Event, read_trace, shimming, write_image
 
 APP, OTHER = model.app_id(1, 1), model.app_id(1, 2)
 FIRST, SECOND, THIRD = (f"appattempt_1_0001_{number:06}" for number in (1, 2, 3))
@@ -44,8 +47,8 @@ def test_an_app_takes_its_attempts_along_and_brings_them_back(store, family, ser
     assert aside(store) == {APP: "hand", FIRST: "hand", SECOND: "hand"}
     assert (store.ids("apps"), store.ids("attempts"), store.status()["live_apps"]) == ([OTHER], [], 1)
     assert store.run("quarantine", "get", APP).stdout == family[APP]
-    for command in (("status",), ("verify",), ("list", "apps"), ("get", APP), ("rehearse",), ("quarantine", "list")):
-        result = store.run(*command, status=int(command[0] in ("get", "rehearse")))
+    for command in (("status",), ("verify",), ("list", "apps"), ("get", APP), ("quarantine", "list")):
+        result = store.run(*command, status=int(command[0] == "get"))
         said = result.stdout + result.stderr
         assert b"damaged" not in said and (b"quarantine" in said or b"hand" in said)
     store.run("quarantine", "restore", APP)
@@ -146,3 +149,34 @@ def test_what_would_trip_a_recovery_is_a_problem_with_a_way_out(store):
     assert all(part in line and "`bobbin remove" in line for part, line in zip(expected, problems, strict=True))
     store.run("remove", FIRST, "appattempt_1_0002_000001", "RMDelegationToken_1", "version")
     store.run("verify")
+
+
+def test_a_power_cut_or_full_disk_leaves_a_family_all_aside_or_all_in_place(shimmed, report):
+    write(shimmed, model.put_app(1, 1, FILLER), model.put_attempt(1, 1, 1, FILLER * 30), model.put_app(1, 2))
+    shimmed.serve("--reserve", "256K").stop()
+    shimmed.run("compact")
+    records, random, trace, images = load(shimmed), Random(1), shimmed.folder / "trace", 0
+    in_place, set_aside = ([APP, OTHER], {}), ([OTHER], {APP: "hand", FIRST: "hand"})
+
+    def state():
+        shimmed.run("verify")
+        return shimmed.ids("apps"), aside(shimmed)
+
+    for command, old, new in (("quarantine",), in_place, set_aside), (("quarantine", "restore"), set_aside, in_place):
+        before = {path.name: path.read_bytes() for path in shimmed.data.iterdir()}
+        status = shimmed.run(*command, APP, status=None, env=shimming(shimmed, FULL="1")).returncode
+        assert state() == (new if status == 0 else old)
+        write_image(shimmed.data, before)
+        shimmed.serve("--reserve", "256K", env=shimming(shimmed, TRACE=trace))
+        shimmed.run(*command, APP)
+        shimmed.kill()
+        for _, disk, _ in moments([Event("image", number=True, data=before), *read_trace(trace)]):
+            for _ in range(effort(1, 30)):
+                write_image(shimmed.data, disk.image(random))
+                assert state() in (old, new)
+                images += 1
+        write_image(shimmed.data, disk.image(random))
+        assert state() == new
+        trace.unlink()
+    assert load(shimmed) == records
+    report(f"quarantine: {images} power cuts")

@@ -1,0 +1,124 @@
+#include "store/repair/salvage.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { COPIED_MAX = 16 << 20 };
+
+bytes salvage_value(struct salvage *salvage, const struct row *row)
+{
+    arena_reset(&salvage->scratch);
+    return pages_read_value(&salvage->pages, row, &salvage->scratch);
+}
+
+static enum bobbin_code report(struct salvage *salvage, struct bobbin_error *error)
+{
+    struct store_repair *job = salvage->job;
+    struct key buffer;
+    enum bobbin_code code;
+    bytes cursor = {0};
+    job->progress("", 0, 0);
+    do
+        code = store_list_aside(salvage->contents, NULL, &cursor, salvage->arena, job->aside, error);
+    while (code == BOBBIN_OK && cursor.len > 0);
+    if (salvage_may_have_lost_others(salvage))
+        SALVAGE_LOSS(salvage, "the index of records is damaged too, so others may be missing that cannot be counted");
+    bytes version = key_of_kind(BOBBIN_STATE_VERSION, &buffer);
+    if (tables_get(&salvage->contents->tables, TABLE_ASIDE, version, NULL)) /* An RM stores its own if there is none. */
+        rows_remove(salvage->contents, version);
+    return code;
+}
+
+/* Only a draft beside it shows the file to be no store's, so that must be durable first, and must stay. */
+static enum bobbin_code copy_file(struct salvage *salvage, const char *name, struct bobbin_error *error)
+{
+    const char *directory = salvage->job->to;
+    bytes contents;
+    int fd;
+    enum bobbin_code code = file_read(PATH_IN(salvage->job->from, name), COPIED_MAX, salvage->arena, &contents, error);
+    if (code != BOBBIN_OK)
+        return code == BOBBIN_NOT_FOUND ? BOBBIN_OK : code;
+    salvage->draft->has_journal = true;
+    if (file_sync_directory(directory, error) != BOBBIN_OK || file_create(directory, name, &fd, error) != BOBBIN_OK)
+        return error_code(error);
+    if (!file_write_at(fd, contents, 0) || fsync(fd) != 0)
+        code = error_from_errno(error, "write %s/%s", directory, name);
+    close(fd);
+    return code;
+}
+
+static enum bobbin_code fill_draft(struct salvage *salvage, struct bobbin_error *error)
+{
+    struct store_repair *job = salvage->job;
+    enum bobbin_code code = runs_salvage(salvage, error);
+    if (code != BOBBIN_OK)
+        return code;
+    salvage_carry_aside(salvage);
+    code = replay_journal(salvage, error);
+    if (code == BOBBIN_OK)
+        code = report(salvage, error);
+    if (code == BOBBIN_OK)
+        code = numbers_advance(salvage, error);
+    if (code == BOBBIN_OK)
+        code = copy_file(salvage, STORE_AUTHORITY_FILE, error);
+    if (code == BOBBIN_OK && !job->without_grants)
+        code = copy_file(salvage, STORE_GRANTS_FILE, error);
+    for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
+        job->records += salvage->contents->totals.records[kind];
+    return code;
+}
+
+static enum bobbin_code examine(struct salvage *salvage, const char *path, struct bobbin_error *error)
+{
+    struct stat file;
+    if (salvage->pages.fd < 0 || fstat(salvage->pages.fd, &file) != 0)
+        return error_from_errno(error, "open %s", path);
+    salvage->pages = pages_of_file(salvage->pages.fd, (uint64_t)file.st_size);
+    scan_file(salvage);
+    if (salvage->format > STATE_FORMAT)
+        return error_set(error, BOBBIN_UNSUPPORTED, "%s has format %u, and this bobbin reads up to %d. Use a newer one",
+                         path, salvage->format, STATE_FORMAT);
+    if (salvage->newest_state == NULL && salvage->sighting_count == 0)
+        return error_set(error, BOBBIN_DAMAGED,
+                         "%s is too damaged: nothing of a store is left in it. `bobbin restore` a backup", path);
+    replay_open(salvage);
+    commit_choose(salvage);
+    survey_commit(salvage);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code salvage_store(struct salvage *salvage, struct bobbin_error *error)
+{
+    const char *path = arena_printf(salvage->arena, "%s", PATH_IN(salvage->job->from, TABLES_FILE));
+    salvage->pages.fd = open(path, O_RDONLY | O_CLOEXEC);
+    enum bobbin_code code = examine(salvage, path, error);
+    uint64_t journal_bytes = salvage->has_journal_header ? salvage->journal.header.size : STORE_JOURNAL_DEFAULT;
+    if (code == BOBBIN_OK)
+        code = draft_open_new(salvage->job->to, journal_bytes, &salvage->draft, error);
+    if (code != BOBBIN_OK)
+        return code;
+    salvage->contents = draft_contents(salvage->draft);
+    return fill_draft(salvage, error) == BOBBIN_OK ? draft_install(salvage->draft, error) : error_code(error);
+}
+
+enum bobbin_code store_repair(struct store_repair *repair, struct arena *arena, struct bobbin_error *error)
+{
+    int lock;
+    if (directory_lock(repair->from, &lock, error) != BOBBIN_OK)
+        return error_code(error);
+    struct salvage salvage = {.job = repair, .arena = arena};
+    enum bobbin_code code = salvage_store(&salvage, error);
+    draft_close(salvage.draft);
+    journal_close(&salvage.journal);
+    state_free(salvage.commit.state);
+    state_free(salvage.newest_state);
+    sealer_free(&salvage.sealer);
+    arena_free(&salvage.scratch);
+    if (salvage.pages.fd >= 0)
+        close(salvage.pages.fd);
+    close(lock);
+    return code;
+}
