@@ -5,6 +5,7 @@ import static org.junit.Assert.assertEquals;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -104,6 +105,14 @@ public final class Bobbin {
         if (server != null) {
             server.close();
         }
+    }
+
+    /** Overwrites these bytes wherever they lie in the tables of a stopped store. */
+    void garble(byte[] part) throws IOException {
+        Path file = data().resolve("data.mdb");
+        String bytes = Files.readString(file, StandardCharsets.ISO_8859_1);
+        String damaged = bytes.replace(new String(part, StandardCharsets.ISO_8859_1), "?".repeat(part.length));
+        Files.writeString(file, damaged, StandardCharsets.ISO_8859_1);
     }
 
     JsonNode status() throws Exception {

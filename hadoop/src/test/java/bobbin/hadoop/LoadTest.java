@@ -111,7 +111,7 @@ public class LoadTest {
         store.updateNow(app(2, 200)).get();
         store.stop();
         bobbin.server().terminate();
-        overwrite(bobbin.data().resolve("data.mdb"), Fixtures.padding(2, 200));
+        bobbin.garble(Fixtures.padding(2, 200));
         bobbin.serve();
 
         RMState state = DrivenStore.active(workspace, bobbin.configuration()).loadState();
@@ -129,11 +129,5 @@ public class LoadTest {
         ApplicationAttemptStateData attempt = attempt(app);
         attempt.setDiagnostics(("attempt of " + app).repeat(200));
         return attempt;
-    }
-
-    private static void overwrite(Path file, byte[] part) throws IOException {
-        String bytes = Files.readString(file, StandardCharsets.ISO_8859_1);
-        String damaged = bytes.replace(new String(part, StandardCharsets.ISO_8859_1), "?".repeat(part.length));
-        Files.writeString(file, damaged, StandardCharsets.ISO_8859_1);
     }
 }
