@@ -9,19 +9,6 @@
 
 #include <inttypes.h>
 
-static enum bobbin_code take_epoch_settings(const struct job *job, struct restoration *restoration,
-                                            struct bobbin_error *error)
-{
-    struct config *config;
-    struct config_source source = job_config_source(job);
-    if (config_load(&source, NULL, &config, error) != BOBBIN_OK)
-        return error_code(error);
-    restoration->epoch_base = config->epoch_base;
-    restoration->epoch_range = config->epoch_range;
-    config_free(config);
-    return BOBBIN_OK;
-}
-
 static void warn(const struct job *job, const struct restoration *done)
 {
     if (done->replaced == REPLACED_UNREADABLE)
@@ -65,8 +52,11 @@ enum bobbin_code command_restore(struct job *job, struct bobbin_error *error)
         .now_ms = time_now_ms(),
         .progress = output_progress,
     };
-    if (take_epoch_settings(job, &restoration, error) != BOBBIN_OK)
+    struct counter_terms terms;
+    if (job_epoch_terms(job, &terms, error) != BOBBIN_OK)
         return error_code(error);
+    restoration.epoch_base = terms.epoch_base;
+    restoration.epoch_range = terms.epoch_range;
     restoration.file = from_stdin ? stdin : fopen(path, "rbe");
     if (restoration.file == NULL)
         return error_from_errno(error, "read %s", path);

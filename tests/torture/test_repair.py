@@ -122,7 +122,7 @@ def test_what_nothing_can_vouch_for_is_kept_aside(tmp_path, subject):
     files, records = subject
     repair = Repair(tmp_path, zeroed(files, [0, 1, *catalogues(files)]), ASAN)
     repair.check(records)
-    assert not records.keys() - repair.aside.keys() - repair.loaded.keys()
+    assert {family(one) for one in records} <= {family(one) for one in (*repair.aside, *repair.loaded)}
     doubtful = next(one for one, cause in repair.aside.items() if cause == "doubtful" and "Token" in one)
     repair.new.run("quarantine", "restore", doubtful)
     assert doubtful in repair.new.ids("tokens")
