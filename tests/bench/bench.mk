@@ -16,7 +16,8 @@ bench:
 	@$(MAKE) run-bench
 
 # jute.maxbuffer lets ZooKeeper list a million children. With a hosts file Java asks no name server.
-run-bench: build/bobbin $(addprefix $(BENCH_OUT)/,write_floor heartbeat allocate recover admit bench.jar)
+run-bench: build/bobbin build/bobbin-migrate \
+           $(addprefix $(BENCH_OUT)/,write_floor heartbeat allocate recover admit bench.jar)
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(BENCH_OUT)/hosts
 	@java -Xms4g -Xmx4g -Djute.maxbuffer=268435456 -Djdk.net.hosts.file=$(BENCH_OUT)/hosts \
 	    -Dlog4j.configuration=file:tests/bench/log4j.properties -Dbench.build=$(abspath build) \

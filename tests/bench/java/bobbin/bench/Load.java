@@ -22,7 +22,7 @@ final class Load {
     }
 
     /** A new store object each time, as after a failover. */
-    private static double seconds(Bench bench, Store store, Population population) throws Exception {
+    static double seconds(Bench bench, Store store, Population population) throws Exception {
         try (Manager manager = store.open()) {
             AtomicReference<RMState> state = new AtomicReference<>();
             bench.settle();

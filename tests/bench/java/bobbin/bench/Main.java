@@ -34,6 +34,7 @@ public final class Main {
         new Row("allocate", "CapacityScheduler", CONTAINERS_A_SECOND, 20, Placement::againstHadoop),
         new Row("preempt", "ProportionalCapacityPreemptionPolicy", MILLISECONDS, 20, Preemption::measure),
         new Row("admit", "InMemoryPlan", MICROSECONDS, 50, Admission::againstHadoop),
+        new Row("import-zk", ZK_STORE, MILLISECONDS, 3, Import::measure),
         new Row("place-queues", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byQueues),
         new Row("place-stuck", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byStuckQueues),
         new Row("place-apps", "bobbin with a hundredth of the apps", NANOSECONDS, 0.25, Placement::byApps),

@@ -23,7 +23,8 @@ import org.apache.zookeeper.server.ZooKeeperServerMain;
 
 /** A standalone ZooKeeper, of the release that Hadoop ships, which flushes before it replies. */
 final class ZooKeeperServer extends Server {
-    private static final String ROOT = "/rmstore/ZKRMStateRoot/";
+    private static final String PARENT = YarnConfiguration.DEFAULT_ZK_RM_STATE_STORE_PARENT_PATH;
+    private static final String ROOT = PARENT + "/ZKRMStateRoot/";
     private static final String TOKENS = "RMDTSecretManagerRoot/RMDelegationTokensRoot";
     private static final String SERVING = "Zookeeper version";
     /** Outlasts the listing of a million children. */
@@ -40,6 +41,10 @@ final class ZooKeeperServer extends Server {
         super(home, POLL_MS);
         Files.write(settings, List.of("dataDir=" + data, "clientPortAddress=" + HOST, "clientPort=" + port,
             "maxSessionTimeout=" + SESSION_MS, "admin.enableServer=false"));
+    }
+
+    String url() {
+        return "zk://" + address + PARENT;
     }
 
     /** Unlike -Xms, InitialHeapSize lets the heap shrink again. */
