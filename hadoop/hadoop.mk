@@ -48,7 +48,7 @@ $(HADOOP_OUT)/tests.jar: $(HADOOP_TEST_SOURCES) $(wildcard hadoop/src/test/resou
 # A test that fails leaves its files and logs under run/. The copy of bobbin keeps a rebuild out of a long run.
 # With a hosts file Java asks no name server.
 test-hadoop: $(HADOOP_OUT)/tests.jar build/cases $(call hadoop_libraries,$(HADOOP_NEWEST))
-	@rm -rf $(HADOOP_OUT)/run && mkdir -p $(HADOOP_OUT)/run && cp build/bobbin $(HADOOP_OUT)/run
+	@rm -rf $(HADOOP_OUT)/run && mkdir -p $(HADOOP_OUT)/run && cp build/bobbin build/bobbin-migrate $(HADOOP_OUT)/run
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(HADOOP_OUT)/run/hosts
 	java -ea -Xmx2g -cp $(abspath $<):$(HADOOP_TEST_PATH) \
 	    -Dbobbin.build=$(abspath build) -Djdk.net.hosts.file=$(abspath $(HADOOP_OUT)/run/hosts) \
