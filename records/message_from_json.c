@@ -288,3 +288,13 @@ enum bobbin_code message_from_json(const ProtobufCMessageDescriptor *type, json_
     struct place root = {.arena = arena, .error = error};
     return read_message(object, type, &root, out) ? BOBBIN_OK : BOBBIN_MALFORMED;
 }
+
+/* Jansson quotes the text near a mistake, which could be a secret. */
+enum bobbin_code json_syntax_error(const json_error_t *mistake, int first_line, const char *advice,
+                                   struct bobbin_error *error)
+{
+    const char *quotation = strstr(mistake->text, " near ");
+    int length = (int)(quotation == NULL ? strlen(mistake->text) : (size_t)(quotation - mistake->text));
+    return error_set(error, BOBBIN_MALFORMED, "line %d is not JSON in UTF-8 (%.*s)%s", first_line + mistake->line - 1,
+                     length, mistake->text, advice);
+}

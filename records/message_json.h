@@ -23,4 +23,8 @@ bool json_key_is(bytes key, const char *name);
 /* Borrows the content of a JSON string. */
 bytes json_string_bytes(const json_t *string);
 
+/* Words a mistake in JSON without quoting it. */
+enum bobbin_code json_syntax_error(const json_error_t *mistake, int first_line, const char *advice,
+                                   struct bobbin_error *error);
+
 #endif

@@ -55,6 +55,8 @@ $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/sam
 	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 $(OUT)/fuzz-calls: $(call objects,tests/support/stage.c)
+$(OUT)/fuzz-line: $(call objects,tools/migrate/line.c)
+$(OUT)/fuzz-names: $(call objects,tools/migrate/names.c)
 $(OUT)/fuzz-reserve: $(call objects,tools/definition.c tools/options.c tools/times.c)
 $(OUT)/fuzz-trace: $(call objects,$(filter-out %/report.c,$(wildcard tools/simulate/*.c)))
 $(OUT)/fuzz-zookeeper: $(call objects,tools/migrate/names.c tools/migrate/zookeeper_names.c)

@@ -37,10 +37,6 @@ enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bob
 enum bobbin_code job_start_server(struct job *job, const struct server_options *options, struct bobbin_error *error);
 enum bobbin_code job_finish(struct job *job, struct bobbin_error *error);
 
-/* put.c: words a mistake in JSON without quoting it. */
-enum bobbin_code put_syntax_error(const json_error_t *mistake, int first_line, const char *advice,
-                                  struct bobbin_error *error);
-
 /* remove.c: these take the plan from --plan. */
 enum bobbin_code job_check_present(struct job *job, const char *id, struct bobbin_error *error); /* Or set aside. */
 void job_report_ids(const struct job *job, const char *verb); /* The operands, once the server has accepted them. */

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "records/json.h"
+#include "records/message_json.h"
 #include "tools/commands.h"
 #include "tools/output.h"
 
@@ -79,16 +80,6 @@ static int line_at(bytes text, size_t offset)
     return line;
 }
 
-/* Jansson quotes the text near a mistake, which could be a secret. */
-enum bobbin_code put_syntax_error(const json_error_t *mistake, int first_line, const char *advice,
-                                  struct bobbin_error *error)
-{
-    const char *quotation = strstr(mistake->text, " near ");
-    int length = (int)(quotation == NULL ? strlen(mistake->text) : (size_t)(quotation - mistake->text));
-    return error_set(error, BOBBIN_MALFORMED, "line %d is not JSON in UTF-8 (%.*s)%s", first_line + mistake->line - 1,
-                     length, mistake->text, advice);
-}
-
 /* Objects one after another, as `list --json` writes them, or an array of them. `text` has a terminator. */
 static enum bobbin_code add_json(struct input *input, bytes text, struct bobbin_error *error)
 {
@@ -98,7 +89,7 @@ static enum bobbin_code add_json(struct input *input, bytes text, struct bobbin_
         json_error_t outcome;
         json_t *parsed = json_loadb((const char *)text.data + at, text.len - at, flags, &outcome);
         if (parsed == NULL)
-            return put_syntax_error(&outcome, line_at(text, at), ". For Hadoop's own bytes use --raw", error);
+            return json_syntax_error(&outcome, line_at(text, at), ". For Hadoop's own bytes use --raw", error);
         enum bobbin_code code = add_objects(input, parsed, error);
         json_decref(parsed);
         if (code != BOBBIN_OK)

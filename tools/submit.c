@@ -18,7 +18,7 @@ static enum bobbin_code parse_context(bytes text, struct arena *arena, Yarn__App
     json_error_t mistake;
     json_t *object = json_loadb((const char *)text.data, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &mistake);
     if (object == NULL) {
-        put_syntax_error(&mistake, 1, "", error);
+        json_syntax_error(&mistake, 1, "", error);
         return BOBBIN_MALFORMED;
     }
     ProtobufCMessage *context = NULL;

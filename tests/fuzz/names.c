@@ -1,6 +1,6 @@
 /* A byte for the layout, then a path in one of Hadoop's stores. A record that it names is found again at its own. */
-#include "tests/fuzz/fuzz.h"
 #include "tools/migrate/names.h"
+#include "tests/fuzz/fuzz.h"
 
 void fuzz_seeds(struct arena *arena)
 {

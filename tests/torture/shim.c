@@ -144,6 +144,12 @@ ssize_t writev(int fd, const struct iovec *iovec, int count)
     return written;
 }
 
+ssize_t write(int fd, const void *buf, size_t n)
+{
+    return name_of_fd(fd, (char[PATH_MAX]){0}) == NULL ? REAL(write)(fd, buf, n)
+                                                       : writev(fd, &(struct iovec){(void *)buf, n}, 1);
+}
+
 static void stall_if_asked(void)
 {
     char *flag;
@@ -175,6 +181,16 @@ int fsync(int fd)
 int fdatasync(int fildes)
 {
     return traced_sync(fildes, REAL(fdatasync));
+}
+
+int syncfs(int fd)
+{
+    bool is_traced = name_of_fd(fd, (char[PATH_MAX]){0}) != NULL;
+    if (is_traced && is_due())
+        return -1;
+    if (is_traced)
+        record("sync-everything", ".", 0, NULL, 0);
+    return REAL(syncfs)(fd);
 }
 
 int posix_fallocate(int fd, off_t offset, off_t len)

@@ -153,6 +153,7 @@ class Subject:
             ("takeover", "--force"): None,
             ("get", victim, "--raw"): None,
             ("verify",): None,
+            ("export", "jsonl:-"): None,
             ("credentials",): None,
             ("compact",): self.records,
             ("remove", victim): model.apply(self.records, model.remove(victim)),

@@ -11,6 +11,7 @@ import protocol_pb2 as rpc
 import pytest
 from effort import effort
 from harness import RELEASE, Store, wait_for
+from migration import FORMATS, beside, contents
 
 MOUNTS = {
     "tmpfs": ("--map-root-user", "mount -t tmpfs -o size=48m none disk"),
@@ -186,3 +187,25 @@ def test_a_store_cannot_be_made_on_a_full_disk_until_there_is_room(store):
     filler.unlink()
     store.run("init")
     assert store.status()["records"]["apps"] == 0
+
+
+@pytest.mark.parametrize("scheme", FORMATS)
+def test_import_and_export_leave_nothing_on_a_disk_that_fills_up(store, scheme):
+    origin, target = beside(store, "origin"), f"{scheme}:{store.data.parent}/target"
+    assert (
+        origin.serve().connect().write(*(model.put_app(1, n, Random(n).randbytes(99_000)) for n in range(90))).code
+        == rpc.OK
+    )
+    origin.stop()
+    origin.run("export", f"{scheme}:{origin.folder}/source")
+    (store.data.parent / "room").write_bytes(bytes(6 << 20))
+    filler = fill_disk(store, "rest")
+    (store.data.parent / "room").unlink()
+    before = sorted(store.data.parent.rglob("*"))
+    assert "No space left" in origin.error("export", target)
+    assert "No space left" in store.error("import", f"{scheme}:{origin.folder}/source")
+    assert sorted(store.data.parent.rglob("*")) == before and store.ids("apps") == []
+    filler.unlink()
+    origin.run("export", target)
+    store.run("import", target)
+    assert contents(store) == contents(origin)

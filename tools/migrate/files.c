@@ -129,9 +129,9 @@ static enum bobbin_code take_sequence(struct walk *walk, struct bobbin_error *er
 static enum bobbin_code files_read(const struct place *source, struct intake *intake, struct bobbin_error *error)
 {
     struct walk walk = {.intake = intake};
-    if (folder_find(source->address, ROOT, NAME_APPS, walk.path, error) != BOBBIN_OK ||
-        folder_list(PATH_IN(walk.path, NAME_APPS), count_entry, &walk.folders, error) != BOBBIN_OK)
+    if (folder_find(source->address, ROOT, NAME_VERSION, walk.path, error) != BOBBIN_OK)
         return error_code(error);
+    folder_list(PATH_IN(walk.path, NAME_APPS), count_entry, &walk.folders, error); /* Only for the progress bar. */
     walk.root_length = strlen(walk.path);
     enum bobbin_code code = folder_list(walk.path, read_entry, &walk, error);
     if (code == BOBBIN_OK && walk.has_checksums)
@@ -207,13 +207,9 @@ static enum bobbin_code files_write(void *target, const struct record_id *id, by
                                              : write_file(target, NAME_OF(LAYOUT_FILES, id), value, error);
 }
 
-/* An RM makes the other folders as it starts. This one marks a root for us. */
 static enum bobbin_code files_finish(void *target, struct bobbin_error *error)
 {
-    struct new_root *root = target;
-    if (make_folders(PATH_IN(root->draft, NAME_APPS "/"), strlen(root->draft), error) != BOBBIN_OK)
-        return error_code(error);
-    return new_root_install(root, error);
+    return new_root_install(target, error);
 }
 
 static void files_close(void *target)

@@ -43,12 +43,12 @@ enum bobbin_code folder_find(const char *address, const char *root, const char *
         return error_code(error);
     if (realpath(PATH_IN(given, root), out) == NULL && (errno != ENOENT || realpath(given, out) == NULL))
         return error_from_errno(error, "open %s", given);
-    if (access(PATH_IN(out, landmark), F_OK) == 0)
+    if (strcmp(strrchr(out, '/') + 1, root) == 0 || access(PATH_IN(out, landmark), F_OK) == 0)
         return BOBBIN_OK;
     if (errno != ENOENT)
         return error_from_errno(error, "open %s", out);
-    return error_set(error, BOBBIN_NOT_FOUND, "%s is not a store of this kind: it holds neither %s/%s nor %s", given,
-                     root, landmark, landmark);
+    return error_set(error, BOBBIN_NOT_FOUND, "%s is not a store of this kind: it holds neither %s nor %s", given, root,
+                     landmark);
 }
 
 enum bobbin_code folder_list(const char *path, folder_visitor *visit, void *context, struct bobbin_error *error)

@@ -3,7 +3,6 @@
 #include "records/base64.h"
 #include "records/json.h"
 #include "records/message_json.h"
-#include "tools/commands.h"
 
 #include <stdlib.h>
 
@@ -107,7 +106,7 @@ enum bobbin_code line_parse(bytes text, int number, struct arena *arena, struct 
     json_error_t mistake;
     json_t *object = json_loadb((const char *)text.data, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &mistake);
     if (object == NULL) {
-        put_syntax_error(&mistake, number, "", error);
+        json_syntax_error(&mistake, number, "", error);
         return error->code = BOBBIN_UNSUPPORTED;
     }
     enum bobbin_code code = read_object(object, arena, out, error);
