@@ -4,10 +4,12 @@
 #include "base/system.h"
 #include "store/internal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -116,6 +118,16 @@ struct store *draft_contents(struct draft *draft)
     return &draft->contents;
 }
 
+/* A draft's space is not allocated ahead, and LMDB calls a write that the disk cut short an I/O error. */
+static enum bobbin_code commit(struct tables *tables, struct bobbin_error *error)
+{
+    struct statvfs disk;
+    enum bobbin_code code = tables_commit(tables, error);
+    if (code == BOBBIN_FAILED && fstatvfs(tables->fd, &disk) == 0 && disk.f_bavail * disk.f_frsize < STRIDE)
+        return error_set(error, BOBBIN_FULL, "write %s: %s", tables->path, strerror(ENOSPC));
+    return code;
+}
+
 enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_error *error)
 {
     struct tables *tables = &draft->contents.tables;
@@ -123,8 +135,8 @@ enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_e
     if (draft->uncommitted < (draft->shares_disk ? STRIDE / 2 : STRIDE))
         return tables_fault(tables, error);
     draft->uncommitted = 0;
-    enum bobbin_code code = tables_commit(tables, error);
-    if (draft->shares_disk) /* Whatever piled up would delay a later flush of the journal. */
+    enum bobbin_code code = commit(tables, error);
+    if (code == BOBBIN_OK && draft->shares_disk) /* Whatever piled up would delay a later flush of the journal. */
         return tables_sync(tables, error);
     sync_file_range(tables->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* Keeps the disk busy meanwhile. */
     return code;
@@ -171,8 +183,7 @@ static enum bobbin_code finish(struct draft *draft, Store__State state, struct b
     state.tallies_digest = contents->totals.digest;
     state.set_aside = contents->state->set_aside;
     state_write(&contents->tables, &state);
-    return tables_commit(&contents->tables, error) == BOBBIN_OK ? tables_sync(&contents->tables, error)
-                                                                : error_code(error);
+    return commit(&contents->tables, error) == BOBBIN_OK ? tables_sync(&contents->tables, error) : error_code(error);
 }
 
 /* The tables take their real name last, so a store is whole or absent. */

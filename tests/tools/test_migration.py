@@ -234,15 +234,15 @@ def test_a_leveldb_that_is_locked_is_refused(store):
         assert "Stop the ResourceManager" in beside(store, "second").error("import", f"leveldb:{store.folder}/out")
 
 
-@pytest.mark.parametrize(("ending", "part"), [("sst", "part of a table"), ("log", "part of the log")])
-def test_damage_in_a_leveldb_is_a_loss(store, ending, part):
+@pytest.mark.parametrize(("pick", "ending", "part"), [(min, "sst", "part of a table"), (max, "log", "part of the log")])
+def test_damage_in_a_leveldb_is_a_loss(store, pick, ending, part):
     random = Random(1)
-    apps = [model.put_app(1, number, random.randbytes(50_000)) for number in range(120)]
+    apps = [model.put_app(1, number, random.randbytes(50_000)) for number in range(200)]
     assert store.serve().connect().write(*apps).code == rpc.OK
     root = exported(store, "leveldb") / "yarn-rm-state"
-    with open(max(root.glob(f"*.{ending}"), key=lambda path: path.stat().st_size), "r+b") as file:
+    with open(pick(root.glob(f"*.{ending}")), "r+b") as file:
         file.seek(200_000)
         file.write(b"garbled")
     before, second = tree(root), beside(store, "second")
     assert import_with_losses(second, f"leveldb:{root}") == {part: True}
-    assert 117 <= len(second.ids("apps")) < 120 and tree(root) == before
+    assert 197 <= len(second.ids("apps")) < 200 and tree(root) == before

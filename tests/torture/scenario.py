@@ -30,7 +30,8 @@ def shimming(store, **settings):
 def read_trace(path):
     with open(path, "rb") as trace:
         while line := trace.readline().decode():
-            operation, name, number, size, stack = line[:-1].split(" ")
+            operation, rest = line[:-1].split(" ", 1)
+            name, number, size, stack = rest.rsplit(" ", 3)
             yield Event(operation, name, int(number), trace.read(int(size)), stack)
 
 

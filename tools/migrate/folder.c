@@ -13,14 +13,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { OPEN_FOLDERS = 8 };
+enum { OPEN_FOLDERS = 8, ADDRESS_MAX = PATH_MAX / 2 };
 
 bool name_ends_with(const char *name, const char *suffix)
 {
     return strlen(name) >= strlen(suffix) && strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
 }
 
-/* The file store's setting is a URI, and people paste it. */
+/* Gives an absolute path with no slash at its end. The file store's setting is a URI, and people paste it. */
 static enum bobbin_code read_address(const char *address, char out[PATH_MAX], struct bobbin_error *error)
 {
     if (strncmp(address, "file:/", strlen("file:/")) == 0)
@@ -28,26 +28,33 @@ static enum bobbin_code read_address(const char *address, char out[PATH_MAX], st
     if (strstr(address, "://") != NULL)
         return error_set(error, BOBBIN_MALFORMED,
                          "%s is not a local directory. Copy the store with `hdfs dfs -get` or `-put`", address);
-    if (snprintf(out, PATH_MAX, "%s", address) >= PATH_MAX / 2)
-        return error_set(error, BOBBIN_TOO_LARGE, "the directory's name is too long");
+    char here[PATH_MAX] = "";
+    if (address[0] != '/' && getcwd(here, sizeof here) == NULL)
+        return error_from_errno(error, "find the current directory");
+    if (snprintf(out, PATH_MAX, "%s/%s", here, address + strspn(address, "/")) >= ADDRESS_MAX)
+        return error_set(error, BOBBIN_TOO_LARGE, "the directory's path is over the limit of %d bytes", ADDRESS_MAX);
     for (size_t end = strlen(out); end > 1 && out[end - 1] == '/'; end--)
         out[end - 1] = '\0';
     return BOBBIN_OK;
 }
 
+static bool is_named(const char *path, const char *name)
+{
+    return strcmp(strrchr(path, '/') + 1, name) == 0;
+}
+
 enum bobbin_code folder_find(const char *address, const char *root, const char *landmark, char out[PATH_MAX],
                              struct bobbin_error *error)
 {
-    char given[PATH_MAX];
-    if (read_address(address, given, error) != BOBBIN_OK)
+    if (read_address(address, out, error) != BOBBIN_OK)
         return error_code(error);
-    if (realpath(PATH_IN(given, root), out) == NULL && (errno != ENOENT || realpath(given, out) == NULL))
-        return error_from_errno(error, "open %s", given);
-    if (strcmp(strrchr(out, '/') + 1, root) == 0 || access(PATH_IN(out, landmark), F_OK) == 0)
-        return BOBBIN_OK;
-    if (errno != ENOENT)
+    if (access(out, R_OK | X_OK) != 0)
         return error_from_errno(error, "open %s", out);
-    return error_set(error, BOBBIN_NOT_FOUND, "%s is not a store of this kind: it holds neither %s nor %s", given, root,
+    if (access(PATH_IN(out, root), F_OK) == 0)
+        snprintf(out + strlen(out), NAME_MAX, "/%s", root);
+    if (is_named(out, root) || access(PATH_IN(out, landmark), F_OK) == 0)
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_NOT_FOUND, "%s is not a store of this kind: it holds neither %s nor %s", out, root,
                      landmark);
 }
 
@@ -104,12 +111,13 @@ static enum bobbin_code start_draft(struct new_root *root, char *given, struct b
 
 enum bobbin_code new_root_open(struct new_root *root, const char *address, const char *name, struct bobbin_error *error)
 {
-    char given[PATH_MAX], copy[PATH_MAX];
+    char given[PATH_MAX];
     if (read_address(address, given, error) != BOBBIN_OK)
         return error_code(error);
     *root = (struct new_root){.name = name};
-    bool names_root = strcmp(basename(memcpy(copy, given, PATH_MAX)), name) == 0;
-    snprintf(root->parent, PATH_MAX, "%s", names_root ? dirname(copy) : given);
+    memcpy(root->parent, given, PATH_MAX);
+    if (is_named(given, name))
+        dirname(root->parent);
     root->made_parent = mkdir(root->parent, 0700) == 0;
     if (!root->made_parent && errno != EEXIST)
         return error_from_errno(error, "create %s", root->parent);

@@ -68,15 +68,22 @@ static bytes text_at(json_t *object, const char *name, struct arena *arena)
     return json_is_string(value) ? arena_bytes(arena, json_string_bytes(value)) : (bytes){0};
 }
 
+static json_t *only_fields(json_t *object)
+{
+    static const char *const others[] = {"id", "plan", RAW};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        json_object_del(object, key_for(object, others[i]));
+    return object;
+}
+
 /* The bytes count, so a change to the fields beside them would be lost without a word. */
 static enum bobbin_code read_raw(json_t *object, bytes encoded, struct arena *arena, struct line *out,
                                  struct bobbin_error *error)
 {
     if (!base64_decode(arena, encoded, &out->value))
         return error_set(error, BOBBIN_MALFORMED, RAW ": expected base64");
-    json_object_del(object, key_for(object, RAW));
     json_t *expected = readable_object(out);
-    bool agree = json_object_size(object) == 1U + (out->id.plan.len > 0) || json_equal(object, expected);
+    bool agree = json_object_size(only_fields(object)) == 0 || json_equal(object, only_fields(expected));
     json_decref(expected);
     return agree ? BOBBIN_OK
                  : error_set(error, BOBBIN_MALFORMED, "its fields differ from \"" RAW "\". Remove one or the other");
