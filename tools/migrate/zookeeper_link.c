@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     AUTH_FILE_MAX = 1 << 16,
@@ -25,8 +26,9 @@ enum bobbin_code zk_access_read(const char *address, const struct options *optio
     bytes auth = bytes_of_text(getenv(ZK_AUTH_VARIABLE));
     if (options->zk_auth == NULL && auth.len == 0)
         return BOBBIN_OK;
-    if (options->zk_auth != NULL && strstr(options->zk_auth, "digest:") != NULL)
-        return error_set(error, BOBBIN_MALFORMED, "--zk-auth takes a file, since all can see a command line");
+    if (options->zk_auth != NULL && strchr(options->zk_auth, ':') != NULL && access(options->zk_auth, F_OK) != 0)
+        return error_set(error, BOBBIN_MALFORMED,
+                         "--zk-auth takes the name of a file, since all can see a command line");
     if (options->zk_auth != NULL && file_read(options->zk_auth, AUTH_FILE_MAX, arena, &auth, error) != BOBBIN_OK)
         return error_code(error);
     if (zk_identities_parse(auth, arena, &out->identities, error) != BOBBIN_OK)

@@ -10,8 +10,8 @@
 
 /* The tokens, or the apps of one cluster timestamp. */
 struct series {
-    int64_t key[2];
     struct record_id id; /* Without a number. */
+    const char *name;    /* That id's spelling. */
     roaring_bitmap_t *in_layout[ZK_SPLIT_MAX + 1];
     UT_hash_handle hh;
 };
@@ -28,15 +28,17 @@ struct reader {
 
 static struct series *series_of(struct reader *reader, const struct record_id *id)
 {
+    struct record_id shared = {.kind = id->kind, .cluster_timestamp = id->cluster_timestamp};
+    const char *name = RECORD_ID_SHOWN(&shared);
     struct series *series;
-    int64_t key[] = {id->kind, id->cluster_timestamp};
-    HASH_FIND(hh, reader->series, key, sizeof key, series);
+    HASH_FIND_STR(reader->series, name, series);
     if (series != NULL)
         return series;
-    series = ARENA_NEW(&reader->arena, struct series, {.key = {key[0], key[1]}, .id = *id});
+    series = ARENA_NEW(&reader->arena, struct series, {.id = shared});
+    series->name = arena_text(&reader->arena, bytes_of_text(name));
     for (int split = 0; split <= ZK_SPLIT_MAX; split++)
         series->in_layout[split] = must(roaring_bitmap_create());
-    HASH_ADD(hh, reader->series, key, sizeof key, series);
+    HASH_ADD_KEYPTR(hh, reader->series, series->name, strlen(name), series);
     return series;
 }
 
