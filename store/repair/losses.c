@@ -97,39 +97,58 @@ static void set_aside_remains(struct run *run, struct tally missing)
         salvage_set_aside(run->salvage, only, (bytes){0});
 }
 
-static bytes first_absent_attempt(struct tables *tables, bytes app, struct key *out)
-{
-    int32_t attempt = 1;
-    while (tables_get(tables, TABLE_RECORDS, key_of_attempt(app, attempt, out), NULL))
-        attempt++;
-    return bytes_of(out->data, out->len);
-}
-
-/* An app that may have lost an attempt is held back, or the RM could start that attempt twice. */
-static void check_app(struct salvage *salvage, bytes app, bool run_lacks_attempts)
+static void mark_next_absent_attempt(struct salvage *salvage, bytes app)
 {
     struct tables *tables = &salvage->contents->tables;
-    const struct tally *expected = survey_tally(salvage, app);
-    struct tally found = tally_count(tables, app);
     struct key buffer;
-    if (expected != NULL || found.records > 0)
-        salvage_set_aside(salvage, app, (bytes){0});
-    bool lacks_attempt = expected != NULL ? found.attempts < expected->attempts
-                                          : run_lacks_attempts && tables_get(tables, TABLE_LIVE, app, NULL);
-    if (!lacks_attempt || rows_next(salvage->contents, TABLE_ASIDE, app, &buffer, &(bytes){app.len, app.data}))
-        return;
-    bytes attempt = expected == NULL ? (bytes){0} : guess_attempt(app, expected->key_sum - found.key_sum, &buffer);
-    salvage_set_aside(salvage, attempt.len > 0 ? attempt : first_absent_attempt(tables, app, &buffer), (bytes){0});
+    bytes key;
+    int32_t attempt = 0;
+    do
+        key = key_of_attempt(app, ++attempt, &buffer);
+    while (tables_get(tables, TABLE_RECORDS, key, NULL) || tables_get(tables, TABLE_ASIDE, key, NULL));
+    salvage_set_aside(salvage, key, (bytes){0});
 }
 
-static bool all_are_named(const struct run *run)
+static struct tally with_aside(struct salvage *salvage, bytes prefix, struct tally sum)
 {
-    struct tally sum = run->sum;
-    struct scan scan = scan_begin(&run->salvage->contents->tables, TABLE_ASIDE, run->prefix, run->prefix);
+    struct scan scan = scan_begin(&salvage->contents->tables, TABLE_ASIDE, prefix, prefix);
     while (scan_next(&scan))
         sum = tally_add(sum, tally_of_record(scan.key, (bytes){0}));
     scan_end(&scan);
-    return tally_same_keys(sum, *run->expected);
+    return sum;
+}
+
+/* A live app's own tally says how many attempts it had. */
+static void check_app(struct salvage *salvage, bytes app)
+{
+    const struct tally *expected = survey_tally(salvage, app);
+    struct tally found = tally_count(&salvage->contents->tables, app);
+    if (expected != NULL || found.records > 0)
+        salvage_set_aside(salvage, app, (bytes){0});
+    found = with_aside(salvage, app, found);
+    if (expected == NULL || found.attempts >= expected->attempts)
+        return;
+    struct key buffer;
+    bytes only = guess_attempt(app, expected->key_sum - found.key_sum, &buffer);
+    if (only.len > 0)
+        salvage_set_aside(salvage, only, (bytes){0});
+    for (uint32_t i = 0; only.len == 0 && i < expected->attempts - found.attempts && i < ATTEMPTS_TRIED; i++)
+        mark_next_absent_attempt(salvage, app);
+}
+
+static bool may_lack_attempt(struct salvage *salvage, bytes app)
+{
+    const struct found_tally *run = survey_find(salvage, key_run(app));
+    return survey_tally(salvage, app) == NULL && (run == NULL || run->lacks_attempts);
+}
+
+void losses_hold_back_unproven(struct salvage *salvage)
+{
+    struct key buffer;
+    for (bytes app = {0}; rows_next(salvage->contents, TABLE_LIVE, (bytes){0}, &buffer, &app);) {
+        if (may_lack_attempt(salvage, app) && !damage_holds_back(salvage->contents, app))
+            mark_next_absent_attempt(salvage, app);
+    }
 }
 
 void losses_account(struct run *run)
@@ -139,10 +158,13 @@ void losses_account(struct run *run)
     bool is_counted = run->expected != NULL && run->expected->records > run->sum.records;
     struct tally missing = is_counted ? tally_subtract(*run->expected, run->sum) : (struct tally){0};
     salvage->lost_bytes += salvage->tallies_are_proven ? missing.size : 0;
+    struct found_tally *found = survey_find(salvage, run->prefix);
+    if (found != NULL)
+        found->lacks_attempts = !is_counted || missing.attempts > 0;
     set_aside_remains(run, missing);
     for (unsigned i = 0; i < RUN_IDS && key_kind(key_in_run(run, i, &first)) == BOBBIN_APP; i++)
-        check_app(salvage, key_in_run(run, i, &first), !is_counted || missing.attempts > 0);
-    if (is_counted && !all_are_named(run))
+        check_app(salvage, key_in_run(run, i, &first));
+    if (is_counted && !tally_same_keys(with_aside(salvage, run->prefix, run->sum), *run->expected))
         SALVAGE_LOSS(salvage, "%" PRIu32 " record(s) from %s to %s are missing, and not all can be named%s",
                      missing.records, KEY_SHOWN(key_in_run(run, 0, &first)),
                      KEY_SHOWN(key_in_run(run, RUN_IDS - 1, &last)),

@@ -58,6 +58,8 @@ static enum bobbin_code fill_draft(struct salvage *salvage, struct bobbin_error 
         return code;
     salvage_carry_aside(salvage);
     code = replay_journal(salvage, error);
+    if (salvage_may_have_lost_others(salvage))
+        losses_hold_back_unproven(salvage);
     if (code == BOBBIN_OK)
         code = report(salvage, error);
     if (code == BOBBIN_OK)

@@ -24,6 +24,7 @@ struct sighting {
 
 struct found_tally {
     struct prefix prefix;
+    bool lacks_attempts; /* Of a run, once it is salvaged. */
     struct tally tally;
 };
 
@@ -98,7 +99,9 @@ void commit_choose(struct salvage *salvage);
 /* survey.c: marks that commit's pages, and gathers its tallies. */
 void survey_commit(struct salvage *salvage);
 bool survey_is_current(const struct salvage *salvage, const struct row *row);
-const struct tally *survey_tally(const struct salvage *salvage, bytes prefix); /* NULL if none was found. */
+/* These give NULL if no such tally was found. */
+struct found_tally *survey_find(const struct salvage *salvage, bytes prefix);
+const struct tally *survey_tally(const struct salvage *salvage, bytes prefix);
 bool survey_read_tally(struct salvage *salvage, const struct row *row, struct found_tally *out);
 uint64_t survey_digest_of(const struct found_tally *found);
 
@@ -130,6 +133,8 @@ enum bobbin_code runs_salvage(struct salvage *salvage, struct bobbin_error *erro
 
 /* losses.c: names or counts what a run lacks, once the rest is in the draft. */
 void losses_account(struct run *run);
+/* Holds back each live app that no tally vouches for, or the RM could start one of its attempts twice. */
+void losses_hold_back_unproven(struct salvage *salvage);
 
 /* replay.c: afterwards the draft has the old state, with every holder fenced. */
 void replay_open(struct salvage *salvage);

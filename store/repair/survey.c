@@ -41,7 +41,7 @@ bool survey_read_tally(struct salvage *salvage, const struct row *row, struct fo
         (key_kind(row->key) != BOBBIN_APP && !bytes_equal(key_run(row->key), row->key)))
         return false;
     bytes value = salvage_value(salvage, row);
-    out->prefix = prefix_of(row->key);
+    *out = (struct found_tally){.prefix = prefix_of(row->key)};
     memcpy(&out->tally, value.data, sizeof out->tally);
     return kind != BOBBIN_ANY_KIND && !seal_is_intact(row->key, value); /* A record can have that size too. */
 }
@@ -145,12 +145,16 @@ bool survey_is_current(const struct salvage *salvage, const struct row *row)
            (salvage->marks[row->page] == MARK_RECORDS || (!salvage->tree_is_whole && is_cut_off(salvage, row->page)));
 }
 
-const struct tally *survey_tally(const struct salvage *salvage, bytes prefix)
+struct found_tally *survey_find(const struct salvage *salvage, bytes prefix)
 {
     struct prefix wanted = prefix_of(prefix);
-    const struct found_tally *found =
-        salvage->tally_count == 0
-            ? NULL
-            : bsearch(&wanted, salvage->tallies, salvage->tally_count, sizeof *found, prefix_compare);
+    if (salvage->tally_count == 0)
+        return NULL;
+    return bsearch(&wanted, salvage->tallies, salvage->tally_count, sizeof *salvage->tallies, prefix_compare);
+}
+
+const struct tally *survey_tally(const struct salvage *salvage, bytes prefix)
+{
+    const struct found_tally *found = survey_find(salvage, prefix);
     return found == NULL ? NULL : &found->tally;
 }
