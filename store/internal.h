@@ -99,7 +99,6 @@ bool rows_set_aside(struct store *store, bytes key); /* False if it cannot be fo
 bool rows_next(struct store *store, enum table table, bytes prefix, struct key *buffer, bytes *key);
 
 /* damage.c */
-bool damage_can_do_without(enum bobbin_kind kind);
 bool damage_can_do_without(enum bobbin_kind kind); /* Whether such a record may be set aside. */
 /* Whether the records under a prefix are those that its tally counted, and with `deep`, intact too. */
 bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool deep);

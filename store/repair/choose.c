@@ -54,6 +54,7 @@ struct search {
     struct run *run;
     const struct version **spare; /* By page. */
     size_t count, steps;
+    uint32_t wanted; /* Records. */
 };
 
 static int compare_places(const void *a, const void *b)
@@ -79,7 +80,7 @@ static bool search_from(struct search *search, size_t start, unsigned depth)
     if (adds_up(run))
         return true;
     struct tally before = run->sum;
-    for (size_t end; start < search->count && before.records < run->expected->records; start = end) {
+    for (size_t end; start < search->count && before.records < search->wanted; start = end) {
         end = end_of_page(search, start);
         if ((search->steps += end - start) > SEARCH_STEPS || depth > SEARCH_DEPTH)
             return false;
@@ -97,7 +98,8 @@ static bool search_from(struct search *search, size_t start, unsigned depth)
 
 static bool fill_gaps(struct run *run)
 {
-    struct search search = {run, arena_alloc(&run->arena, run->count * sizeof *search.spare), 0, 0};
+    struct search search = {run, arena_alloc(&run->arena, run->count * sizeof *search.spare),
+                            .wanted = run->expected->records};
     for (const struct version *version = run->versions; version < run->versions + run->count; version++) {
         if (version->intact && run->chosen[version->record] == NULL)
             search.spare[search.count++] = version;

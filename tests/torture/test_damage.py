@@ -154,6 +154,7 @@ class Subject:
             ("get", victim, "--raw"): None,
             ("verify",): None,
             ("export", "jsonl:-"): None,
+            ("quarantine", "list"): None,
             ("credentials",): None,
             ("compact",): self.records,
             ("remove", victim): model.apply(self.records, model.remove(victim)),

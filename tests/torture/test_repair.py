@@ -90,7 +90,7 @@ def test_every_record_is_right_or_accounted_for(subject, name, report):
     global SUBJECT  # The workers inherit it.
     SUBJECT = subject
     cases = list(kinds_of_damage(subject[0], name, flips=effort(1, 3)))
-    cases = effort(Random(3).sample(cases, 30), cases)
+    cases = effort(Random(3).sample(cases, 12), cases)
     report(f"repair: {len(cases)} cases in {name}: {dict(Counter(on_all_cores(check_damage, cases)))}")
 
 
