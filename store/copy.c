@@ -5,7 +5,10 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-enum { ROW_COST = 256 }; /* Finding a row takes about as long as copying this many bytes. */
+enum {
+    ROW_COST = 256,       /* Finding a row takes about as long as copying this many bytes. */
+    LARGE_RUN = 16 << 20, /* Too much to check in one step. */
+};
 
 static struct tables *draft_tables(const struct copy *copy)
 {
@@ -60,9 +63,12 @@ static bool check_seal(struct copy *copy, enum table table, const struct scan *r
     return seal_is_intact(row->key, row->value);
 }
 
+/* Checking the seals while a run is in the cache is quicker than a pass of their own, which only large runs need. */
 static bool check_run(struct copy *copy, enum table table, const struct scan *row)
 {
-    return damage_absent(draft_tables(copy), table, row->key, false);
+    bool is_large = tally_get(draft_tables(copy), table, row->key).size > LARGE_RUN;
+    copy->has_large_run |= is_large;
+    return damage_absent(draft_tables(copy), table, row->key, !is_large);
 }
 
 static const struct pass {
@@ -70,8 +76,8 @@ static const struct pass {
     bool copies; /* From the store. The others read the draft. */
     bool (*visit)(struct copy *copy, enum table table, const struct scan *row);
 } passes[] = {
-    {TABLE_RECORDS, true, append_row}, {TABLE_RUNS, true, copy_tally},     {TABLE_LIVE, true, copy_tally},
-    {TABLE_ASIDE, true, append_row},   {TABLE_RECORDS, false, check_seal}, {TABLE_RUNS, false, check_run},
+    {TABLE_RECORDS, true, append_row}, {TABLE_RUNS, true, copy_tally}, {TABLE_LIVE, true, copy_tally},
+    {TABLE_ASIDE, true, append_row},   {TABLE_RUNS, false, check_run}, {TABLE_RECORDS, false, check_seal},
 };
 
 bool copy_is_complete(const struct copy *copy)
@@ -84,7 +90,7 @@ static bytes cursor_of(const struct copy *copy)
     return bytes_of(copy->cursor.data, copy->cursor.len);
 }
 
-static void report_record(struct copy *copy, const struct pass *pass)
+static void report_records(struct copy *copy, const struct pass *pass, uint64_t count)
 {
     struct store_compaction *report = copy->report;
     if (copy->cursor.len == 0) {
@@ -94,21 +100,32 @@ static void report_record(struct copy *copy, const struct pass *pass)
     report->total = 0;
     for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
         report->total += copy->store->totals.records[kind];
-    report->done = MIN(report->done + 1, report->total);
-    if (report->progress != NULL && (pass->copies ? copy->draft->uncommitted == 0 : report->done % 1024 == 0))
+    report->done = MIN(report->done + count, report->total);
+    if (report->progress != NULL && (!pass->copies || copy->draft->uncommitted == 0))
         report->progress(report->step, report->done, report->total);
 }
 
 static enum bobbin_code visit_row(struct copy *copy, const struct pass *pass, const struct scan *row,
-                                  struct bobbin_error *error)
+                                  struct allowance *allowance, struct bobbin_error *error)
 {
     if (!pass->visit(copy, pass->table, row))
         return refuse_damage(error);
     enum bobbin_code code = draft_pace(copy->draft, pass->copies ? cost_of(row->key, row->value) : 0, error);
-    if (pass->table == TABLE_RECORDS)
-        report_record(copy, pass);
+    struct tally run = pass->visit == check_run ? tally_get(row->tables, TABLE_RUNS, row->key) : (struct tally){0};
+    allowance->bytes -=
+        MIN(allowance->bytes, cost_of(row->key, row->value) + (uint64_t)run.records * ROW_COST + run.size);
+    if (pass->table == TABLE_RECORDS || run.records > 0)
+        report_records(copy, pass, MAX(run.records, 1));
     key_copy(row->key, &copy->cursor);
     return code;
+}
+
+static enum bobbin_code next_pass(struct copy *copy, struct bobbin_error *error)
+{
+    copy->pass += passes[copy->pass].visit == check_run && !copy->has_large_run ? 2 : 1;
+    copy->cursor.len = 0;
+    bool reads_draft = !copy_is_complete(copy) && !passes[copy->pass].copies;
+    return reads_draft ? tables_commit(draft_tables(copy), error) : BOBBIN_OK;
 }
 
 enum bobbin_code copy_advance(struct copy *copy, struct allowance allowance, struct bobbin_error *error)
@@ -121,20 +138,13 @@ enum bobbin_code copy_advance(struct copy *copy, struct allowance allowance, str
     bool more = scan_next(&scan) && (resumed.len == 0 || !bytes_equal(scan.key, resumed) || scan_next(&scan));
     enum bobbin_code code = BOBBIN_OK;
     for (bool allowed = true; more && allowed && code == BOBBIN_OK; more = scan_next(&scan)) {
-        code = visit_row(copy, pass, &scan, error);
-        uint64_t rows = pass->visit == check_run ? tally_get(tables, TABLE_RUNS, scan.key).records : 0;
-        allowance.bytes -= MIN(allowance.bytes, cost_of(scan.key, scan.value) + rows * ROW_COST);
+        code = visit_row(copy, pass, &scan, &allowance, error);
         allowed = allowance.bytes > 0 && (allowance.deadline_ms == 0 || system_now_ms() < allowance.deadline_ms);
     }
     scan_end(&scan);
     if (code != BOBBIN_OK || tables_fault(tables, error) != BOBBIN_OK)
         return error_code(error);
-    if (more)
-        return BOBBIN_OK;
-    copy->pass++;
-    copy->cursor.len = 0;
-    bool reads_draft = !copy_is_complete(copy) && !passes[copy->pass].copies;
-    return reads_draft ? tables_commit(draft_tables(copy), error) : BOBBIN_OK;
+    return more ? BOBBIN_OK : next_pass(copy, error);
 }
 
 /* Catching up */
@@ -174,7 +184,8 @@ enum bobbin_code copy_catch_up(struct copy *copy, struct bobbin_error *error)
     for (size_t i = 0; i < copy->changed_count && code == BOBBIN_OK; i++) {
         bytes key = copy->changed[i], value;
         code = mirror_change(copy, key, error);
-        owed.bytes += tables_get(&copy->store->tables, TABLE_RECORDS, key, &value) ? 2 * cost_of(key, value) : 0;
+        if (tables_get(&copy->store->tables, TABLE_RECORDS, key, &value))
+            owed.bytes += 2 * (ROW_COST + key.len + seal_value_size(value));
     }
     arena_reset(&copy->arena);
     copy->changed = NULL;

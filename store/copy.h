@@ -20,6 +20,7 @@ struct copy {
     struct store_compaction *report;
     size_t pass;
     struct key cursor; /* The last row that this pass has been through. */
+    bool has_large_run;
 
     /* Since it last caught up. */
     struct arena arena;

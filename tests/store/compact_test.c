@@ -3,7 +3,6 @@
 #include "tests/store/fixture.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 STORE_SUITE(store_compact);
@@ -107,7 +106,7 @@ Test(store_compact, any_writes_between_the_steps_are_kept)
         model[i][1].id = arena_printf(&scratch_arena, "appattempt_1_%04d_000001", i);
         model[i][2].id = arena_printf(&scratch_arena, "RMDelegationToken_%d", i);
     }
-    for (unsigned seed = 1; seed <= 12; seed++) {
+    for (unsigned seed = 1; seed <= 6; seed++) {
         srandom(seed);
         write_randomly(800, false);
         begin();

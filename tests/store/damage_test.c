@@ -143,10 +143,18 @@ static enum bobbin_code compact_open_store(void)
 {
     struct store_compaction report = {0};
     struct compaction *compaction;
-    ASSERT_OK(compaction_begin(store, 1, true, &report, &compaction, &last_error));
+    ASSERT_OK(compaction_begin(store, 64 << 10, true, &report, &compaction, &last_error));
     while (!compaction_has_ended(compaction))
         compaction_step(compaction);
     return compaction_close(compaction, &last_error);
+}
+
+Test(store_damage, compaction_finds_damage_in_a_run_too_large_for_one_step)
+{
+    write_two_apps(false);
+    WRITE(put_app("application_1_0003", false, 17 << 20));
+    damage(put_sample(APP_2), IN_CONTENTS);
+    ASSERT_FAILS(compact_open_store(), BOBBIN_DAMAGED, "verify");
 }
 
 Test(store_damage, an_open_store_outlives_a_compaction_that_meets_damage_and_keeps_what_is_set_aside)

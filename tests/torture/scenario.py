@@ -217,7 +217,7 @@ def whole_life(scenario):
     scenario.serve(14)
     scenario.serve(9, kill_at=20)
     scenario.serve_on_full_disk(9, first_size=500_000)  # Which cannot fit.
-    scenario.serve(13, compacting=True)
+    scenario.serve(11, compacting=True)
     scenario.credentials()
     scenario.compact()
     scenario.serve(3)

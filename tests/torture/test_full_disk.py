@@ -103,7 +103,7 @@ def test_a_full_disk_refuses_new_apps_only_and_clears_by_itself(store, report):
     report(f"full disk: {accepted} apps filled it")
 
 
-@pytest.mark.parametrize("steps", [0, 2, 9])
+@pytest.mark.parametrize("steps", [0, 2, 6])
 def test_a_disk_that_fills_ends_a_compaction_and_harms_no_write(store, steps):
     manager, admin = ResourceManager(store.serve("--reserve", "4M"), "rm1", {}), store.connect()
     assert all(manager.submit(number).code == rpc.OK for number in range(300))
