@@ -120,7 +120,7 @@ static void prove_tallies(struct salvage *salvage)
                          ((struct sighting){found->prefix, 0}));
     }
     salvage->tallies_are_proven = salvage->state_is_exact && digest == salvage->state->tallies_digest;
-    if (salvage->tally_count > 0)
+    if (salvage->tallies != NULL)
         qsort(salvage->tallies, salvage->tally_count, sizeof *salvage->tallies, prefix_compare);
 }
 

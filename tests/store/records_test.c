@@ -210,5 +210,9 @@ Test(store_records, random_work_with_kills_agrees_with_a_model)
             cr_assert_str_eq(loaded_live(), model_load(apps, true), "seed 20270102, step %d", step);
         }
     }
+    for (int app = 0; app < MODEL_APPS; app++) { /* An attempt without its app would be a problem. */
+        if (!apps[app].present)
+            WRITE(put_app(model_id(app, -1), true, 0));
+    }
     cr_assert_str_empty(problems());
 }

@@ -78,8 +78,6 @@ class Repair:
 def check_damage(folder, damage):
     files, records = SUBJECT
     image = damaged(files, *damage)
-    if damage[:2] == ("data.mdb", "cut") and damage[2] < 3 * PAGE:
-        return "nothing left"
     outcome = Repair(folder, image).check(records)
     assert outcome != "lost writes" or damage[0] == "journal"
     return outcome
@@ -90,6 +88,7 @@ def test_every_record_is_right_or_accounted_for(subject, name, report):
     global SUBJECT  # The workers inherit it.
     SUBJECT = subject
     cases = list(kinds_of_damage(subject[0], name, flips=effort(1, 3)))
+    cases = [case for case in cases if case[:2] != ("data.mdb", "cut") or case[2] >= 3 * PAGE]  # Else nothing is left.
     cases = effort(Random(3).sample(cases, 12), cases)
     report(f"repair: {len(cases)} cases in {name}: {dict(Counter(on_all_cores(check_damage, cases)))}")
 
