@@ -3,6 +3,7 @@
 #include "store/seal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -67,6 +68,8 @@ enum bobbin_code blocks_write(struct blocks *blocks, const ProtobufCMessage *mes
     struct block_header header = {(uint32_t)body.len, chain(blocks, body)};
     if (!put(blocks, start) || !put(blocks, bytes_of(&header, sizeof header)) || !put(blocks, body))
         return error_from_errno(error, "write %s", blocks->name);
+    /* One large sync at the end would hold up a server that shares the disk. */
+    sync_file_range(fileno(blocks->file), 0, 0, SYNC_FILE_RANGE_WRITE);
     return BOBBIN_OK;
 }
 
