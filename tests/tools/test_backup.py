@@ -84,7 +84,7 @@ def stalled_backup(store):
     return process, process.stdout.read(1)
 
 
-def test_a_backup_under_writes_is_the_store_at_one_instant(store, fresh):
+def test_a_backup_under_writes_and_a_compaction_is_the_store_at_one_instant(store, fresh):
     """Each batch carries its own number, so no two states are alike."""
     connection, random = store.serve("--quota", "3G").connect(), Random(2)
     fill(connection, 200)
@@ -103,6 +103,7 @@ def test_a_backup_under_writes_is_the_store_at_one_instant(store, fresh):
     writer.start()
     try:
         wait_for(lambda: len(states) > 20, "writes during the backup")
+        store.run("compact")
         remote = ("--server", store.urls["tls+tcp"], "--credentials", store.credentials("admin"))
         store.run("backup", store.folder / "remote", where=remote)
         piped = start + process.communicate()[0]

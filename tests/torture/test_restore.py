@@ -77,6 +77,8 @@ def spoil_restore(folder, case):
     before = files(store.data)
     result, events = traced(store, "restore", folder / "backup", AT=str(number), FAULT=fault)
     assert result.returncode in ((0, 1, -9) if number else (0,)), result.stderr
+    left = files(store.data) or {}
+    assert result.returncode == -9 or "restoring" in left or "data.mdb.restored" not in left, "it keeps the disk full"
     check_restore(store, files(store.data), start, before, result.returncode == 0)
     drawn = list(images(before, events, effort(0, 0.3) if number else effort(0.5, 20)))
     for image, is_last in drawn:
