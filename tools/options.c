@@ -71,7 +71,7 @@ static const struct option_row {
      OPTION_STAGES_MAX},
     {FIELD(interpreter), TEXT, "RULE", "Which stages it needs: all, any, order or order-no-gap (all)", 0, 0},
     {FIELD(reason), TEXT, "TEXT", "Why, for the app's diagnostics", 0, 0},
-    {FIELD(force), FLAG, "", "Go ahead even if apps would be lost, or a file replaced", 0, 0},
+    {FIELD(force), FLAG, "", "Go ahead even if apps or records would be lost, or a file replaced", 0, 0},
     {"zk-auth", offsetof(struct options, zk_auth), TEXT, "FILE",
      "Holds digest:USER:PASSWORD for ZooKeeper (the variable BOBBIN_ZK_AUTH)", 0, 0},
     {"zk-max-buffer", offsetof(struct options, zk_max_buffer), SIZE, "SIZE",

@@ -5,10 +5,10 @@
 void fuzz_seeds(struct arena *arena)
 {
     (void)arena;
-    for (uint8_t layout = 0; layout < LAYOUTS; layout++) {
+    for (enum layout layout = 0; layout < LAYOUTS; layout++) {
         for (enum bobbin_kind kind = BOBBIN_APP; kind < BOBBIN_KINDS; kind++) {
             struct record_id id = fuzz_sample_id(kind);
-            fuzz_add_seed(bytes_of(&layout, 1), bytes_of_text(NAME_OF(layout, &id)));
+            fuzz_add_seed(bytes_of(&(uint8_t){layout}, 1), bytes_of_text(NAME_OF(layout, &id)));
         }
     }
 }

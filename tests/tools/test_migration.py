@@ -78,6 +78,7 @@ def test_a_wrong_or_empty_source_does_not_pass(store):
     assert "is not a store of this kind" in store.error("import", f"fs:{store.folder}/leveldb")
     assert "is not a store of this kind" in store.error("import", f"leveldb:{store.folder}/fs")
     assert "Is a directory" in store.error("import", f"jsonl:{store.folder}")
+    assert "did not finish" in store.error("import", f"leveldb:{store.folder}/yarn-rm-state.partial")
     assert "hdfs dfs -get" in store.error("import", "fs:hdfs://127.0.0.1/rmstore")
     assert "leveldb:DIR" in store.error("import", store.folder, status=2)
 

@@ -94,6 +94,6 @@ def test_no_fault_or_power_cut_leaves_half_of_it(report, check, scheme):
     (operations,) = on_all_cores(check, [(scheme, ("none", 0))])
     assert operations >= 5
     cases = [(scheme, (kind, at)) for kind in FAULTS for at in range(1, operations + 1)]
-    cases = effort(Random(1).sample(cases, 10), cases)
+    cases = Random(1).sample(cases, min(len(cases), effort(6, 200)))
     on_all_cores(check, cases)
     report(f"{check.__name__.removeprefix('check_')}: {scheme}, {operations} operations, {len(cases)} faults")

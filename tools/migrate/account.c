@@ -37,7 +37,7 @@ enum bobbin_code account_check(const struct account *account, struct bobbin_erro
     if (account->losses == 0 || account->options->force)
         return BOBBIN_OK;
     return error_set(error, BOBBIN_DAMAGED,
-                     "%" PRIu64 " of the skipped may be state that an RM would recover, so nothing was written. To go "
+                     "%" PRIu64 " skipped item(s) may be state that an RM would recover, so nothing was written. To go "
                      "on without them, add --force",
                      account->losses);
 }

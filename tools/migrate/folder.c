@@ -48,6 +48,8 @@ enum bobbin_code folder_find(const char *address, const char *root, const char *
 {
     if (read_address(address, out, error) != BOBBIN_OK)
         return error_code(error);
+    if (name_ends_with(out, PARTIAL))
+        return error_set(error, BOBBIN_MALFORMED, "%s is an export that did not finish", out);
     if (access(out, R_OK | X_OK) != 0)
         return error_from_errno(error, "open %s", out);
     if (access(PATH_IN(out, root), F_OK) == 0)
