@@ -95,6 +95,9 @@ def test_the_higher_split_index_wins_and_strays_are_named(tree, store, other):
     tree.add(f"{APPS}/HIERARCHIES/3/application_1_0/007", higher)
     tree.add(f"{APPS}/HIERARCHIES/3/application_1_0/007/appattempt_1_0007_000002", raw(other, "attempt", attempt(7, 2)))
     tree.add(f"{APPS}/application_1_8", raw(other, "app", app(8)))
+    tree.add(f"{APPS}/application_1_0009", raw(other, "app", app(9)))
+    for each in attempt(9, 1), attempt(9, 2):
+        tree.add(f"{APPS}/application_1_0009/{each['id']}", raw(other, "attempt", each))
     tree.add(f"{TOKENS}/RMDelegationToken_5", raw(other, "token", token(5)))
     tree.add(f"{APPS}/HIERARCHIES/2/application_1_09")
     tree.add("AMRMTokenSecretManagerRoot")
@@ -107,8 +110,9 @@ def test_the_higher_split_index_wins_and_strays_are_named(tree, store, other):
     assert [(each["id"], each["user"]) for each in store.json("list", "apps")] == [
         ("application_1_0007", "high"),
         ("application_1_0008", "ann"),
+        ("application_1_0009", "ann"),
     ]
-    assert store.ids("attempts") == ["appattempt_1_0007_000002"]
+    assert store.ids("attempts") == [each["id"] for each in (attempt(7, 2), attempt(9, 1), attempt(9, 2))]
     assert store.ids("tokens") == ["RMDelegationToken_5"]
 
 

@@ -99,6 +99,26 @@ static enum bobbin_code take_children(void *context, const struct zk_reply *repl
     return BOBBIN_OK;
 }
 
+static enum bobbin_code take_guess(void *context, const struct zk_reply *reply, struct bobbin_error *error)
+{
+    if (!reply->is_tolerated)
+        return take_record(context, reply, error);
+    char app[NAME_PATH_MAX];
+    snprintf(app, sizeof app, "%.*s", (int)(strrchr(reply->path, '/') - reply->path), reply->path);
+    ask_for_children(context, app);
+    return BOBBIN_OK;
+}
+
+/* An app's only child is nearly always its first attempt. To guess so saves one request in three. */
+static void ask_for_only_child(struct reader *reader, const struct zk_node *app)
+{
+    struct record_id first = app->id;
+    first.kind = BOBBIN_ATTEMPT;
+    first.attempt = 1;
+    zk_ask(reader->session, (struct zk_request){ZK_GET, ZK_NODE_OF(&first, app->split), .tolerated = ZNONODE,
+                                                .handle = take_guess, .context = reader});
+}
+
 /* Hadoop passes over a token without data, so one in a lower layout stands. */
 static void settle_duplicates(struct reader *reader, const struct zk_node *node, bool has_data)
 {
@@ -131,9 +151,12 @@ static enum bobbin_code take_record(void *context, const struct zk_reply *reply,
         return error_code(error);
     if (node.id.kind == BOBBIN_STATE_VERSION && bytes_equal(reply->value, ZK_UNFINISHED))
         return error_set(error, BOBBIN_FAILED, "it holds an export that has not finished; run that export again");
-    if (reply->stat->numChildren > 0)
+    bool in_series = is_in_series(&node, reply->path);
+    if (in_series && node.id.kind == BOBBIN_APP && reply->stat->numChildren == 1)
+        ask_for_only_child(reader, &node);
+    else if (reply->stat->numChildren > 0)
         ask_for_children(reader, reply->path);
-    if (is_in_series(&node, reply->path))
+    if (in_series)
         settle_duplicates(reader, &node, reply->value.data != NULL);
     if (reply->value.data != NULL)
         return intake_record(reader->intake, &node.id, reply->value, error);
