@@ -22,6 +22,13 @@ static void tell_watchers(struct store *store, bytes key)
         watcher->before_change(watcher, key);
 }
 
+/* Within one transaction LMDB overwrites a large value in place, and keeps all its pages however small the new one. */
+static bool would_waste_pages(bytes old, bytes sealed)
+{
+    enum { LARGE_VALUE = 2000 };
+    return old.len > LARGE_VALUE && sealed.len < old.len - old.len / 4;
+}
+
 /* An empty `sealed` removes the record, which must be there. Returns whether it was. */
 static bool replace(struct store *store, bytes key, bytes sealed)
 {
@@ -34,10 +41,10 @@ static bool replace(struct store *store, bytes key, bytes sealed)
         difference = tally_subtract(difference, tally_of_record(key, old));
         was_damaged = !seal_is_intact(key, old);
     }
+    if (sealed.len == 0 || (existed && would_waste_pages(old, sealed)))
+        tables_delete(&store->tables, TABLE_RECORDS, key);
     if (sealed.len > 0)
         tables_put(&store->tables, TABLE_RECORDS, key, sealed);
-    else
-        tables_delete(&store->tables, TABLE_RECORDS, key);
     adjust_tally(store, TABLE_RUNS, key_run(key), difference, was_damaged);
     if (key.data[0] == BOBBIN_APP)
         adjust_tally(store, TABLE_LIVE, key_app(key), difference, was_damaged);

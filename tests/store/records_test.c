@@ -216,3 +216,11 @@ Test(store_records, random_work_with_kills_agrees_with_a_model)
     }
     cr_assert_str_empty(problems());
 }
+
+Test(store_records, a_record_that_shrinks_before_a_commit_gives_its_pages_back)
+{
+    WRITE(put_app("application_1_0001", true, 100000), put_app("application_1_0001", false, 100));
+    ASSERT_OK(store_commit(store, &last_error));
+    struct store_status status = store_status(store);
+    cr_expect_lt(status.file_bytes - status.free_bytes - TEST_JOURNAL_BYTES, 50000);
+}
