@@ -74,7 +74,7 @@ static enum bobbin_code survey_damaged(void *context, const struct record_id *id
                                        struct bobbin_error *error)
 {
     (void)value, (void)error;
-    lose(context, id, "it is damaged or set aside");
+    lose(context, id, "it is damaged or set aside, as `bobbin verify` and `bobbin quarantine list` show");
     return BOBBIN_OK;
 }
 

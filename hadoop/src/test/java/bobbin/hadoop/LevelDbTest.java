@@ -32,7 +32,7 @@ public class LevelDbTest {
             for (int number = 1; number <= APPS; number++) {
                 stock.put(Fixtures.appId(number), app(number));
             }
-            AssertionError refusal = assertThrows(AssertionError.class, () -> bobbin.run("import", "leveldb:" + source));
+            Throwable refusal = assertThrows(AssertionError.class, () -> bobbin.run("import", "leveldb:" + source));
             assertTrue(refusal.getMessage(), refusal.getMessage().contains("Stop the ResourceManager"));
         }
         assertHasCompressedTables(source);
