@@ -126,7 +126,9 @@ bool choose_versions(struct run *run)
     if (!salvage->tallies_are_proven && tree_is_flawless(run))
         return true; /* It is the tally that is damaged. */
     /* With nothing missing, one of them is out of date, and there is no telling which. */
-    if (!salvage->commit.is_certain || (salvage->tallies_are_proven && run->sum.records >= run->expected->records))
+    bool lacks_none =
+        salvage->tallies_are_proven && run->expected != NULL && run->sum.records >= run->expected->records;
+    if (lacks_none || !salvage->commit.is_certain)
         choose_none(run);
     return false;
 }
