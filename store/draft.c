@@ -219,6 +219,11 @@ static enum bobbin_code carry_on(struct store *store, struct draft *draft, struc
     return code;
 }
 
+void draft_end_claim(struct draft *draft)
+{
+    draft->ends_claim = true;
+}
+
 static enum bobbin_code install_beside(struct draft *draft, struct bobbin_error *error)
 {
     struct store *store = draft->beside;
@@ -226,6 +231,12 @@ static enum bobbin_code install_beside(struct draft *draft, struct bobbin_error 
         return error_code(error);
     Store__State state = *store->state;
     state.position++; /* The journal's checksum of the old shape must not apply. */
+    if (draft->ends_claim) {
+        /* As if a client had claimed the store and released it. */
+        state.generation = ((state.generation >> 32) + 1) << 32 | (uint32_t)system_random();
+        state.holder = NULL;
+        state.holder_client = 0;
+    }
     if (finish(draft, state, error) != BOBBIN_OK)
         return error_code(error);
     enum bobbin_code code = file_rename(store->directory, NEXT_DRAFT, TABLES_FILE, error);

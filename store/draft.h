@@ -29,6 +29,8 @@ enum bobbin_code draft_remove(struct draft *draft, const struct record_id *id, s
 /* What it holds so far, for store_get, store_load and store_status. */
 struct store *draft_contents(struct draft *draft);
 
+/* For records that another holder wrote. Installing them fences the store's, and the scheduler awaits a takeover. */
+void draft_end_claim(struct draft *draft);
 /* Makes it durable and puts it in place. An open store then carries on with it. */
 enum bobbin_code draft_install(struct draft *draft, struct bobbin_error *error);
 /* The files that it replaces stay, with KEPT_SUFFIX and a number added to their names. */

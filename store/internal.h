@@ -43,6 +43,7 @@ struct draft {
     bool instead;          /* That is to replace whatever its directory holds. */
     uint64_t journal_bytes, uncommitted;
     bool has_journal;
+    bool ends_claim;
     bool shares_disk; /* With writes that must not wait for it. */
 };
 
@@ -63,6 +64,7 @@ enum bobbin_code directory_claim(const char *directory, int *fd, struct bobbin_e
 
 /* swap.c: the restored files must be synced. `number` goes into the names of those that they replace. */
 enum bobbin_code swap_begin(const char *directory, unsigned *number, struct bobbin_error *error);
+bool swap_has_begun(const char *directory);
 enum bobbin_code swap_finish(const char *directory, struct bobbin_error *error); /* If one has begun. */
 void swap_abandon(const char *directory); /* Deletes the restored files, unless it has begun. */
 

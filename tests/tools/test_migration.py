@@ -247,3 +247,19 @@ def test_damage_in_a_leveldb_is_a_loss(store, pick, ending, part):
     before, second = tree(root), beside(store, "second")
     assert import_with_losses(second, f"leveldb:{root}") == {part: True}
     assert 197 <= len(second.ids("apps")) < 200 and tree(root) == before
+
+
+def test_an_import_fences_the_last_holder(store):
+    holder = store.serve().connect()
+    holder.claim("rm1")
+    store.stop()
+    returned = filled(store).serve().connect()
+    returned.generation = holder.generation
+    assert returned.write(model.put_app(9, 1)).code == rpc.FENCED
+
+
+def test_the_scheduler_leaves_imported_apps_alone_until_a_takeover(store):
+    before = contents(filled(store, [app(1, application_submission_context={"queue": "default"})]))
+    assert "`bobbin takeover`" in store.error("submit", "true") and contents(store) == before
+    store.run("takeover", "--force")
+    store.run("submit", "true")

@@ -19,6 +19,7 @@ static enum bobbin_code fill(struct store *store, const struct place *source, st
     struct draft *draft;
     if (draft_open_beside(store, &draft, error) != BOBBIN_OK)
         return error_code(error);
+    draft_end_claim(draft);
     enum bobbin_code code = intake_run(source, draft, account, error);
     output_progress("", 0, 0);
     if (code == BOBBIN_OK && is_empty(draft_contents(draft)))
