@@ -160,7 +160,11 @@ enum bobbin_code store_open(const char *directory, struct store **out, struct bo
 {
     int lock;
     enum bobbin_code code = directory_lock(directory, &lock, error);
-    return code == BOBBIN_OK ? store_open_locked(directory, lock, out, error) : code;
+    if (code == BOBBIN_OK)
+        code = store_open_locked(directory, lock, out, error);
+    if (code == BOBBIN_OK) /* A restore that was killed has left a second copy of every secret. */
+        swap_abandon(directory);
+    return code;
 }
 
 enum bobbin_code store_open_locked(const char *directory, int lock, struct store **out, struct bobbin_error *error)

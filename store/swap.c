@@ -32,9 +32,14 @@ static enum bobbin_code swap_file(const char *directory, const char *name, const
     return file_rename(directory, restored, name, error);
 }
 
+bool swap_has_begun(const char *directory)
+{
+    return file_exists(directory, MARKER);
+}
+
 enum bobbin_code swap_finish(const char *directory, struct bobbin_error *error)
 {
-    if (!file_exists(directory, MARKER))
+    if (!swap_has_begun(directory))
         return BOBBIN_OK;
     struct arena arena = {0};
     bytes text;
@@ -61,12 +66,12 @@ enum bobbin_code swap_begin(const char *directory, unsigned *number, struct bobb
     enum bobbin_code code = file_sync_directory(directory, error);
     if (code == BOBBIN_OK)
         code = file_replace(directory, MARKER, bytes_of_text(text), error);
-    return file_exists(directory, MARKER) ? swap_finish(directory, error) : code;
+    return swap_has_begun(directory) ? swap_finish(directory, error) : code;
 }
 
 void swap_abandon(const char *directory)
 {
-    if (file_exists(directory, MARKER))
+    if (swap_has_begun(directory))
         return;
     unlink(PATH_IN(directory, MARKER ".new"));
     unlink(PATH_IN(directory, RESTORED_JOURNAL));

@@ -76,6 +76,9 @@ static enum bobbin_code fill_draft(struct salvage *salvage, struct bobbin_error 
 static enum bobbin_code examine(struct salvage *salvage, const char *path, struct bobbin_error *error)
 {
     struct stat file;
+    if (swap_has_begun(salvage->job->from)) /* The tables and the journal may be of different stores. */
+        return error_set(error, BOBBIN_MALFORMED, "a restore of %s was interrupted. `bobbin verify` finishes it",
+                         salvage->job->from);
     if (salvage->pages.fd < 0 || fstat(salvage->pages.fd, &file) != 0)
         return error_from_errno(error, "open %s", path);
     salvage->pages = pages_of_file(salvage->pages.fd, (uint64_t)file.st_size);
@@ -92,6 +95,19 @@ static enum bobbin_code examine(struct salvage *salvage, const char *path, struc
     return BOBBIN_OK;
 }
 
+/* The server must be able to open what root has repaired for it. Later files go to the directory's owner anyway. */
+static enum bobbin_code keep_owner(const struct salvage *salvage, struct bobbin_error *error)
+{
+    const struct store *contents = salvage->contents;
+    struct stat old, new;
+    if (geteuid() != 0 || fstat(contents->lock, &new) != 0 || new.st_uid != 0)
+        return BOBBIN_OK;
+    if (stat(salvage->job->from, &old) == 0 && fchown(contents->tables.fd, old.st_uid, old.st_gid) == 0 &&
+        fchown(contents->lock, old.st_uid, old.st_gid) == 0)
+        return BOBBIN_OK;
+    return error_from_errno(error, "give %s to the owner of %s", salvage->job->to, salvage->job->from);
+}
+
 static enum bobbin_code salvage_store(struct salvage *salvage, struct bobbin_error *error)
 {
     const char *path = arena_printf(salvage->arena, "%s", PATH_IN(salvage->job->from, TABLES_FILE));
@@ -103,7 +119,9 @@ static enum bobbin_code salvage_store(struct salvage *salvage, struct bobbin_err
     if (code != BOBBIN_OK)
         return code;
     salvage->contents = draft_contents(salvage->draft);
-    return fill_draft(salvage, error) == BOBBIN_OK ? draft_install(salvage->draft, error) : error_code(error);
+    if (keep_owner(salvage, error) != BOBBIN_OK || fill_draft(salvage, error) != BOBBIN_OK)
+        return error_code(error);
+    return draft_install(salvage->draft, error);
 }
 
 enum bobbin_code store_repair(struct store_repair *repair, struct arena *arena, struct bobbin_error *error)

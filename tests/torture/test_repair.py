@@ -1,6 +1,7 @@
 """`repair` on damaged stores, and on disks that fail under it."""
 
 import json
+import os
 import re
 from collections import Counter
 from random import Random
@@ -216,3 +217,12 @@ def test_a_failure_or_power_cut_at_any_step_leaves_no_store_or_the_whole_one(shi
             assert result.returncode == 0 or re.search(b"No space left|Input/output error", result.stderr)
             check()
     report(f"repair: {images} power cuts, and faults among {steps} steps")
+
+
+def test_the_new_store_has_the_owner_of_the_old(store):
+    store.credentials("writer")
+    owner, output = os.geteuid() or 4321, store.folder / "repaired"
+    for path in (store.data, *store.data.iterdir()):
+        os.chown(path, owner, -1)
+    store.run("repair", "--output", output)
+    assert {path.stat().st_uid for path in (output, *output.iterdir())} == {owner}

@@ -95,6 +95,19 @@ def test_a_restore_is_all_or_nothing(tmp_path, report, start):
     report(f"restore: {len(cases)} faults in {operations} operations on a {start} store, {cuts} power cuts")
 
 
+def test_an_interrupted_restore_is_not_repaired_and_leaves_no_copy_behind(tmp_path):
+    store = prepare(tmp_path, "sound")
+    before = files(store.data)
+    store.run("restore", tmp_path / "backup")
+    drafts = {f"{name}.restored": (store.data / name).read_bytes() for name in before}
+    write_image(store.data, before | drafts)
+    assert store.ids("apps") == OLD and files(store.data).keys() == before.keys()
+    write_image(store.data, before | drafts | {"restoring": b"1\n"})
+    assert "`bobbin verify` finishes it" in store.error("repair", "--output", tmp_path / "repaired")
+    store.run("verify")
+    assert store.ids("apps") == NEW
+
+
 def spoil_backup(folder, case):
     fault, number = case
     store, shelf = prepare(folder, "sound"), folder / "shelf"
