@@ -1,9 +1,7 @@
-#include "base/log.h"
 #include "records/codec.h"
 #include "tools/reports.h"
 #include "tools/show.h"
 
-#include <inttypes.h>
 #include <strings.h>
 
 struct listing {
@@ -43,8 +41,8 @@ static enum bobbin_code list_records(struct job *job, struct listing *listing, s
         show_titles(&listing->table, listing->kind);
     enum bobbin_code code =
         bobbin_load(job->client, needs_apps ? BOBBIN_ANY_KIND : listing->kind, list_record, listing, &set_aside, error);
-    if (code == BOBBIN_OK && set_aside > 0)
-        log_line(LOG_WARNING, "%" PRIu64 " record(s) are set aside. `bobbin quarantine list` names them", set_aside);
+    if (code == BOBBIN_OK)
+        show_set_aside(set_aside);
     return code;
 }
 

@@ -1,9 +1,12 @@
 #include "tools/show.h"
 
+#include "base/log.h"
 #include "records/app.h"
 #include "records/codec.h"
 #include "records/json.h"
 #include "tools/columns.h"
+
+#include <inttypes.h>
 
 #define CONTEXT "application_submission_context"
 
@@ -76,6 +79,12 @@ void show_titles(struct table *table, enum bobbin_kind kind)
 void show_row(struct table *table, const struct bobbin_record *record, struct record_reader *reader)
 {
     add_row(table, record, reader->message, &reader->arena);
+}
+
+void show_set_aside(uint64_t count)
+{
+    if (count > 0)
+        log_line(LOG_WARNING, "%" PRIu64 " record(s) are set aside. `bobbin quarantine list` names them", count);
 }
 
 enum bobbin_code record_reader_take(struct record_reader *reader, const struct bobbin_record *record,

@@ -12,6 +12,8 @@ enum bobbin_code show_check_allowed(const struct options *options, const struct 
 enum bobbin_code show_as_json(const struct options *options, const struct bobbin_record *record, json_t **out,
                               struct bobbin_error *error);
 
+void show_set_aside(uint64_t count); /* Warns that a load has left some out, if it has. */
+
 /* Unpacks the records of a load in turn, an app only in outline. Start from zero. */
 struct record_reader {
     ProtobufCMessage *message; /* This and the facets last until the next record. */

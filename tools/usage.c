@@ -26,7 +26,7 @@ struct usage {
     struct record_reader reader;
     struct share *users, *queues;
     struct large_record largest[LARGEST_LISTED]; /* The largest first. */
-    uint64_t records, total_records, compacted_bytes;
+    uint64_t records, total_records, set_aside, compacted_bytes;
 };
 
 static struct share *charge(struct usage *usage, struct share **shares, bytes name, const Rpc__Record *record,
@@ -74,6 +74,7 @@ static enum bobbin_code count_page(void *context, const Rpc__Reply *page, struct
                                                   charge(usage, &usage->users, facets.user, &got, is_live),
                                                   charge(usage, &usage->queues, facets.queue, &got, is_live)});
     }
+    usage->set_aside = page->set_aside;
     output_progress("reading", usage->records += page->n_records, usage->total_records);
     return BOBBIN_OK;
 }
@@ -94,6 +95,7 @@ static enum bobbin_code gather(struct job *job, struct usage *usage, struct bobb
     output_progress("", 0, 0);
     if (code != BOBBIN_OK)
         return code;
+    show_set_aside(usage->set_aside);
     return client_call_paged(job->client, &(Rpc__Request){CALL(MEASURE, measure, &resume)}, &resume.cursor,
                              &resume.has_cursor, add_compacted, usage, error);
 }

@@ -100,3 +100,9 @@ def test_usage_foretells_what_compaction_frees(store):
     (result,) = store.json("compact")
     left = foretold["file_bytes"] - foretold["compaction_frees_bytes"]
     assert left == pytest.approx(result["bytes_after"], rel=0.1)
+
+
+def test_usage_warns_of_what_it_leaves_out(filled):
+    assert filled.error("usage", status=0) == ""
+    filled.run("quarantine", "appattempt_1_0002_000001")
+    assert "1 record(s) are set aside" in filled.error("usage", status=0)
