@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,6 +39,15 @@ static bool is_listed(const char *name, const char *const *names, size_t count)
             return true;
     }
     return false;
+}
+
+bool store_owns_file(const char *path)
+{
+    static const char *const names[] = {TABLES_FILE, JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE};
+    const char *name = basename(path);
+    char tables[PATH_MAX];
+    snprintf(tables, sizeof tables, "%.*s" TABLES_FILE, (int)(name - path), path);
+    return is_listed(name, names, COUNT_OF(names)) && access(tables, F_OK) == 0;
 }
 
 /* What an interrupted init or repair left beside its draft does not count. */

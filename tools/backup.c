@@ -60,6 +60,8 @@ static enum bobbin_code check_target(const char *path, bool force, struct bobbin
         return BOBBIN_OK;
     if (!S_ISREG(existing.st_mode))
         return error_set(error, BOBBIN_MALFORMED, "%s is not a plain file. Name a new file, or - for stdout", path);
+    if (store_owns_file(path))
+        return error_set(error, BOBBIN_MALFORMED, "%s is part of a store. Choose another name", path);
     return force ? BOBBIN_OK
                  : error_set(error, BOBBIN_MALFORMED, "%s already exists. Choose another name, or give --force", path);
 }

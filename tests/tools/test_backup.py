@@ -304,3 +304,10 @@ def test_what_was_quarantined_at_the_instant_comes_back_so_and_can_be_released(s
     assert whole.keys() - records(fresh).keys() == {first}
     fresh.run("quarantine", "restore", first)
     assert records(fresh) == whole
+
+
+def test_not_even_force_replaces_a_file_of_a_store(store):
+    store.credentials("writer")
+    for path in list(store.data.iterdir()):
+        assert "is part of a store" in store.error("backup", path, "--force")
+    store.run("verify")
