@@ -51,6 +51,16 @@ static void note_record(struct salvage *salvage, const struct row *row)
     ARENA_APPEND(salvage->arena, salvage->sightings, salvage->sighting_count, sighting);
 }
 
+/* The unused part of its page may hold what is left of records. */
+static bool is_catalogue(struct leaf leaf)
+{
+    for (size_t i = 0; i < leaf.count; i++) {
+        if (leaf.rows[i].is_table && leaf.rows[i].footing == FOOTING_FIRM)
+            return true;
+    }
+    return false;
+}
+
 void scan_file(struct salvage *salvage)
 {
     struct arena arena = {0};
@@ -58,7 +68,7 @@ void scan_file(struct salvage *salvage)
         salvage->job->progress("reading", page, salvage->pages.count);
         arena_reset(&arena);
         struct leaf leaf = pages_read_leaf(&salvage->pages, page, &arena);
-        if (leaf.count > 0 && leaf.rows[0].is_table)
+        if (is_catalogue(leaf))
             ARENA_APPEND(salvage->arena, salvage->catalogues, salvage->catalogue_count, page);
         for (const struct row *row = leaf.rows; row != NULL && row < leaf.rows + leaf.count; row++) {
             if (key_kind(row->key) != BOBBIN_ANY_KIND)

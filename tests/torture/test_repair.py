@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import struct
 from collections import Counter
 from random import Random
 
@@ -115,6 +116,15 @@ def test_nothing_is_lost_with_the_pages_that_hold_no_record(tmp_path, subject, l
     files, records = subject
     pages = {"nothing": [], "headers": [0, 1], "branches": pages_with(files, 1), "catalogues": catalogues(files)}[lost]
     repair = Repair(tmp_path, zeroed(files, pages), ASAN)
+    assert (repair.loaded, repair.aside, repair.losses) == (records, {}, [])
+
+
+def test_a_catalogue_is_found_whatever_lingers_in_its_page(tmp_path, subject):
+    files, records = subject
+    tables, remains = bytearray(files["data.mdb"]), struct.pack("<IHHB", 7, 0, 1, rpc.EPOCH) + b"remains"
+    for page in catalogues(files):
+        tables[page * PAGE + 256 : page * PAGE + 256 + len(remains)] = remains
+    repair = Repair(tmp_path, zeroed({**files, "data.mdb": bytes(tables)}, [0, 1]))
     assert (repair.loaded, repair.aside, repair.losses) == (records, {}, [])
 
 
