@@ -4,4 +4,7 @@
 
 #define ADVICE_ON_DAMAGE "Stop the server and run `bobbin repair`, or `bobbin restore` a backup"
 
+#define ADVICE_ON_ABSENCE                                                                                              \
+    "Check that its disk is mounted, `bobbin restore` a backup, or make a new store with `bobbin init`"
+
 #endif

@@ -15,10 +15,7 @@ enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_er
 {
     *fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*fd < 0 && errno == ENOENT)
-        return error_set(error, BOBBIN_NOT_FOUND,
-                         "there is no store: %s is missing. Check that its disk is mounted, or make a new store with "
-                         "`bobbin init`",
-                         directory);
+        return error_set(error, BOBBIN_NOT_FOUND, "there is no store: %s is missing. " ADVICE_ON_ABSENCE, directory);
     if (*fd < 0)
         return error_from_errno(error, "open %s", directory);
     if (flock(*fd, LOCK_EX | LOCK_NB) == 0)

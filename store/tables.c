@@ -72,10 +72,7 @@ static enum bobbin_code check_present(const char *path, uint64_t *size, struct b
 {
     struct stat file;
     if (stat(path, &file) != 0 && errno == ENOENT)
-        return error_set(error, BOBBIN_NOT_FOUND,
-                         "there is no store: %s is missing. Check that its disk is mounted, or make a new store with "
-                         "`bobbin init`",
-                         path);
+        return error_set(error, BOBBIN_NOT_FOUND, "there is no store: %s is missing. " ADVICE_ON_ABSENCE, path);
     if (stat(path, &file) != 0)
         return error_from_errno(error, "open %s", path);
     if (file.st_size == 0)

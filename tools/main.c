@@ -67,7 +67,7 @@ static const struct command_row {
     {"repair", "", 0, 0, " data output conf json ", "Salvage a damaged store into a new one, and list what was lost",
      command_repair},
     {"compact", "", 0, 0, CONNECTION "json ", "Shrink the store, and erase removed secrets", command_compact},
-    {"import", " SOURCE", 1, 1, " data zk-auth force json ",
+    {"import", " SOURCE", 1, 1, " data conf zk-auth force json ",
      "Fill an empty store from zk://HOST:PORT/PATH, leveldb:DIR, fs:DIR or jsonl:FILE", command_import},
     {"export", " TARGET", 1, 1, CONNECTION "zk-auth zk-max-buffer force json ",
      "Write every record to an empty place of those kinds", command_export},

@@ -79,6 +79,9 @@ static enum bobbin_code examine(struct salvage *salvage, const char *path, struc
     if (swap_has_begun(salvage->job->from)) /* The tables and the journal may be of different stores. */
         return error_set(error, BOBBIN_MALFORMED, "a restore of %s was interrupted. `bobbin verify` finishes it",
                          salvage->job->from);
+    if (salvage->pages.fd < 0 && !file_exists(salvage->job->from, TABLES_FILE))
+        return error_set(error, BOBBIN_NOT_FOUND, "%s is missing, so there is nothing to salvage. " ADVICE_ON_ABSENCE,
+                         path);
     if (salvage->pages.fd < 0 || fstat(salvage->pages.fd, &file) != 0)
         return error_from_errno(error, "open %s", path);
     salvage->pages = pages_of_file(salvage->pages.fd, (uint64_t)file.st_size);

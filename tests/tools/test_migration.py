@@ -249,6 +249,17 @@ def test_damage_in_a_leveldb_is_a_loss(store, pick, ending, part):
     assert 197 <= len(second.ids("apps")) < 200 and tree(root) == before
 
 
+def test_a_forced_import_past_a_lost_epoch_reuses_no_number(store):
+    master = {"id": f"container_e07_{APP.removeprefix('application_')}_01_000001"}
+    attempt = {"id": "appattempt_1_0001_000001", "master_container": master}
+    root = exported(filled(store, [app(1), attempt, {"id": "epoch", "epoch": 8}]), "fs")
+    (root / "FSRMStateRoot/EpochNode").write_bytes(b"\xff")
+    second = beside(store, "second")
+    assert import_with_losses(second, f"fs:{root}") == {"epoch": True}
+    assert int(second.json("get", "epoch")[0]["epoch"]) == 1008
+    assert second.json("get", "token-sequence")[0]["sequence_number"] == 1_000_000
+
+
 def test_an_import_fences_the_last_holder(store):
     holder = store.serve().connect()
     holder.claim("rm1")

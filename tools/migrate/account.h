@@ -12,6 +12,7 @@ enum skip {
 struct account {
     const struct options *options;
     uint64_t skipped, losses;
+    bool doubts_numbers; /* A loss was, or may have been, the epoch or the token sequence. */
 };
 
 void account_skip(struct account *account, enum skip skip, bytes name, const char *reason);

@@ -13,8 +13,20 @@ static bool is_empty(const struct store *store)
     return count == 0;
 }
 
-static enum bobbin_code fill(struct store *store, const struct place *source, struct account *account,
-                             struct bobbin_error *error)
+static enum bobbin_code advance_numbers(const struct job *job, struct draft *draft, struct bobbin_error *error)
+{
+    struct counter_terms terms;
+    struct counters counters = counters_read(draft_contents(draft));
+    if (job_epoch_terms(job, &terms, error) != BOBBIN_OK ||
+        counters_advance_epoch(&counters, terms, draft, error) != BOBBIN_OK ||
+        counters_advance_sequence(&counters, terms, draft, error) != BOBBIN_OK)
+        return error_code(error);
+    log_line(LOG_WARNING, "the epoch or the token sequence may be among the losses, so both are moved ahead");
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code fill(const struct job *job, struct store *store, const struct place *source,
+                             struct account *account, struct bobbin_error *error)
 {
     struct draft *draft;
     if (draft_open_beside(store, &draft, error) != BOBBIN_OK)
@@ -27,6 +39,8 @@ static enum bobbin_code fill(struct store *store, const struct place *source, st
                          account->losses > 0 ? "usable " : "");
     if (code == BOBBIN_OK)
         code = account_check(account, error);
+    if (code == BOBBIN_OK && account->doubts_numbers)
+        code = advance_numbers(job, draft, error);
     if (code == BOBBIN_OK)
         code = draft_install(draft, error);
     draft_close(draft);
@@ -40,7 +54,7 @@ static enum bobbin_code import_into(struct store *store, const struct place *sou
         return error_set(error, BOBBIN_MALFORMED, "the store in %s is not empty. Make a new one with `bobbin init`",
                          job->options.data);
     struct account account = {.options = &job->options};
-    if (fill(store, source, &account, error) != BOBBIN_OK)
+    if (fill(job, store, source, &account, error) != BOBBIN_OK)
         return error_code(error);
     struct store_status status = store_status(store);
     account_close(&account, "imported", status.records);

@@ -46,8 +46,10 @@ static bool digests_agree(struct digest a, struct digest b)
 
 void intake_skip(struct intake *intake, enum skip skip, bytes name, const char *reason)
 {
-    if (intake->draft != NULL)
-        account_skip(intake->account, skip, name, reason);
+    if (intake->draft == NULL)
+        return;
+    account_skip(intake->account, skip, name, reason);
+    intake->account->doubts_numbers |= skip == SKIP_LOSS;
 }
 
 void intake_lose(struct intake *intake, const struct record_id *id, const char *reason)
@@ -55,6 +57,7 @@ void intake_lose(struct intake *intake, const struct record_id *id, const char *
     if (intake->draft == NULL)
         return;
     account_skip_record(intake->account, SKIP_LOSS, id, reason);
+    intake->account->doubts_numbers |= id->kind == BOBBIN_EPOCH || id->kind == BOBBIN_TOKEN_SEQUENCE;
     if (id->kind == BOBBIN_ATTEMPT)
         ARENA_APPEND(&intake->arena, intake->bereaved.ids, intake->bereaved.count, record_id_app(id));
 }
