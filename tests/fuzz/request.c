@@ -84,15 +84,30 @@ void fuzz_seeds(struct arena *arena)
     add_life_seeds(arena);
     add_empty_call_seeds(arena);
     fuzz_add_seed(bytes_of_text("\x08\x01"), bytes_of_text("\xb2\x01\x02\x08\x01")); /* A takeover by force. */
-    for (unsigned call = RPC__REQUEST__CALL_ENROL; call <= RPC__REQUEST__CALL_TAKEOVER; call++) {
+    for (unsigned i = 0; i < rpc__request__descriptor.n_fields; i++) {
+        unsigned call = rpc__request__descriptor.fields[i].id;
         uint8_t with_one_field[] = {0x80 | (call << 3 & 0x7f) | 2, call >> 4, 3, 0x0a, 1, 1};
         fuzz_add_seed(bytes_of_text("\x08\x01"), bytes_of(with_one_field, sizeof with_one_field));
     }
 }
 
+/* What valid writes can bring about, unlike damage. */
+static bool is_callers_doing(const char *finding)
+{
+    static const char *const phrases[] = {" is an orphan", " follows a gap", " was signed with", "version is ",
+                                          " is quarantined"};
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (strstr(finding, phrases[i]) != NULL)
+            return true;
+    return false;
+}
+
 static void take_reply(void *must_be_sound, const Rpc__Reply *reply)
 {
-    REQUIRE(reply->code != RPC__CODE__DAMAGED && reply->code != RPC__CODE__FAILED && reply->n_problems == 0);
+    REQUIRE(reply->code != RPC__CODE__FAILED &&
+            (reply->code != RPC__CODE__DAMAGED || is_callers_doing(reply->message)));
+    for (size_t i = 0; i < reply->n_problems; i++)
+        REQUIRE(is_callers_doing(reply->problems[i]));
     REQUIRE(must_be_sound == NULL || reply->code == RPC__CODE__OK);
     struct arena arena = {0};
     arena_pack(&arena, &reply->base);
