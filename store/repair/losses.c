@@ -142,9 +142,21 @@ static bool may_lack_attempt(struct salvage *salvage, bytes app)
     return survey_tally(salvage, app) == NULL && (run == NULL || run->lacks_attempts);
 }
 
+/* An attempt in the journal may be all that names an app which is lost. */
+static void name_apps_of_orphans(struct salvage *salvage)
+{
+    struct key kind_buffer, buffer;
+    bytes prefix = key_of_kind(BOBBIN_APP, &kind_buffer);
+    for (bytes key = {0}; rows_next(salvage->contents, TABLE_RECORDS, prefix, &buffer, &key);) {
+        if (key_kind(key) == BOBBIN_ATTEMPT)
+            salvage_set_aside(salvage, key_app(key), (bytes){0});
+    }
+}
+
 void losses_hold_back_unproven(struct salvage *salvage)
 {
     struct key buffer;
+    name_apps_of_orphans(salvage);
     for (bytes app = {0}; rows_next(salvage->contents, TABLE_LIVE, (bytes){0}, &buffer, &app);) {
         if (may_lack_attempt(salvage, app) && !damage_holds_back(salvage->contents, app))
             mark_next_absent_attempt(salvage, app);

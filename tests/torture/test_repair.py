@@ -95,6 +95,11 @@ def test_every_record_is_right_or_accounted_for(subject, name, report):
     report(f"repair: {len(cases)} cases in {name}: {dict(Counter(on_all_cores(check_damage, cases)))}")
 
 
+def test_an_app_that_only_the_journal_names_is_listed_as_lost(subject, tmp_path):
+    files, records = subject
+    assert Repair(tmp_path, damaged(files, "data.mdb", "cut", 3 * PAGE + PAGE // 2)).check(records) != "whole"
+
+
 def zeroed(files, pages):
     for page in pages:
         files = damaged(files, "data.mdb", "zero", page * PAGE)
