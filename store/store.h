@@ -20,6 +20,7 @@
 /* The server keeps these in the data directory. */
 #define STORE_GRANTS_FILE "grants"
 #define STORE_AUTHORITY_FILE "authority.pem"
+#define STORE_LOG_DIRECTORY "log" /* Only a member of a cluster has one. */
 bool store_owns_file(const char *path); /* Whether it is one of these, or the tables or the journal, of any store. */
 
 struct store;
