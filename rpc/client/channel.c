@@ -2,127 +2,48 @@
 
 #include "base/system.h"
 #include "base/text.h"
-#include "rpc/client/credentials.h"
+#include "rpc/client/contacts.h"
 
-#include <nng/protocol/reqrep0/req.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { DEFAULT_DEADLINE_MS = 30000, RECONNECT_MIN_MS = 10, RECONNECT_MAX_MS = 200 };
+enum {
+    DEFAULT_DEADLINE_MS = 30000,
+    STEP_MS = 25,                  /* Between tries, between looks at the others, and to wait for a connection. */
+    PAUSE_BYTES_PER_MS = 64 << 10, /* A large request is repeated less often. */
+    SILENCE_MS = 300,              /* After this long without an answer, the others are asked who leads. */
+    INQUIRY_MS = 2000,             /* For their answer. */
+};
 
 struct channel {
-    nng_socket socket;
-    nng_dialer dialer;
-    /* One request is in flight: the server drops a connection where a reply must wait behind a large one. */
-    pthread_mutex_t turn;
-    nng_aio *aio;
-    int dial_result;
-    _Atomic uint32_t pipe; /* The latest connection. */
-    int directory;         /* Or -1. */
-    struct arena arena;
-    const char *name;
-    struct credentials credentials;
+    pthread_mutex_t turn; /* Held for a whole call. */
+    struct contacts contacts;
+    struct contact *current; /* It answered last, or is the next to try. */
+    size_t rotation;
     unsigned deadline_ms;
 };
 
-static void note_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
-{
-    (void)event;
-    ((struct channel *)context)->pipe = pipe.id;
-}
-
-static int open_socket(struct channel *channel, const char *url)
-{
-    int rc = nng_aio_alloc(&channel->aio, NULL, NULL);
-    if (rc == 0)
-        rc = nng_req0_open(&channel->socket);
-    if (rc != 0)
-        return rc;
-    /* We repeat requests ourselves, since we must know whether one went out twice. */
-    nng_socket_set_ms(channel->socket, NNG_OPT_REQ_RESENDTIME, NNG_DURATION_INFINITE);
-    nng_socket_set_ms(channel->socket, NNG_OPT_RECONNMINT, RECONNECT_MIN_MS);
-    nng_socket_set_ms(channel->socket, NNG_OPT_RECONNMAXT, RECONNECT_MAX_MS);
-    nng_socket_set_size(channel->socket, NNG_OPT_RECVMAXSZ, ENDPOINT_MESSAGE_MAX);
-    nng_socket_set_bool(channel->socket, NNG_OPT_TCP_KEEPALIVE, true);
-    nng_pipe_notify(channel->socket, NNG_PIPE_EV_ADD_POST, note_pipe, channel);
-    return nng_dialer_create(&channel->dialer, channel->socket, url);
-}
-
-static enum bobbin_code use_tls(struct channel *channel, struct bobbin_error *error)
-{
-    struct identity identity = channel->credentials.identity;
-    if (identity.authority == NULL || identity.certificate == NULL || identity.key == NULL)
-        return error_set(error, BOBBIN_MALFORMED, "TLS needs a whole file from `bobbin credentials`");
-    nng_tls_config *config;
-    enum bobbin_code code = endpoint_tls(identity, false, &config, error);
-    if (code != BOBBIN_OK)
-        return code;
-    int rc = nng_dialer_set_ptr(channel->dialer, NNG_OPT_TLS_CONFIG, config);
-    nng_tls_config_free(config);
-    return rc == 0 ? BOBBIN_OK : error_set(error, BOBBIN_FAILED, "set up TLS: %s", nng_strerror(rc));
-}
-
-static void *dial_blocking(void *context)
-{
-    struct channel *channel = context;
-    channel->dial_result = nng_dialer_start(channel->dialer, 0);
-    return NULL;
-}
-
-/* Only a blocking dial tells why it failed, and it has no timeout, so it gets a thread. */
-static int dial(struct channel *channel)
-{
-    pthread_t thread = system_start_thread(dial_blocking, channel);
-    struct timespec deadline = system_wall_time_at(system_now_ms() + channel->deadline_ms);
-    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
-        return channel->dial_result;
-    nng_dialer_close(channel->dialer);
-    pthread_join(thread, NULL);
-    return NNG_ETIMEDOUT;
-}
-
-static enum bobbin_code connect_to(struct channel *channel, const char *url, struct bobbin_error *error)
-{
-    enum transport transport;
-    enum bobbin_code code = endpoint_check(url, &transport, error);
-    if (code != BOBBIN_OK)
-        return code;
-    int rc = open_socket(channel, url);
-    if (rc != 0)
-        return error_set(error, BOBBIN_MALFORMED, "%s", nng_strerror(rc));
-    if (transport == TRANSPORT_TLS && (code = use_tls(channel, error)) != BOBBIN_OK)
-        return code;
-    rc = dial(channel);
-    if (rc == NNG_EPEERAUTH || rc == NNG_ECRYPTO)
-        return error_set(error, BOBBIN_DENIED, "the TLS handshake failed (%s). Are these this store's credentials?",
-                         nng_strerror(rc));
-    if (rc == NNG_EPERM)
-        return error_set(error, BOBBIN_DENIED, "%s. Run as the server's user", nng_strerror(rc));
-    if (rc != 0)
-        return error_set(error, BOBBIN_UNAVAILABLE, "%s. Is `bobbin serve` listening there?", nng_strerror(rc));
-    return BOBBIN_OK;
-}
+/* One call, on its way to an answer. */
+struct trip {
+    struct channel *channel;
+    struct exchange *exchange;
+    size_t size;
+    int64_t deadline_ms;
+    unsigned setbacks;
+    bool leaderless;           /* As last heard. */
+    char leader[128];          /* Likewise, or empty. */
+    struct bobbin_error fault; /* Why that leader cannot be tried. */
+};
 
 enum bobbin_code channel_open(const struct bobbin_options *options, struct channel **out, struct bobbin_error *error)
 {
     if ((options->data == NULL) == (options->url == NULL))
         return error_set(error, BOBBIN_MALFORMED, "connect: give either a data directory or a URL");
     struct channel *channel = must(calloc(1, sizeof *channel));
-    channel->directory = -1;
     pthread_mutex_init(&channel->turn, NULL);
-    channel->name = arena_printf(&channel->arena, "%s", options->url != NULL ? options->url : options->data);
     channel->deadline_ms = options->deadline_ms == 0 ? DEFAULT_DEADLINE_MS : options->deadline_ms;
-
-    char local_url[ENDPOINT_URL_MAX];
-    enum bobbin_code code = BOBBIN_OK;
-    if (options->credentials != NULL)
-        code = credentials_read(options->credentials, &channel->arena, &channel->credentials, error);
-    if (code == BOBBIN_OK && options->data != NULL)
-        code = endpoint_in_directory(options->data, &channel->directory, local_url, error);
-    if (code == BOBBIN_OK && connect_to(channel, options->url != NULL ? options->url : local_url, error) != BOBBIN_OK)
-        code = error_prefix(error, "connect to %s", channel->name);
+    enum bobbin_code code = contacts_open(&channel->contacts, options, system_now_ms() + channel->deadline_ms, error);
+    channel->current = channel->contacts.home;
     if (code == BOBBIN_OK)
         *out = channel;
     else
@@ -132,86 +53,208 @@ enum bobbin_code channel_open(const struct bobbin_options *options, struct chann
 
 void channel_close(struct channel *channel)
 {
-    if (nng_socket_id(channel->socket) > 0)
-        nng_close(channel->socket);
-    nng_aio_free(channel->aio);
-    if (channel->directory >= 0)
-        close(channel->directory);
-    arena_free(&channel->arena);
+    contacts_close(&channel->contacts);
     free(channel);
 }
 
-static int run_until(void (*start)(nng_socket, nng_aio *), struct channel *channel, int64_t deadline_ms)
+static int64_t within(const struct trip *trip, int64_t wait_ms)
 {
-    int64_t left = deadline_ms - system_now_ms();
-    if (left <= 0)
-        return NNG_ETIMEDOUT;
-    nng_aio_set_timeout(channel->aio, left < INT32_MAX ? (nng_duration)left : INT32_MAX);
-    start(channel->socket, channel->aio);
-    nng_aio_wait(channel->aio);
-    return nng_aio_result(channel->aio);
+    int64_t moment_ms = system_now_ms() + wait_ms;
+    return moment_ms < trip->deadline_ms ? moment_ms : trip->deadline_ms;
 }
 
-/* The receive starts only after the send has finished: nng 1.5 can crash when it cancels both. */
-static int send_and_receive(struct channel *channel, struct exchange *exchange, size_t size, int64_t deadline_ms)
+/* Returns the leader, if the redirect names one that can be tried. */
+static struct contact *heed(struct trip *trip, const Rpc__Redirect *redirect)
 {
-    nng_msg *message;
-    int rc = nng_msg_alloc(&message, size);
-    if (rc != 0)
-        return rc;
-    rpc__request__pack(exchange->request, nng_msg_body(message));
-    nng_aio_set_msg(channel->aio, message);
-    rc = run_until(nng_send_aio, channel, deadline_ms);
-    if (rc != 0) {
-        nng_msg_free(message);
-        return rc;
+    trip->leaderless = redirect->leader == NULL;
+    text_escape(bytes_of_text(redirect->leader), trip->leader, sizeof trip->leader);
+    trip->fault.code = BOBBIN_OK;
+    return contacts_learn(&trip->channel->contacts, redirect, trip->channel->current, &trip->fault);
+}
+
+/* Only a member's word about itself counts, since the others may name a leader that is gone. */
+static bool says_it_leads(struct trip *trip, struct contact *other, const Rpc__Reply *reply)
+{
+    if (reply->redirect != NULL)
+        heed(trip, reply->redirect);
+    if (reply->members == NULL)
+        return false;
+    other->member = reply->members->answering;
+    trip->leaderless = reply->members->leader == 0;
+    return !trip->leaderless && reply->members->leader == other->member;
+}
+
+/* Takes one step in asking another member who leads, without waiting. */
+static bool inquire(struct trip *trip, struct contact *other)
+{
+    if (link_sent_ms(other->link) == 0) {
+        Rpc__Request request = RPC__REQUEST__INIT;
+        request.call_case = RPC__REQUEST__CALL_MEMBERS;
+        request.members = &(Rpc__Empty)RPC__EMPTY__INIT;
+        link_revive(other->link);
+        link_send(other->link, &request, 0);
+        return false;
     }
-    exchange->sends++;
-    rc = run_until(nng_recv_aio, channel, deadline_ms);
-    if (rc != 0)
-        return rc;
-    message = nng_aio_get_msg(channel->aio);
-    bytes body = bytes_of(nng_msg_body(message), nng_msg_len(message));
-    exchange->reply = arena_unpack(exchange->arena, &rpc__reply__descriptor, body);
-    nng_msg_free(message);
-    return exchange->reply == NULL ? NNG_EPROTO : 0;
+    struct arena arena = {0};
+    Rpc__Reply *reply;
+    int rc = link_receive(other->link, 0, &arena, &reply);
+    if (rc == NNG_ETIMEDOUT && system_now_ms() - link_sent_ms(other->link) > INQUIRY_MS)
+        link_abandon(other->link);
+    bool leads = rc == 0 && says_it_leads(trip, other, reply);
+    arena_free(&arena);
+    return leads;
 }
 
-static int exchange_until(struct channel *channel, struct exchange *exchange, size_t size, int64_t deadline_ms)
+static struct contact *find_successor(struct trip *trip)
 {
-    struct timespec deadline = system_wall_time_at(deadline_ms);
-    if (pthread_mutex_timedlock(&channel->turn, &deadline) != 0)
-        return NNG_ETIMEDOUT;
-    int rc;
-    do
-        rc = send_and_receive(channel, exchange, size, deadline_ms);
-    while (rc == NNG_ECONNRESET);
-    /* The peer may be gone without a word, so the next request connects afresh. */
-    if (rc == NNG_ETIMEDOUT && exchange->sends > 0)
-        nng_pipe_close((nng_pipe){channel->pipe});
-    pthread_mutex_unlock(&channel->turn);
+    struct contacts *contacts = &trip->channel->contacts;
+    const struct contact *silent = trip->channel->current;
+    for (struct contact *other = contacts->all; other < contacts->all + contacts->count; other++) {
+        if (other != silent && inquire(trip, other) && other->member != silent->member)
+            return other;
+    }
+    return NULL;
+}
+
+/* A silent member may be dead or only slow, so the wait for it goes on until another one leads. */
+static int receive_or_find_successor(struct trip *trip, struct contact **successor)
+{
+    struct exchange *exchange = trip->exchange;
+    struct contacts *contacts = &trip->channel->contacts;
+    struct link *link = trip->channel->current->link;
+    int rc = link_receive(link, within(trip, SILENCE_MS), exchange->arena, &exchange->reply);
+    while (rc == NNG_ETIMEDOUT && system_now_ms() < trip->deadline_ms && (*successor = find_successor(trip)) == NULL)
+        rc = link_receive(link, within(trip, STEP_MS), exchange->arena, &exchange->reply);
+    for (size_t i = 0; i < contacts->count; i++)
+        link_abandon(contacts->all[i].link);
     return rc;
+}
+
+static struct contact *next_in_turn(struct channel *channel)
+{
+    struct contact *next;
+    do
+        next = &channel->contacts.all[channel->rotation++ % channel->contacts.count];
+    while (next == channel->current && channel->contacts.count > 1);
+    return next;
+}
+
+/* The first two are no reason to wait: a dead leader, and a member that knows the new one. */
+static void note_setback(struct trip *trip)
+{
+    if (++trip->setbacks <= 2)
+        return;
+    int64_t pause_ms = within(trip, STEP_MS + (int64_t)(trip->size / PAUSE_BYTES_PER_MS)) - system_now_ms();
+    if (pause_ms > 0)
+        usleep((useconds_t)pause_ms * 1000);
+}
+
+/* These two return NNG_EAGAIN if the request is to be sent again. */
+static int try_only(struct trip *trip, struct link *link)
+{
+    struct exchange *exchange = trip->exchange;
+    if (!link_send(link, exchange->request, trip->deadline_ms))
+        return NNG_EAGAIN;
+    exchange->sends++;
+    int rc = link_receive(link, trip->deadline_ms, exchange->arena, &exchange->reply);
+    link_abandon(link);
+    return rc == NNG_ECONNRESET ? NNG_EAGAIN : rc;
+}
+
+static int try_current(struct trip *trip)
+{
+    struct channel *channel = trip->channel;
+    struct contact *successor = NULL;
+    link_revive(channel->current->link);
+    if (link_send(channel->current->link, trip->exchange->request, within(trip, STEP_MS))) {
+        trip->exchange->sends++;
+        int rc = receive_or_find_successor(trip, &successor);
+        if (rc != NNG_ECONNRESET && successor == NULL)
+            return rc;
+        if (successor == NULL)
+            note_setback(trip);
+    }
+    channel->current = successor != NULL ? successor : next_in_turn(channel);
+    return NNG_EAGAIN;
+}
+
+static int follow_redirect(struct trip *trip)
+{
+    struct channel *channel = trip->channel;
+    const Rpc__Redirect *redirect = trip->exchange->reply->redirect;
+    trip->exchange->reply = NULL;
+    trip->exchange->sends -= !redirect->in_doubt;
+    struct contact *leader = heed(trip, redirect);
+    if (trip->fault.code != BOBBIN_OK && channel->contacts.count == 1)
+        return NNG_EUNREACHABLE;
+    channel->current = leader != NULL ? leader : next_in_turn(channel);
+    note_setback(trip);
+    return NNG_EAGAIN;
+}
+
+/* The one server that can answer a call, or NULL if there is a choice. */
+static struct contact *only_server_for(struct channel *channel, const Rpc__Request *request)
+{
+    switch (request->call_case) {
+    case RPC__REQUEST__CALL_COMPACT:
+    case RPC__REQUEST__CALL_VERIFY:
+    case RPC__REQUEST__CALL_MEASURE:
+        return channel->contacts.home;
+    case RPC__REQUEST__CALL_READ_SNAPSHOT:
+    case RPC__REQUEST__CALL_CLOSE_SNAPSHOT:
+        return channel->current;
+    default:
+        return channel->contacts.count == 1 ? channel->current : NULL;
+    }
+}
+
+static int travel(struct trip *trip)
+{
+    int rc = NNG_EAGAIN;
+    while (rc == NNG_EAGAIN && system_now_ms() < trip->deadline_ms) {
+        struct contact *only = only_server_for(trip->channel, trip->exchange->request);
+        rc = only != NULL ? try_only(trip, only->link) : try_current(trip);
+        if (rc == 0 && trip->exchange->reply->redirect != NULL)
+            rc = follow_redirect(trip);
+    }
+    return rc == NNG_EAGAIN ? NNG_ETIMEDOUT : rc;
+}
+
+static enum bobbin_code explain(const struct trip *trip, int rc, unsigned allowed_ms, struct bobbin_error *error)
+{
+    if (trip->fault.code != BOBBIN_OK)
+        return error_set(error, BOBBIN_UNAVAILABLE, "%s", trip->fault.message);
+    if (trip->leaderless)
+        error_format(error, BOBBIN_UNAVAILABLE,
+                     "the cluster has no leader, so a majority may be missing. `bobbin cluster` shows the members");
+    else if (trip->leader[0] != '\0')
+        error_format(error, BOBBIN_UNAVAILABLE, "the leader is said to be %s. `bobbin cluster` shows the members",
+                     trip->leader);
+    else
+        error_format(error, BOBBIN_UNAVAILABLE, "%s", nng_strerror(rc));
+    return error_prefix(error, "no answer from %s within %u ms", trip->channel->contacts.name, allowed_ms);
 }
 
 enum bobbin_code channel_call(struct channel *channel, struct exchange *exchange, struct bobbin_error *error)
 {
-    Rpc__Request *request = exchange->request;
-    request->has_version = true;
-    request->version = PROTOCOL_VERSION;
-    request->secret = channel->credentials.secret;
-    request->has_secret = request->secret.len > 0;
-    size_t size = rpc__request__get_packed_size(request);
     exchange->sends = 0;
+    exchange->reply = NULL;
+    size_t size = link_stamp(channel->contacts.home->link, exchange->request);
     if (size > BOBBIN_REQUEST_MAX)
         return error_set(error, BOBBIN_TOO_LARGE, "the request has %zu bytes, and the limit is %s", size,
                          SIZE_SHOWN(BOBBIN_REQUEST_MAX));
 
     bool hurried = exchange->deadline_ms != 0 && exchange->deadline_ms < channel->deadline_ms;
     unsigned allowed_ms = hurried ? exchange->deadline_ms : channel->deadline_ms;
-    int rc = exchange_until(channel, exchange, size, system_now_ms() + allowed_ms);
+    struct trip trip = {channel, exchange, size, .deadline_ms = system_now_ms() + allowed_ms};
+    struct timespec deadline = system_wall_time_at(trip.deadline_ms);
+    int rc = NNG_ETIMEDOUT;
+    if (pthread_mutex_timedlock(&channel->turn, &deadline) == 0) {
+        rc = travel(&trip);
+        pthread_mutex_unlock(&channel->turn);
+    }
     if (rc != 0)
-        return error_set(error, BOBBIN_UNAVAILABLE, "no answer from %s within %u ms: %s", channel->name, allowed_ms,
-                         nng_strerror(rc));
+        return explain(&trip, rc, allowed_ms, error);
     if (exchange->reply->code == RPC__CODE__OK)
         return BOBBIN_OK;
     const char *message = exchange->reply->message;

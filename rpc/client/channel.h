@@ -1,4 +1,5 @@
-/* A connection to one server that gets each request answered, or gives up by a deadline. Threads may share it. */
+/* Gets each request answered by a server or a cluster's leader, or gives up by a deadline. Threads may share it.
+ * Compact, verify and measure go to the first server that listened, and a snapshot is read where it was opened. */
 #ifndef RPC_CLIENT_CHANNEL_H
 #define RPC_CLIENT_CHANNEL_H
 
@@ -17,7 +18,7 @@ struct exchange {
     struct arena *arena;   /* For the reply. */
     unsigned deadline_ms;  /* 0, or less than the channel's own. */
     Rpc__Reply *reply;
-    unsigned sends; /* How often the request went out. */
+    unsigned sends; /* How often the request went out and may have had an effect. */
 };
 
 /* Returns the server's verdict, or BOBBIN_UNAVAILABLE without one. */
