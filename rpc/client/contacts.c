@@ -95,8 +95,9 @@ enum bobbin_code contacts_open(struct contacts *contacts, const struct bobbin_op
                                struct bobbin_error *error)
 {
     *contacts = (struct contacts){.directory = -1};
-    contacts->name = arena_printf(&contacts->arena, "%s", options->url != NULL ? options->url : options->data);
-    contacts->data = options->data != NULL ? contacts->name : NULL;
+    text_escape(bytes_of_text(options->url != NULL ? options->url : options->data), contacts->name,
+                sizeof contacts->name);
+    contacts->data = options->data == NULL ? NULL : arena_printf(&contacts->arena, "%s", options->data);
     char local_url[ENDPOINT_URL_MAX];
     enum bobbin_code code = BOBBIN_OK;
     if (options->credentials != NULL)

@@ -15,7 +15,7 @@ struct contacts {
     struct contact all[CONTACTS_MAX];
     size_t count, given;
     struct contact *home; /* The first that listened. */
-    const char *name;     /* As the user gave it. */
+    char name[256];       /* As the user gave it, but short enough to leave room in an error for the cause. */
     const char *data;
     int directory; /* Or -1. */
     struct credentials credentials;
