@@ -9,7 +9,7 @@ SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci tools tests)
 .PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts
 
 test:
-	@$(INSTALL_PACKAGES) build test java
+	@$(INSTALL_PACKAGES) build cluster test java
 	$(MAKE) all flavours $(VENV)/ready $(HADOOP_OUT)/tests.jar
 	$(MAKE) test-unit cases
 	$(MAKE) test-programs
@@ -35,7 +35,7 @@ test-programs: all flavours build/shim.so build/churn $(VENV)/ready $(PYTHON_PRO
 	$(VENV)/bin/pytest -q $(PYTEST)
 
 torture:
-	@$(INSTALL_PACKAGES) build test java
+	@$(INSTALL_PACKAGES) build cluster test java
 	TORTURE=1 $(MAKE) test-programs PYTEST="tests/torture $(if $(ONLY),-k '$(ONLY)')"
 
 # libnng exports the names that Criterion needs from libnanomsg, so that one must come first.
@@ -75,7 +75,7 @@ build/shim.so: tests/torture/shim.c
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -shared -fPIC $< -o $@
 
 lint:
-	@$(INSTALL_PACKAGES) build test java lint
+	@$(INSTALL_PACKAGES) build cluster test java lint
 	$(MAKE) lint-c lint-scripts lint-java
 
 lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))

@@ -12,7 +12,7 @@ BENCH_COMMA := ,
 .PHONY: bench run-bench
 
 bench:
-	@$(INSTALL_PACKAGES) build java test
+	@$(INSTALL_PACKAGES) build cluster java test
 	@$(MAKE) run-bench
 
 # jute.maxbuffer lets ZooKeeper list a million children. With a hosts file Java asks no name server.
