@@ -1,9 +1,9 @@
-/* libbobbin: the client of a bobbin server. This file has the store's calls, and bobbin_cluster.h the scheduler's.
+/* libbobbin: the client of bobbin's servers. This file has the store's calls, and bobbin_cluster.h the scheduler's.
  *
  * Every call that can fail returns a code and, unless that is BOBBIN_OK, fills `error`. Arguments are borrowed for the
  * call unless its comment says otherwise. Any number of threads may share a client. A lost connection is made again
- * and the request repeated until the call's deadline; a repeated write takes effect once. Running out of memory ends
- * the process. */
+ * and the request repeated until the call's deadline, in a cluster to whichever member leads; a repeated write takes
+ * effect once. Running out of memory ends the process. */
 #ifndef BOBBIN_H
 #define BOBBIN_H
 
@@ -34,7 +34,7 @@ enum bobbin_code {
     BOBBIN_HELD = 8,            /* Someone else holds the store. */
     BOBBIN_DAMAGED = 9,         /* Stored data failed its check. */
     BOBBIN_UNSUPPORTED = 10,    /* The protocol or store format is newer than this program. */
-    BOBBIN_UNAVAILABLE = 11,    /* No server answered by the deadline. */
+    BOBBIN_UNAVAILABLE = 11,    /* No server, or no leader, answered by the deadline. */
     BOBBIN_FAILED = 12,         /* The operating system refused. */
 };
 
@@ -64,14 +64,17 @@ enum bobbin_kind {
 
 struct bobbin;
 
+/* For a cluster, list every member's URL, with commas between them and 16 at most. A client learns of other members
+ * only from one that does not lead. With `data` and no `credentials`, it reaches them as the member in that directory.
+ */
 struct bobbin_options {
     const char *data;        /* The data directory of a server on this machine, or NULL to use `url`. */
-    const char *url;         /* ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT */
+    const char *url;         /* ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT, or several. */
     const char *credentials; /* A file from `bobbin credentials`. The owner of a local socket needs none. */
     unsigned deadline_ms;    /* The longest that one request may take, retries included. 0 means 30 s. */
 };
 
-/* Fails at once if nothing listens. Sets *out only on success; the caller must close it. */
+/* Fails at once if nothing listens at any address. Sets *out only on success; the caller must close it. */
 enum bobbin_code bobbin_connect(const struct bobbin_options *options, struct bobbin **out, struct bobbin_error *error);
 /* Waits for pipelined writes and gives up the claim, if any. Accepts NULL. */
 void bobbin_close(struct bobbin *client);
