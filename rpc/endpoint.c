@@ -1,12 +1,16 @@
 #include "rpc/endpoint.h"
 
-#include "base/bytes.h"
+#include "base/text.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+
+enum { HOST_MAX = 253 };
+
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 
 static const char *const schemes[] = {
     [TRANSPORT_INPROC] = "inproc://",
@@ -53,6 +57,52 @@ enum bobbin_code endpoint_check(const char *url, enum transport *out, struct bob
             return *out >= TRANSPORT_TCP ? check_host(url, *out, error) : BOBBIN_OK;
     }
     return error_set(error, BOBBIN_MALFORMED, "%s is not ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT", url);
+}
+
+static const char *flaw_of_host(const char *start, size_t length)
+{
+    static const char wildcard[] = "needs the host's own name or address, not a wildcard";
+    char host[HOST_MAX + 1];
+    struct in_addr v4;
+    struct in6_addr v6;
+    if (length > HOST_MAX)
+        return "has a host name of over 253 bytes";
+    if (start[0] == '[' && start[length - 1] == ']') {
+        snprintf(host, sizeof host, "%.*s", (int)length - 2, start + 1);
+        if (inet_pton(AF_INET6, host, &v6) != 1)
+            return "has no IPv6 address in its brackets";
+        return IN6_IS_ADDR_UNSPECIFIED(&v6) ? wildcard : NULL;
+    }
+    snprintf(host, sizeof host, "%.*s", (int)length, start);
+    if (length == 0 || strcmp(host, "*") == 0 || (inet_aton(host, &v4) != 0 && v4.s_addr == INADDR_ANY))
+        return wildcard;
+    return strspn(host, HOST_CHARACTERS) == length ? NULL : "needs one host name or address, with IPv6 in brackets";
+}
+
+/* What is wrong with HOST:PORT, or NULL. */
+static const char *flaw_of_address(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    if (colon == NULL || !is_port(colon + 1) || strtoul(colon + 1, NULL, 10) == 0)
+        return "must end with a port from 1 to 65535";
+    return strstr(address, "://") != NULL ? "must be just HOST:PORT" : flaw_of_host(address, (size_t)(colon - address));
+}
+
+enum bobbin_code endpoint_check_member(const char *peer, const char *url, struct bobbin_error *error)
+{
+    const char *flaw = flaw_of_address(peer);
+    if (flaw != NULL)
+        return error_set(error, BOBBIN_MALFORMED, "the peer address \"%s\" %s", TEXT_SHOWN(bytes_of_text(peer)), flaw);
+    size_t scheme = strlen(schemes[TRANSPORT_TLS]);
+    if (strncmp(url, schemes[TRANSPORT_TLS], scheme) != 0)
+        flaw = "must be tls+tcp://HOST:PORT";
+    else if (strcasecmp(url + scheme, peer) == 0)
+        flaw = "needs another port than the peer address";
+    else
+        flaw = flaw_of_address(url + scheme);
+    if (flaw != NULL)
+        return error_set(error, BOBBIN_MALFORMED, "the URL \"%s\" %s", TEXT_SHOWN(bytes_of_text(url)), flaw);
+    return BOBBIN_OK;
 }
 
 enum bobbin_code endpoint_in_directory(const char *directory, int *fd, char url[ENDPOINT_URL_MAX],

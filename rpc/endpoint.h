@@ -23,6 +23,8 @@ enum transport { TRANSPORT_INPROC, TRANSPORT_IPC, TRANSPORT_TCP, TRANSPORT_TLS }
 
 /* Refuses plain TCP beyond loopback, where secrets could be overheard. */
 enum bobbin_code endpoint_check(const char *url, enum transport *out, struct bobbin_error *error);
+/* A member's two addresses, which others must be able to dial: HOST:PORT and tls+tcp://HOST:PORT. */
+enum bobbin_code endpoint_check_member(const char *peer, const char *url, struct bobbin_error *error);
 
 /* The URL of a data directory's socket, good until *fd is closed. It leads through that descriptor, since a socket's
  * path may have only 107 bytes. */

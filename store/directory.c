@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,15 +41,19 @@ static bool is_listed(const char *name, const char *const *names, size_t count)
 
 bool store_owns_file(const char *path)
 {
-    static const char *const names[] = {TABLES_FILE, JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE};
+    static const char *const names[] = {TABLES_FILE, JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE,
+                                        STORE_MEMBER_FILE};
     const char *name = basename(path);
-    char tables[PATH_MAX];
-    snprintf(tables, sizeof tables, "%.*s" TABLES_FILE, (int)(name - path), path);
-    return is_listed(name, names, COUNT_OF(names)) && access(tables, F_OK) == 0;
+    char folder[PATH_MAX], real[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+    if (realpath(folder, real) != NULL && strcmp(basename(real), STORE_LOG_DIRECTORY) == 0 &&
+        file_exists(real, "../" TABLES_FILE))
+        return true;
+    return is_listed(name, names, COUNT_OF(names)) && file_exists(folder, TABLES_FILE);
 }
 
-/* What an interrupted init or repair left beside its draft does not count. */
-static const char *const leftovers[] = {JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE};
+/* What an interrupted init, repair or join left beside its draft does not count. */
+static const char *const leftovers[] = {JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE, STORE_MEMBER_FILE};
 
 static enum bobbin_code check_empty(const char *directory, struct bobbin_error *error)
 {
@@ -70,6 +75,7 @@ static enum bobbin_code check_empty(const char *directory, struct bobbin_error *
     if (code == BOBBIN_OK && interrupted) { /* They must not open the next store that is made here. */
         unlink(PATH_IN(directory, STORE_GRANTS_FILE));
         unlink(PATH_IN(directory, STORE_AUTHORITY_FILE));
+        unlink(PATH_IN(directory, STORE_MEMBER_FILE));
     }
     return code;
 }

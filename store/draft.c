@@ -175,6 +175,20 @@ enum bobbin_code draft_put_aside(struct draft *draft, bytes key, bytes row, stru
     return draft_pace(draft, key.len + row.len + PUT_OVERHEAD, error);
 }
 
+/* Only a draft beside it shows the file to be no store's, so that must be durable first, and must stay. */
+enum bobbin_code draft_add_file(struct draft *draft, const char *name, bytes contents, struct bobbin_error *error)
+{
+    const char *directory = draft->contents.directory;
+    int fd;
+    draft->has_journal = true;
+    if (file_sync_directory(directory, error) != BOBBIN_OK || file_create(directory, name, &fd, error) != BOBBIN_OK)
+        return error_code(error);
+    bool written = file_write_at(fd, contents, 0) && fsync(fd) == 0;
+    enum bobbin_code code = written ? BOBBIN_OK : error_from_errno(error, "write %s/%s", directory, name);
+    close(fd);
+    return code;
+}
+
 /* Installing */
 
 static enum bobbin_code finish(struct draft *draft, Store__State state, struct bobbin_error *error)

@@ -28,6 +28,9 @@ bool draft_get(struct draft *draft, const struct record_id *id, bytes *value);
 enum bobbin_code draft_remove(struct draft *draft, const struct record_id *id, struct bobbin_error *error);
 /* What it holds so far, for store_get, store_load and store_status. */
 struct store *draft_contents(struct draft *draft);
+/* Writes one of the server's files beside a new store. If that is never installed, the next to be made there deletes
+ * it. */
+enum bobbin_code draft_add_file(struct draft *draft, const char *name, bytes contents, struct bobbin_error *error);
 
 /* For records that another holder wrote. Installing them fences the store's, and the scheduler awaits a takeover. */
 void draft_end_claim(struct draft *draft);

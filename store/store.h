@@ -20,7 +20,9 @@
 /* The server keeps these in the data directory. */
 #define STORE_GRANTS_FILE "grants"
 #define STORE_AUTHORITY_FILE "authority.pem"
-#define STORE_LOG_DIRECTORY "log" /* Only a member of a cluster has one. */
+/* Only a member of a cluster has these. */
+#define STORE_MEMBER_FILE "member.credentials"
+#define STORE_LOG_DIRECTORY "log"
 bool store_owns_file(const char *path); /* Whether it is one of these, or the tables or the journal, of any store. */
 
 struct store;

@@ -25,6 +25,9 @@ command command_init, command_serve, command_status, command_list, command_get, 
     command_reprioritise, command_takeover, command_rehearse, command_simulate, command_preemption, command_reserve,
     command_reserve_update, command_reserve_delete, command_reserve_list, command_reserve_show, command_import,
     command_export, command_backup, command_restore;
+/* In cluster/. The one that adds a member also replaces one. */
+command command_cluster, command_cluster_init, command_cluster_add, command_cluster_remove, command_cluster_lead,
+    command_cluster_compare;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 
@@ -35,7 +38,11 @@ enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bob
 /* Starts a server, waiting for another command to finish with the store. If a server is already running it returns
  * BOBBIN_HELD, with job->client connected to that one. */
 enum bobbin_code job_start_server(struct job *job, const struct server_options *options, struct bobbin_error *error);
+int64_t job_deadline_ms(const struct job *job, int64_t default_s); /* When --timeout will have passed. */
 enum bobbin_code job_finish(struct job *job, struct bobbin_error *error);
+
+/* credentials.c */
+bytes job_new_secret(struct job *job);
 
 /* remove.c: these take the plan from --plan. */
 enum bobbin_code job_check_present(struct job *job, const char *id, struct bobbin_error *error); /* Or set aside. */

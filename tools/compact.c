@@ -33,8 +33,7 @@ static enum bobbin_code call(struct job *job, Rpc__Compact *compact, struct stor
 static enum bobbin_code begin_in_turn(struct job *job, Rpc__Compact *compact, struct store_compaction *report,
                                       bool *ended, struct bobbin_error *error)
 {
-    int64_t patience_s = job->options.timeout != 0 ? (int64_t)job->options.timeout : DEFAULT_PATIENCE_S;
-    int64_t deadline_ms = system_now_ms() + patience_s * 1000;
+    int64_t deadline_ms = job_deadline_ms(job, DEFAULT_PATIENCE_S);
     enum bobbin_code code = call(job, compact, report, ended, error);
     if (code == BOBBIN_HELD)
         log_line(LOG_WARNING, "waiting for another compaction to end");

@@ -13,10 +13,14 @@ static enum bobbin_code connect_to(struct job *job, const char *data, const char
     return bobbin_connect(&options, &job->client, error);
 }
 
+int64_t job_deadline_ms(const struct job *job, int64_t default_s)
+{
+    return system_now_ms() + (job->options.timeout != 0 ? (int64_t)job->options.timeout : default_s) * 1000;
+}
+
 enum bobbin_code job_start_server(struct job *job, const struct server_options *options, struct bobbin_error *error)
 {
-    int64_t patience_s = job->options.timeout != 0 ? (int64_t)job->options.timeout : DEFAULT_PATIENCE_S;
-    int64_t deadline_ms = system_now_ms() + patience_s * 1000;
+    int64_t deadline_ms = job_deadline_ms(job, DEFAULT_PATIENCE_S);
     crash_explain(options->data);
     for (;;) {
         enum bobbin_code code = server_start(options, &job->own_server, error);

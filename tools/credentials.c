@@ -61,14 +61,18 @@ static enum bobbin_code revoke_grant(struct job *job, struct bobbin_error *error
     return code;
 }
 
+bytes job_new_secret(struct job *job)
+{
+    return bytes_of_text(arena_printf(&job->arena, "%016" PRIx64 "%016" PRIx64 "%016" PRIx64, system_random(),
+                                      system_random(), system_random()));
+}
+
 /* We choose the secret, so that the request can be repeated. */
 static enum bobbin_code fill_file(struct job *job, Rpc__Grant *grant, int fd, struct bobbin_error *error)
 {
     Rpc__Credentials request = RPC__CREDENTIALS__INIT;
     request.issue = grant;
-    MESSAGE_SET(&request, secret,
-                bytes_of_text(arena_printf(&job->arena, "%016" PRIx64 "%016" PRIx64 "%016" PRIx64, system_random(),
-                                           system_random(), system_random())));
+    MESSAGE_SET(&request, secret, job_new_secret(job));
     Rpc__Reply *reply;
     enum bobbin_code code = ask(job, &request, &reply, error);
     if (code == BOBBIN_OK && (!file_write_at(fd, bytes_of_text(reply->credentials_file), 0) || fsync(fd) != 0))
@@ -84,12 +88,12 @@ static enum bobbin_code issue_grant(struct job *job, struct bobbin_error *error)
         return usage_error(job, error, "new credentials need --role and --output");
     Rpc__Grant grant = RPC__GRANT__INIT;
     MESSAGE_SET(&grant, name, bytes_of_text(options->name != NULL ? options->name : basename(options->output)));
-    for (Rpc__Role role = RPC__ROLE__READER; role <= RPC__ROLE__ADMIN; role++) {
+    for (Rpc__Role role = RPC__ROLE__READER; role <= RPC__ROLE__MEMBER; role++) {
         if (strcasecmp(options->role, grants_role_name(role)) == 0)
             MESSAGE_SET(&grant, role, role);
     }
     if (!grant.has_role)
-        return usage_error(job, error, "the role is reader, writer or admin, not \"%s\"", options->role);
+        return usage_error(job, error, "the role is reader, writer, admin or member, not \"%s\"", options->role);
 
     int fd = open(options->output, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)

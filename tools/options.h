@@ -19,6 +19,7 @@ struct options {
     int64_t duration, every; /* In milliseconds. */
     bool once;
     const char *role, *name, *output, *revoke;
+    const char *peer, *url;
     const char *listen[SERVER_LISTENERS_MAX];
     uint64_t quota, reserve, journal, lease, timeout;
     bool json, csv, raw, secrets, help;

@@ -5,8 +5,6 @@
 
 #include <strings.h>
 
-enum { CREDENTIALS_MAX = 64 << 10 };
-
 #define SPACES " \t"
 #define SECRET_LABEL "\nsecret:"
 

@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "rpc/endpoint.h"
 
+enum { CREDENTIALS_MAX = 64 << 10 };
+
 struct credentials {
     bytes secret;
     struct identity identity; /* Parts that the file lacks are NULL. */

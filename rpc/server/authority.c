@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/system.h"
+#include "rpc/server/grants.h"
 #include "store/store.h"
 
 #include <openssl/err.h>
@@ -33,6 +34,15 @@ static const struct profile server_profile = {
 static const struct profile client_profile = {
     "bobbin client",
     {{NID_key_usage, "critical,digitalSignature"}, {NID_ext_key_usage, "clientAuth"}},
+};
+static const struct profile member_profile = {
+    AUTHORITY_MEMBER_NAME,
+    {{NID_key_usage, "critical,digitalSignature"}, {NID_ext_key_usage, "serverAuth,clientAuth"}},
+};
+static const struct profile *const profiles[] = {
+    [BEARER_CLIENT] = &client_profile,
+    [BEARER_SERVER] = &server_profile,
+    [BEARER_MEMBER] = &member_profile,
 };
 
 struct party {
@@ -116,12 +126,12 @@ static enum bobbin_code load_authority(const char *directory, struct arena *aren
                      directory);
 }
 
-enum bobbin_code authority_issue(const char *directory, bool for_server, struct arena *arena, struct identity *out,
+enum bobbin_code authority_issue(const char *directory, enum bearer bearer, struct arena *arena, struct identity *out,
                                  struct bobbin_error *error)
 {
     struct party authority = {0}, subject = {0};
     enum bobbin_code code = load_authority(directory, arena, &authority, error);
-    if (code == BOBBIN_OK && !make_party(for_server ? &server_profile : &client_profile, &authority, &subject))
+    if (code == BOBBIN_OK && !make_party(profiles[bearer], &authority, &subject))
         code = refusal(error);
     if (code == BOBBIN_OK) {
         out->authority = to_pem((struct party){.certificate = authority.certificate}, arena);
@@ -131,4 +141,17 @@ enum bobbin_code authority_issue(const char *directory, bool for_server, struct 
     party_free(authority);
     party_free(subject);
     return code;
+}
+
+enum bobbin_code authority_issue_file(const char *directory, Rpc__Role role, bytes secret, struct arena *arena,
+                                      char **out, struct bobbin_error *error)
+{
+    struct identity identity;
+    enum bearer bearer = role == RPC__ROLE__MEMBER ? BEARER_MEMBER : BEARER_CLIENT;
+    if (authority_issue(directory, bearer, arena, &identity, error) != BOBBIN_OK)
+        return error_code(error);
+    *out = arena_printf(arena, "bobbin credentials: keep this file private.\nrole: %s\nsecret: %s\n%s%s%s",
+                        grants_role_name(role), arena_text(arena, secret), identity.certificate, identity.authority,
+                        identity.key);
+    return BOBBIN_OK;
 }

@@ -4,9 +4,17 @@
 
 #include "base/arena.h"
 #include "rpc/endpoint.h"
+#include "rpc/protocol.pb-c.h"
 
-/* Makes a new key and a certificate for it, good for a server or for a client but not both. *out lives in `arena`. */
-enum bobbin_code authority_issue(const char *directory, bool for_server, struct arena *arena, struct identity *out,
+#define AUTHORITY_MEMBER_NAME "bobbin member" /* The common name by which members know each other. */
+
+enum bearer { BEARER_CLIENT, BEARER_SERVER, BEARER_MEMBER };
+
+/* Makes a new key and a certificate for it. Only a member's serves both ends of a connection. *out lives in `arena`. */
+enum bobbin_code authority_issue(const char *directory, enum bearer bearer, struct arena *arena, struct identity *out,
                                  struct bobbin_error *error);
+/* The same as the text of a file of credentials. */
+enum bobbin_code authority_issue_file(const char *directory, Rpc__Role role, bytes secret, struct arena *arena,
+                                      char **out, struct bobbin_error *error);
 
 #endif

@@ -19,23 +19,20 @@ static bool is_secret(bytes secret)
 
 static enum bobbin_code issue(struct call *call, const Rpc__Grant *grant, bytes secret, struct bobbin_error *error)
 {
-    if (!grant->has_role || grant->role < RPC__ROLE__READER || grant->role > RPC__ROLE__ADMIN)
+    if (!grant->has_role || grant->role < RPC__ROLE__READER || grant->role > RPC__ROLE__MEMBER)
         return error_set(error, BOBBIN_MALFORMED, "new credentials need a role");
     if (!is_secret(secret))
         return error_set(error, BOBBIN_MALFORMED, "a secret has %d to %d letters and digits", SECRET_MIN, SECRET_MAX);
     const char *name = arena_text(call->arena, grant->name), *role = grants_role_name(grant->role);
-    struct identity identity;
     enum bobbin_code code = call_check_name(grant->name, error);
     if (code == BOBBIN_OK)
-        code = authority_issue(call->service->directory, false, call->arena, &identity, error);
+        code = authority_issue_file(call->service->directory, grant->role, secret, call->arena,
+                                    &call->reply.credentials_file, error);
     if (code == BOBBIN_OK)
         code = grants_add(&call->service->grants, name, grant->role, secret, error);
     if (code != BOBBIN_OK)
         return code;
     log_line(LOG_INFO, "issued credentials named %s with the role %s", name, role);
-    call->reply.credentials_file =
-        arena_printf(call->arena, "bobbin credentials: keep this file private.\nrole: %s\nsecret: %s\n%s%s%s", role,
-                     arena_text(call->arena, secret), identity.certificate, identity.authority, identity.key);
     return BOBBIN_OK;
 }
 

@@ -50,6 +50,8 @@ const Access__Grant *grants_find(const struct grants *grants, bytes secret)
 
 const char *grants_role_name(Rpc__Role role)
 {
+    if (role == RPC__ROLE__MEMBER)
+        return "member";
     return role == RPC__ROLE__ADMIN ? "admin" : role == RPC__ROLE__WRITER ? "writer" : "reader";
 }
 

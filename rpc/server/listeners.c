@@ -44,7 +44,7 @@ static enum bobbin_code prepare_tls(nng_listener listener, const char *data, str
     struct arena arena = {0};
     struct identity identity;
     nng_tls_config *config;
-    enum bobbin_code code = authority_issue(data, true, &arena, &identity, error);
+    enum bobbin_code code = authority_issue(data, BEARER_SERVER, &arena, &identity, error);
     if (code == BOBBIN_OK)
         code = endpoint_tls(identity, true, &config, error);
     if (code == BOBBIN_OK) {

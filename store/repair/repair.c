@@ -32,22 +32,13 @@ static enum bobbin_code report(struct salvage *salvage, struct bobbin_error *err
     return code;
 }
 
-/* Only a draft beside it shows the file to be no store's, so that must be durable first, and must stay. */
 static enum bobbin_code copy_file(struct salvage *salvage, const char *name, struct bobbin_error *error)
 {
-    const char *directory = salvage->job->to;
     bytes contents;
-    int fd;
     enum bobbin_code code = file_read(PATH_IN(salvage->job->from, name), COPIED_MAX, salvage->arena, &contents, error);
     if (code != BOBBIN_OK)
         return code == BOBBIN_NOT_FOUND ? BOBBIN_OK : code;
-    salvage->draft->has_journal = true;
-    if (file_sync_directory(directory, error) != BOBBIN_OK || file_create(directory, name, &fd, error) != BOBBIN_OK)
-        return error_code(error);
-    if (!file_write_at(fd, contents, 0) || fsync(fd) != 0)
-        code = error_from_errno(error, "write %s/%s", directory, name);
-    close(fd);
-    return code;
+    return draft_add_file(salvage->draft, name, contents, error);
 }
 
 static enum bobbin_code fill_draft(struct salvage *salvage, struct bobbin_error *error)

@@ -6,7 +6,7 @@
 void fuzz_seeds(struct arena *arena)
 {
     struct identity identity;
-    REQUIRE(authority_issue(".", false, arena, &identity, &(struct bobbin_error){0}) == BOBBIN_OK);
+    REQUIRE(authority_issue(".", BEARER_CLIENT, arena, &identity, &(struct bobbin_error){0}) == BOBBIN_OK);
     const char *blocks = arena_printf(arena, "%s%s%s", identity.certificate, identity.authority, identity.key);
     fuzz_add_seed(bytes_of_text("role: writer\nsecret: 0123456789abcdef\n"), bytes_of_text(blocks));
     fuzz_add_seed(bytes_of_text("\xef\xbb\xbf Secret:\tabc \r\n"), (bytes){0});

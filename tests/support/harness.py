@@ -37,8 +37,8 @@ def app(number, **fields):
 class Store:
     """A data directory. Use it in a `with`, which ends its server."""
 
-    def __init__(self, folder, program=ASAN, journal="256K"):
-        self.folder, self.data, self.program = folder, folder / "data", program
+    def __init__(self, folder, program=ASAN, journal="256K", prefix=()):
+        self.folder, self.data, self.program, self.prefix = folder, folder / "data", program, prefix
         self.server = None
         if journal:
             self.run("init", "--journal", journal)
@@ -51,7 +51,7 @@ class Store:
             self.kill() if failure else self.stop()
 
     def run(self, *arguments, status=0, stdin=b"", where=None, env=None):
-        command = [self.program, *arguments, *(("--data", self.data) if where is None else where)]
+        command = [*self.prefix, self.program, *arguments, *(("--data", self.data) if where is None else where)]
         result = subprocess.run(
             command, input=stdin, capture_output=True, timeout=120, env={**os.environ, **(env or {})}
         )
@@ -88,7 +88,7 @@ class Store:
     def start(self, *options, env=None, prefix=()):
         """Whether the server became ready, rather than ending."""
         with open(self.folder / "server.log", "w") as log:
-            command = [*prefix, self.program, "serve", "--data", self.data, *options]
+            command = [*self.prefix, *prefix, self.program, "serve", "--data", self.data, *options]
             self.server = subprocess.Popen(command, stderr=log, env={**os.environ, **(env or {})})
         wait_for(lambda: "ready" in self.log() or self.server.poll() is not None, "the server to start")
         self.urls = {url.split(":")[0]: url for url in re.findall(r"listening on (.*)", self.log())}

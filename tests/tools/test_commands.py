@@ -144,7 +144,7 @@ def test_bad_input_is_named_and_changes_nothing(store, arguments, stdin, words):
         (("status", "--server", "tcp://127.0.0.1:1"), "either --data"),
         (("serve", "--quota", "lots"), "--quota takes a size"),
         (("serve", "--lease", "0"), "--lease takes whole seconds"),
-        (("credentials", "--role", "king", "--output", "x"), "reader, writer or admin"),
+        (("credentials", "--role", "king", "--output", "x"), "reader, writer, admin or member"),
     ],
 )
 def test_wrong_usage_has_status_2(store, arguments, words):
