@@ -65,8 +65,7 @@ enum bobbin_kind {
 struct bobbin;
 
 /* For a cluster, list every member's URL, with commas between them and 16 at most. A client learns of other members
- * only from one that does not lead. With `data` and no `credentials`, it reaches them as the member in that directory.
- */
+ * only from one that does not lead. With `data` alone, it reaches them with that member's credentials. */
 struct bobbin_options {
     const char *data;        /* The data directory of a server on this machine, or NULL to use `url`. */
     const char *url;         /* ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT, or several. */
