@@ -149,7 +149,7 @@ static void note_setback(struct trip *trip)
         usleep((useconds_t)pause_ms * 1000);
 }
 
-/* These two return NNG_EAGAIN if the request is to be sent again. */
+/* Each try returns NNG_EAGAIN if the request is to be sent again. */
 static int try_only(struct trip *trip, struct link *link)
 {
     struct exchange *exchange = trip->exchange;
@@ -192,19 +192,19 @@ static int follow_redirect(struct trip *trip)
     return NNG_EAGAIN;
 }
 
-/* The one server that can answer a call, or NULL if there is a choice. */
-static struct contact *only_server_for(struct channel *channel, const Rpc__Request *request)
+static int try_once(struct trip *trip)
 {
-    switch (request->call_case) {
+    struct channel *channel = trip->channel;
+    switch (trip->exchange->request->call_case) {
     case RPC__REQUEST__CALL_COMPACT:
     case RPC__REQUEST__CALL_VERIFY:
     case RPC__REQUEST__CALL_MEASURE:
-        return channel->contacts.home;
+        return try_only(trip, channel->contacts.home->link);
     case RPC__REQUEST__CALL_READ_SNAPSHOT:
     case RPC__REQUEST__CALL_CLOSE_SNAPSHOT:
-        return channel->current;
+        return try_only(trip, channel->current->link);
     default:
-        return channel->contacts.count == 1 ? channel->current : NULL;
+        return channel->contacts.count == 1 ? try_only(trip, channel->current->link) : try_current(trip);
     }
 }
 
@@ -212,8 +212,7 @@ static int travel(struct trip *trip)
 {
     int rc = NNG_EAGAIN;
     while (rc == NNG_EAGAIN && system_now_ms() < trip->deadline_ms) {
-        struct contact *only = only_server_for(trip->channel, trip->exchange->request);
-        rc = only != NULL ? try_only(trip, only->link) : try_current(trip);
+        rc = try_once(trip);
         if (rc == 0 && trip->exchange->reply->redirect != NULL)
             rc = follow_redirect(trip);
     }

@@ -12,8 +12,8 @@ enum { FAKES_MAX = 24 };
 struct fake_member {
     uint64_t id;
     char *url;
-    nng_socket socket;
     pthread_t thread;
+    nng_socket socket;
     bool stopped;
     struct script script;
     struct heard heard;
