@@ -19,6 +19,11 @@ void lease_renew(struct lease *lease)
     lease->expiry_ms = lease->now_ms + lease->length_ms;
 }
 
+unsigned lease_left_ms(const struct lease *lease)
+{
+    return lease_has_lapsed(lease) ? 0 : (unsigned)(lease->expiry_ms - lease->now_ms);
+}
+
 bool lease_has_lapsed(const struct lease *lease)
 {
     return lease->now_ms >= lease->expiry_ms;

@@ -14,6 +14,7 @@ struct lease lease_start(unsigned length_ms, int64_t now_ms);
 /* Call it several times a second. After a longer gap the holder may have called unheard, so the lease starts afresh. */
 void lease_advance(struct lease *lease, int64_t now_ms);
 void lease_renew(struct lease *lease);
+unsigned lease_left_ms(const struct lease *lease);
 bool lease_has_lapsed(const struct lease *lease);
 
 #endif

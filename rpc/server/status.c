@@ -74,6 +74,7 @@ enum bobbin_code call_status(struct call *call, struct bobbin_error *error)
     MESSAGE_SET(status, generation, claim.generation);
     status->holder = (char *)claim.holder;
     MESSAGE_SET(status, holder_live, holder_is_live(service));
+    MESSAGE_SET(status, lease_left_ms, claim.holder == NULL ? 0 : lease_left_ms(&service->lease));
     status->alarms = alarms.lines;
     status->n_alarms = alarms.count;
     status->records = arena_copy(call->arena, figures.records, sizeof figures.records);

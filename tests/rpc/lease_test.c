@@ -17,8 +17,11 @@ Test(lease, lapses_a_lease_after_the_last_renewal)
     lease_renew(&lease);
     run_until(&lease, 13900);
     cr_assert_not(lease_has_lapsed(&lease));
+    cr_assert_eq(lease_left_ms(&lease), 100);
     run_until(&lease, 14000);
     cr_assert(lease_has_lapsed(&lease));
+    run_until(&lease, 14100);
+    cr_assert_eq(lease_left_ms(&lease), 0);
 }
 
 Test(lease, starts_afresh_after_a_stall)

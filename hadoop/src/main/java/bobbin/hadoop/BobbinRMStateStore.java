@@ -53,8 +53,12 @@ public class BobbinRMStateStore extends RMStateStore {
 
     private final ThreadLocal<Boolean> mayDefer = ThreadLocal.withInitial(() -> false);
     private final Gate gate = new Gate();
+    private Servers servers;
+    /** Null without election. */
+    private Elector elector;
     private Session session;
-    private Pipeline pipeline;
+    /** Null until the store is started. */
+    private volatile Pipeline pipeline;
     private volatile boolean closed;
 
     @Override
@@ -65,14 +69,18 @@ public class BobbinRMStateStore extends RMStateStore {
     @Override
     protected void initInternal(Configuration conf) throws Exception {
         super.setRMDispatcher(gate);
-        session = new Session(new Settings(conf), this::fail);
-        pipeline = new Pipeline(session, gate::release);
+        servers = new Servers(new Settings(conf));
+        elector = Elector.attach(resourceManager, servers);
     }
 
     /** Claims nothing: Hadoop's maintenance flags start a store too, and must not fence a live ResourceManager. */
     @Override
     protected void startInternal() {
+        Session winner = elector == null ? null : elector.takeWinner();
+        session = winner == null ? new Session(servers) : winner;
+        pipeline = new Pipeline(session, gate::release);
         pipeline.start(this::fail);
+        session.onLoss(this::fail);
     }
 
     @Override
@@ -258,7 +266,7 @@ public class BobbinRMStateStore extends RMStateStore {
 
     /** A thread left over from an active spell can reach the standby's new store object, and must not claim by it. */
     private void handleUnlessStandby(RMStateStoreEvent event) {
-        if (isInState(STATE.INITED)) {
+        if (pipeline == null) {
             LOG.warn("Dropping {}: this ResourceManager is not active", event.getType());
         } else {
             super.handleStoreEvent(event);

@@ -8,12 +8,14 @@ final class Lease implements AutoCloseable {
     private static final int RENEWALS_PER_LEASE = 4;
     /** Bounds how long an idle ResourceManager can be fenced without knowing. */
     private static final long MAX_PERIOD_MS = 1000;
+    /** However short the lease, a ResourceManager sits out a few changes of leader. */
+    private static final long LEAST_PATIENCE_MS = 10_000;
 
     private final Link link;
     private volatile boolean closed;
 
-    Lease(Settings settings, Message renewal, long leaseMs, Consumer<Exception> onLoss) {
-        link = new Link(settings);
+    Lease(Servers servers, Message renewal, long leaseMs, Consumer<IOException> onLoss) {
+        link = new Link(servers, patienceMs(servers.settings, leaseMs));
         long periodMs = Math.min(leaseMs / RENEWALS_PER_LEASE, MAX_PERIOD_MS);
         Threads.daemon("lease", () -> renew(renewal, periodMs, onLoss)).start();
     }
@@ -25,7 +27,13 @@ final class Lease implements AutoCloseable {
         link.close();
     }
 
-    private void renew(Message renewal, long periodMs, Consumer<Exception> onLoss) {
+    /** Under election a lapse brings a successor, whom nodes and clients seek only once this one has stepped down. */
+    private static long patienceMs(Settings settings, long leaseMs) {
+        long untilLapseMs = Math.max(leaseMs, LEAST_PATIENCE_MS);
+        return settings.elects ? Math.min(settings.deadlineMs, untilLapseMs) : settings.deadlineMs;
+    }
+
+    private void renew(Message renewal, long periodMs, Consumer<IOException> onLoss) {
         try {
             while (true) {
                 Thread.sleep(periodMs);
@@ -33,7 +41,7 @@ final class Lease implements AutoCloseable {
             }
         } catch (IOException | InterruptedException | RuntimeException e) {
             if (!closed) {
-                onLoss.accept(e);
+                onLoss.accept(e instanceof IOException ? (IOException) e : new IOException(e));
             }
         }
     }

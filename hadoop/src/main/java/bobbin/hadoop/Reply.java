@@ -55,6 +55,9 @@ final class Reply {
     private static final int CURSOR = 6;
     private static final int SET_ASIDE = 7;
     private static final int RECORDS = 8;
+    private static final int STATUS = 9;
+    private static final int REDIRECT = 50;
+    private static final int MEMBERS = 51;
 
     Refusal.Code code = Refusal.Code.OK;
     long client;
@@ -64,7 +67,11 @@ final class Reply {
     byte[] cursor;
     long setAside;
     final List<Record> records = new ArrayList<>();
-    private String message = "";
+    String message = "";
+    // Each is null if absent.
+    Holder holder;
+    Leadership redirect;
+    Leadership members;
 
     /** Takes the array over. */
     Reply(byte[] bytes) throws IOException {
@@ -79,6 +86,9 @@ final class Reply {
                 case CURSOR: cursor = in.readByteArray(); break;
                 case SET_ASIDE: setAside = in.readUInt64(); break;
                 case RECORDS: records.add(new Record(withoutCopies(in.readBytes()))); break;
+                case STATUS: holder = new Holder(in.readBytes()); break;
+                case REDIRECT: redirect = Leadership.ofRedirect(in.readBytes()); break;
+                case MEMBERS: members = Leadership.ofMembers(in.readBytes()); break;
                 default: in.skipField(tag);
             }
         }

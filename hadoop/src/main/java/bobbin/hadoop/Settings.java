@@ -9,56 +9,82 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Paths;
 import java.security.GeneralSecurityException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.HAUtil;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
-/** What yarn-site.xml says about the server. Checked on reading, so that a standby shows a mistake early. */
+/** What yarn-site.xml says about bobbin. Checked on reading, so that a standby shows a mistake early. */
 final class Settings {
     static final String URL = "yarn.resourcemanager.bobbin.url";
     static final String CREDENTIALS = "yarn.resourcemanager.bobbin.credentials";
     static final String DEADLINE = "yarn.resourcemanager.bobbin.deadline-ms";
+    static final String ELECTION = "yarn.resourcemanager.bobbin.election.enabled";
 
     private static final long DEFAULT_DEADLINE_MS = 120_000;
     private static final long LEAST_DEADLINE_MS = 1000;
     private static final int LAST_PORT = 65_535;
 
-    final URI url;
+    final List<URI> urls;
     final String secret;
-    /** Null for plain TCP. */
-    final SSLContext tls;
     final long deadlineMs;
+    final boolean elects;
     final String holderName;
+    private final CredentialsFile credentials;
+    private SSLContext tls;
 
-    Settings(Configuration conf) throws IOException, GeneralSecurityException {
-        url = parseUrl(required(conf, URL));
-        boolean plain = "tcp".equals(url.getScheme());
-        if (plain) {
-            requireLoopback(InetAddress.getByName(url.getHost()));
-        }
-        CredentialsFile credentials = new CredentialsFile(Paths.get(required(conf, CREDENTIALS)));
+    Settings(Configuration conf) throws IOException {
+        urls = urls(conf);
+        credentials = new CredentialsFile(Paths.get(required(conf, CREDENTIALS)));
         secret = credentials.secret();
-        tls = plain ? null : credentials.tlsContext();
+        if (urls.stream().anyMatch(Settings::isTls)) {
+            tls();
+        }
         deadlineMs = deadlineMs(conf);
+        elects = elects(conf);
         holderName = holderName(conf);
     }
 
-    /** Resolves the host afresh, since a server may come back at another address. */
-    InetSocketAddress address() throws IOException {
-        InetAddress host = InetAddress.getByName(url.getHost());
-        if (tls == null) {
-            requireLoopback(host);
+    /** Made when first needed: plain TCP needs only the file's secret, until a member redirects. */
+    synchronized SSLContext tls() throws IOException {
+        try {
+            if (tls == null) {
+                tls = credentials.tlsContext();
+            }
+            return tls;
+        } catch (GeneralSecurityException e) {
+            throw new IOException("cannot set up TLS with the file in " + CREDENTIALS + ": " + e, e);
         }
-        return new InetSocketAddress(host, url.getPort());
     }
 
-    private void requireLoopback(InetAddress host) throws ProtocolException {
-        if (!host.isLoopbackAddress()) {
-            throw new ProtocolException(URL + " is " + url + ", which would send secrets beyond loopback unencrypted;"
-                + " use tls+tcp://");
+    static boolean isTls(URI url) {
+        return !"tcp".equals(url.getScheme());
+    }
+
+    /** Returns null unless the text is a server's URL. */
+    static URI parseUrl(String text) {
+        try {
+            URI url = new URI(text);
+            boolean hasPort = url.getPort() >= 1 && url.getPort() <= LAST_PORT;
+            return hasPort && text.matches("(tls\\+)?tcp://[^/@]+") ? url : null;
+        } catch (URISyntaxException e) {
+            return null;
         }
+    }
+
+    /** Resolves the host afresh, since a server may come back at another address. */
+    static InetSocketAddress address(URI url) throws IOException {
+        InetAddress host = InetAddress.getByName(url.getHost());
+        if (!isTls(url) && !host.isLoopbackAddress()) {
+            throw new ProtocolException(URL + " names " + url + ", which would send secrets beyond loopback"
+                + " unencrypted; use tls+tcp://");
+        }
+        return new InetSocketAddress(host, url.getPort());
     }
 
     private static String required(Configuration conf, String name) throws IOException {
@@ -69,17 +95,36 @@ final class Settings {
         return value;
     }
 
-    private static URI parseUrl(String text) throws IOException {
-        String advice = URL + " is " + text + "; write tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT";
-        try {
-            URI url = new URI(text);
-            if (!text.matches("(tls\\+)?tcp://[^/@]+") || url.getPort() < 1 || url.getPort() > LAST_PORT) {
-                throw new IOException(advice);
+    private static List<URI> urls(Configuration conf) throws IOException {
+        Set<URI> urls = new LinkedHashSet<>();
+        for (String text : required(conf, URL).replaceFirst("^[,\\s]+", "").split("[,\\s]+")) {
+            URI url = parseUrl(text);
+            if (url == null) {
+                throw new IOException(URL + " has \"" + text + "\"; write tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT,"
+                    + " with commas between several");
             }
-            return url;
-        } catch (URISyntaxException e) {
-            throw new IOException(advice, e);
+            if (!isTls(url)) {
+                address(url);
+            }
+            urls.add(url);
         }
+        return new ArrayList<>(urls);
+    }
+
+    private static boolean elects(Configuration conf) throws IOException {
+        String value = conf.getTrimmed(ELECTION, "");
+        if (value.isEmpty() || "false".equalsIgnoreCase(value)) {
+            return false;
+        } else if (!"true".equalsIgnoreCase(value)) {
+            throw new IOException(ELECTION + " is " + value + "; write true or false");
+        } else if (!HAUtil.isHAEnabled(conf)) {
+            throw new IOException(ELECTION + " needs several ResourceManagers to choose from; set "
+                + YarnConfiguration.RM_HA_ENABLED + " to true");
+        } else if (HAUtil.isAutomaticFailoverEnabled(conf)) {
+            throw new IOException(ELECTION + " takes the place of Hadoop's election through ZooKeeper; set "
+                + YarnConfiguration.AUTO_FAILOVER_ENABLED + " to false");
+        }
+        return true;
     }
 
     private static long deadlineMs(Configuration conf) throws IOException {

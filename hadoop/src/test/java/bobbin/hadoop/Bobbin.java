@@ -51,10 +51,7 @@ public final class Bobbin {
         command.addAll(List.of(options));
         starts++;
         server = new Child(folder.resolve("serve-" + starts + ".log"), command);
-        Workspace.await("the server", () -> {
-            server.requireAlive();
-            return server.log().contains("ready");
-        });
+        server.awaitLog("ready");
         url = listener("tcp");
         tlsUrl = listener("tls+tcp");
         return this;

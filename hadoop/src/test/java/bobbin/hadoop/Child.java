@@ -15,12 +15,24 @@ final class Child implements AutoCloseable {
 
     Child(Path log, List<String> command) throws IOException {
         this.log = log;
-        process = new ProcessBuilder(command).directory(log.getParent().toFile()).redirectErrorStream(true)
+        process = new ProcessBuilder(command).directory(folder().toFile()).redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile())).start();
     }
 
     String log() throws IOException {
         return new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
+    }
+
+    void awaitLog(String text) throws InterruptedException {
+        Workspace.await("\"" + text + "\" in " + log, () -> {
+            requireAlive();
+            return log().contains(text);
+        });
+    }
+
+    /** Its working directory. */
+    Path folder() {
+        return log.getParent();
     }
 
     long pid() {

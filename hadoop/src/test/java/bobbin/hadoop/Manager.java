@@ -2,10 +2,12 @@ package bobbin.hadoop;
 
 import static org.junit.Assert.assertEquals;
 
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.PrivilegedExceptionAction;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
@@ -57,6 +59,8 @@ final class Manager {
     static final Resource CONTAINER = Resource.newInstance(1024, 1);
 
     private static final long HOUR_MS = 3_600_000;
+    private static final HAServiceProtocol.StateChangeRequestInfo BY_USER =
+        new HAServiceProtocol.StateChangeRequestInfo(HAServiceProtocol.RequestSource.REQUEST_BY_USER);
 
     final Child process;
     final ApplicationClientProtocol client;
@@ -88,14 +92,32 @@ final class Manager {
     void await(HAServiceState state) throws InterruptedException {
         Workspace.await("a ResourceManager to be " + state, () -> {
             process.requireAlive();
-            return admin.getServiceStatus().getState() == state;
+            return state() == state;
         });
+    }
+
+    /** Returns the active one, once the other is a standby. */
+    static Manager awaitElected(Manager first, Manager second) throws Exception {
+        Workspace.await("an election", () -> {
+            first.process.requireAlive();
+            second.process.requireAlive();
+            return EnumSet.of(first.state(), second.state())
+                .equals(EnumSet.of(HAServiceState.ACTIVE, HAServiceState.STANDBY));
+        });
+        return first.state() == HAServiceState.ACTIVE ? first : second;
+    }
+
+    HAServiceState state() throws IOException {
+        return admin.getServiceStatus().getState();
     }
 
     void activate() throws Exception {
         await(HAServiceState.STANDBY);
-        admin.transitionToActive(
-            new HAServiceProtocol.StateChangeRequestInfo(HAServiceProtocol.RequestSource.REQUEST_BY_USER));
+        admin.transitionToActive(BY_USER);
+    }
+
+    void standBy() throws IOException {
+        admin.transitionToStandby(BY_USER);
     }
 
     /** It has no id yet. */

@@ -53,7 +53,7 @@ final class OwnScheduler implements AutoCloseable {
 
     OwnScheduler(Bobbin bobbin) throws Exception {
         settings = new Settings(bobbin.configuration());
-        socket.connect(settings.address());
+        socket.connect(Settings.address(settings.urls.get(0)));
         socket.getOutputStream().write(ByteBuffer.allocate(Long.BYTES).putLong(GREETING).array());
         socket.getInputStream().readNBytes(Long.BYTES);
     }

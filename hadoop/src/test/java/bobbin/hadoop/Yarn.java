@@ -52,8 +52,8 @@ final class Yarn {
 
     final Configuration site;
     private final Workspace workspace;
-    private final String release;
     private final Set<Integer> ports = new HashSet<>();
+    private String release;
     private Map<String, String> queues = QUEUES;
     private int processes;
 
@@ -76,6 +76,12 @@ final class Yarn {
     Yarn configure(Site settings) {
         queues = settings.settings();
         queues.forEach(site::set);
+        return this;
+    }
+
+    /** For the processes that start from now on. */
+    Yarn upgrade(String newRelease) {
+        release = newRelease;
         return this;
     }
 
