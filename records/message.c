@@ -97,3 +97,12 @@ void *message_copy(struct arena *arena, const void *original)
     }
     return copy;
 }
+
+void *message_on_heap(const void *original)
+{
+    const ProtobufCMessage *message = original;
+    uint8_t *packed = must(malloc(protobuf_c_message_get_packed_size(message) + 1));
+    void *copy = protobuf_c_message_unpack(message->descriptor, NULL, protobuf_c_message_pack(message, packed), packed);
+    free(packed);
+    return must(copy);
+}

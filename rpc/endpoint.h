@@ -3,6 +3,7 @@
 #define RPC_ENDPOINT_H
 
 #include "base/error.h"
+#include "base/identity.h"
 
 #include <nng/nng.h>
 #include <nng/supplemental/tls/tls.h>
@@ -30,11 +31,6 @@ enum bobbin_code endpoint_check_member(const char *peer, const char *url, struct
  * path may have only 107 bytes. */
 enum bobbin_code endpoint_in_directory(const char *directory, int *fd, char url[ENDPOINT_URL_MAX],
                                        struct bobbin_error *error);
-
-/* In PEM. */
-struct identity {
-    const char *authority, *certificate, *key;
-};
 
 /* Each end demands a certificate from the authority. The caller frees *out. */
 enum bobbin_code endpoint_tls(struct identity identity, bool is_server, nng_tls_config **out,

@@ -4,6 +4,8 @@
 
 #define ADVICE_ON_DAMAGE "Stop the server and run `bobbin repair`, or `bobbin restore` a backup"
 
+#define ADVICE_TO_REPLACE "Move this member's directory away, and make it anew with `bobbin cluster replace`"
+
 #define ADVICE_ON_ABSENCE                                                                                              \
     "Check that its disk is mounted, `bobbin restore` a backup, or make a new store with `bobbin init`"
 

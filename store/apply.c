@@ -150,8 +150,21 @@ bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct 
     return true;
 }
 
+static void apply_configure(Store__State *state, const Store__Entry *entry, struct store_answer *answer)
+{
+    if (entry->has_quota_bytes)
+        state->quota_bytes = entry->quota_bytes;
+    if (entry->has_grants)
+        state_set_grants(state, entry->grants);
+    *answer = (struct store_answer){0};
+}
+
 void apply_entry(struct store *store, const Store__Entry *entry, struct store_answer *answer)
 {
+    if (entry->kind == STORE__ENTRY__KIND__CONFIGURE) {
+        apply_configure(store->state, entry, answer);
+        return;
+    }
     if (apply_answer_repeat(store, entry, answer))
         return;
     Store__Client *client = state_use_client(store->state, entry->client);

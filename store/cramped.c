@@ -4,7 +4,7 @@
 
 /* How much of the file's end an entry must leave alone. New work leaves the most, and a removal nothing, so that the
  * way out of a full disk stays open. Free pages are there for all. */
-static uint64_t bytes_to_spare(struct store *store, const Store__Entry *entry)
+uint64_t cramped_bytes_to_spare(struct store *store, const Store__Entry *entry)
 {
     if (apply_new_bytes(store, entry) > 0)
         return store->space.reserve_bytes;
@@ -15,14 +15,14 @@ static uint64_t bytes_to_spare(struct store *store, const Store__Entry *entry)
     return 0;
 }
 
-/* BOBBIN_FULL if it did not fit, and has been undone. Without an entry it commits no change. */
-static enum bobbin_code try_commit(struct store *store, const Store__Entry *entry, struct store_answer *answer,
-                                   struct bobbin_error *error)
+void cramped_begin(struct store *store, uint64_t spared)
 {
-    uint64_t file_bytes = store->space.file_bytes, spared = entry == NULL ? 0 : bytes_to_spare(store, entry);
+    uint64_t file_bytes = store->space.file_bytes;
     tables_limit(&store->tables, file_bytes > spared ? file_bytes - spared : 1);
-    if (entry != NULL)
-        apply_entry(store, entry, answer);
+}
+
+enum bobbin_code cramped_commit(struct store *store, struct bobbin_error *error)
+{
     store->changed = true;
     store_commit(store, error);
     bool fitted = !store->tables.met_limit;
@@ -30,6 +30,16 @@ static enum bobbin_code try_commit(struct store *store, const Store__Entry *entr
     if (!fitted)
         store_fail_on(store, store_read_state(store, error), error);
     return store_fault(store, error) != BOBBIN_OK ? BOBBIN_FAILED : fitted ? BOBBIN_OK : BOBBIN_FULL;
+}
+
+/* Without an entry it commits no change. */
+static enum bobbin_code try_commit(struct store *store, const Store__Entry *entry, struct store_answer *answer,
+                                   struct bobbin_error *error)
+{
+    cramped_begin(store, entry == NULL ? 0 : cramped_bytes_to_spare(store, entry));
+    if (entry != NULL)
+        apply_entry(store, entry, answer);
+    return cramped_commit(store, error);
 }
 
 enum bobbin_code cramped_write(struct store *store, Store__Entry *entry, struct demand demand,

@@ -99,6 +99,7 @@ void draft_close(struct draft *draft)
         close(contents->lock);
     state_free(contents->state);
     sealer_free(&contents->sealer);
+    sealer_free(&draft->unsealer);
     free(contents->directory);
     free(draft);
 }
@@ -238,23 +239,28 @@ void draft_end_claim(struct draft *draft)
     draft->ends_claim = true;
 }
 
-static enum bobbin_code install_beside(struct draft *draft, struct bobbin_error *error)
+enum bobbin_code draft_replace(struct draft *draft, Store__State state, struct bobbin_error *error)
 {
     struct store *store = draft->beside;
-    if (store_commit(store, error) != BOBBIN_OK)
-        return error_code(error);
-    Store__State state = *store->state;
     state.position++; /* The journal's checksum of the old shape must not apply. */
+    if (finish(draft, state, error) != BOBBIN_OK)
+        return error_code(error);
+    enum bobbin_code code = file_rename(store->directory, NEXT_DRAFT, TABLES_FILE, error);
+    return store_fail_on(store, code == BOBBIN_OK ? carry_on(store, draft, error) : code, error);
+}
+
+static enum bobbin_code install_beside(struct draft *draft, struct bobbin_error *error)
+{
+    if (store_commit(draft->beside, error) != BOBBIN_OK)
+        return error_code(error);
+    Store__State state = *draft->beside->state;
     if (draft->ends_claim) {
         /* As if a client had claimed the store and released it. */
         state.generation = ((state.generation >> 32) + 1) << 32 | (uint32_t)system_random();
         state.holder = NULL;
         state.holder_client = 0;
     }
-    if (finish(draft, state, error) != BOBBIN_OK)
-        return error_code(error);
-    enum bobbin_code code = file_rename(store->directory, NEXT_DRAFT, TABLES_FILE, error);
-    return store_fail_on(store, code == BOBBIN_OK ? carry_on(store, draft, error) : code, error);
+    return draft_replace(draft, state, error);
 }
 
 enum bobbin_code draft_install(struct draft *draft, struct bobbin_error *error)

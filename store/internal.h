@@ -30,6 +30,7 @@ struct store {
     struct totals totals;
     bool changed; /* Since the last commit. */
     struct watcher *watchers;
+    struct bobbin_error damage; /* What a member of a cluster has found, until it copies the leader. */
 };
 
 #define INIT_DRAFT (TABLES_FILE ".init")
@@ -45,12 +46,15 @@ struct draft {
     bool has_journal;
     bool ends_claim;
     bool shares_disk; /* With writes that must not wait for it. */
+    struct sealer unsealer; /* For the rows of a member's copy. */
 };
 
 /* draft.c: call it after writing rows to a draft. */
 enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_error *error);
 /* Adds a row to the table of records that are set aside. The draft must not have that key yet. */
 enum bobbin_code draft_put_aside(struct draft *draft, bytes key, bytes row, struct bobbin_error *error);
+/* Installs it beside an open store, with this state in place of that one's. All before must be committed. */
+enum bobbin_code draft_replace(struct draft *draft, Store__State state, struct bobbin_error *error);
 /* Deletes it, or the file that it has replaced, by degrees, since freeing a large file at once takes long. False when
  * nothing is left. From the first call on, it can only be closed. */
 bool draft_shrink(struct draft *draft, uint64_t size);
@@ -70,6 +74,9 @@ void swap_abandon(const char *directory); /* Deletes the restored files, unless 
 
 /* write.c: whether the store takes this as such a record. */
 enum bobbin_code write_check_record(const struct record_id *id, bytes value, bool *live, struct bobbin_error *error);
+struct demand write_demand(struct store *store, Store__Entry **entries, size_t count);
+/* Guarantees room for it, or finds the store cramped and commits. */
+enum bobbin_code write_find_space(struct store *store, struct demand demand, struct bobbin_error *error);
 
 /* store.c: as store_open, taking over a lock that is held. */
 enum bobbin_code store_open_locked(const char *directory, int lock, struct store **out, struct bobbin_error *error);
@@ -91,11 +98,19 @@ uint64_t apply_new_bytes(struct store *store, const Store__Entry *entry);
 /* cramped.c: everything before must be committed. */
 enum bobbin_code cramped_write(struct store *store, Store__Entry *entry, struct demand demand,
                                struct store_answer *answer, struct bobbin_error *error);
+uint64_t cramped_bytes_to_spare(struct store *store, const Store__Entry *entry);
+/* The changes between these two must fit the file less `spared`. Otherwise they are undone, which is BOBBIN_FULL. */
+void cramped_begin(struct store *store, uint64_t spared);
+enum bobbin_code cramped_commit(struct store *store, struct bobbin_error *error);
+
+/* member.c: whether the store has peers to copy. If so it notes the damage, and fills `error`. Any key will do. */
+bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *error);
 
 /* rows.c: every change to the records, with their tallies. */
 void rows_put(struct store *store, bytes key, bytes value, bool live);
 void rows_remove(struct store *store, bytes prefix);
 void rows_remove_all(struct store *store);
+void rows_tell_watchers(struct store *store, bytes key);
 bool rows_set_aside(struct store *store, bytes key); /* False if it cannot be found. */
 /* Steps *key, from empty, through the keys that belong to `prefix`. At the end it is emptied, and this gives false. */
 bool rows_next(struct store *store, enum table table, bytes prefix, struct key *buffer, bytes *key);

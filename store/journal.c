@@ -114,10 +114,9 @@ enum bobbin_code journal_create(const char *directory, const char *name, uint64_
     return code;
 }
 
-enum bobbin_code journal_open(struct journal *journal, const char *directory, uint64_t store_id,
-                              struct bobbin_error *error)
+enum bobbin_code journal_open(struct journal *journal, const char *directory, const char *name, uint64_t store_id, struct bobbin_error *error)
 {
-    *journal = (struct journal){.path = must(strdup(PATH_IN(directory, JOURNAL_FILE))), .offset = JOURNAL_BLOCK};
+    *journal = (struct journal){.path = must(strdup(PATH_IN(directory, name))), .offset = JOURNAL_BLOCK};
     journal->fd = open(journal->path, O_RDWR | O_CLOEXEC);
     if (journal->fd < 0 && errno == ENOENT)
         return error_set(error, BOBBIN_DAMAGED, "%s is missing, and may hold the latest writes. " ADVICE_ON_DAMAGE,
@@ -231,6 +230,11 @@ bool journal_next_remnant(struct journal *journal, uint64_t position, struct jou
                   checksum(0, body) == header.body_checksum;
     *out = (struct journal_remnant){header.number, header.body_size == 0, intact ? body : (bytes){0}};
     return true;
+}
+
+uint64_t journal_size_for(size_t body_size)
+{
+    return JOURNAL_BLOCK + frame_size(body_size) + JOURNAL_BLOCK;
 }
 
 bool journal_fits(const struct journal *journal, size_t body_size)

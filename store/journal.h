@@ -33,8 +33,7 @@ enum bobbin_code journal_create(const char *directory, const char *name, uint64_
                                 struct bobbin_error *error);
 
 /* Whatever the outcome, the caller must close `journal`. */
-enum bobbin_code journal_open(struct journal *journal, const char *directory, uint64_t store_id,
-                              struct bobbin_error *error);
+enum bobbin_code journal_open(struct journal *journal, const char *directory, const char *name, uint64_t store_id, struct bobbin_error *error);
 void journal_close(struct journal *journal);
 
 /* Reads the next frame, which must have this number, or returns BOBBIN_NOT_FOUND at the end of the journal.
@@ -55,6 +54,7 @@ struct journal_remnant {
 /* Finds the next frame or receipt with a number above `position`. */
 bool journal_next_remnant(struct journal *journal, uint64_t position, struct journal_remnant *out);
 
+uint64_t journal_size_for(size_t body_size); /* The least that takes such a frame. */
 bool journal_fits(const struct journal *journal, size_t body_size);
 /* Sets the disk to work on a frame, which is durable only after journal_flush. */
 enum bobbin_code journal_append(struct journal *journal, uint64_t number, const ProtobufCMessage *body,

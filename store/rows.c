@@ -16,7 +16,7 @@ static void adjust_tally(struct store *store, enum table table, bytes prefix, st
     tally_replace(&store->tables, table, prefix, before, after, &store->totals);
 }
 
-static void tell_watchers(struct store *store, bytes key)
+void rows_tell_watchers(struct store *store, bytes key)
 {
     for (struct watcher *watcher = store->watchers; watcher != NULL; watcher = watcher->next)
         watcher->before_change(watcher, key);
@@ -35,7 +35,7 @@ static bool replace(struct store *store, bytes key, bytes sealed)
     struct tally difference = sealed.len > 0 ? tally_of_record(key, sealed) : (struct tally){0};
     bool was_damaged = false;
     bytes old;
-    tell_watchers(store, key);
+    rows_tell_watchers(store, key);
     bool existed = tables_get(&store->tables, TABLE_RECORDS, key, &old);
     if (existed) {
         difference = tally_subtract(difference, tally_of_record(key, old));
@@ -64,7 +64,7 @@ static void set_live(struct store *store, bytes app, bool live, bool is_new)
 
 static void discard_aside(struct store *store, bytes key)
 {
-    tell_watchers(store, key);
+    rows_tell_watchers(store, key);
     tables_delete(&store->tables, TABLE_ASIDE, key);
     store->state->set_aside--;
 }
@@ -102,7 +102,7 @@ void rows_remove(struct store *store, bytes prefix)
 
 void rows_remove_all(struct store *store)
 {
-    tell_watchers(store, (bytes){0});
+    rows_tell_watchers(store, (bytes){0});
     for (enum table table = TABLE_RECORDS; table < TABLE_COUNT; table++)
         tables_clear(&store->tables, table);
     store->totals = (struct totals){0};
@@ -112,7 +112,7 @@ void rows_remove_all(struct store *store)
 bool rows_set_aside(struct store *store, bytes key)
 {
     bytes sealed;
-    tell_watchers(store, key);
+    rows_tell_watchers(store, key);
     if (!tables_get(&store->tables, TABLE_RECORDS, key, &sealed))
         return false;
     tables_put(&store->tables, TABLE_ASIDE, key, sealed);

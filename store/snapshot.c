@@ -75,7 +75,7 @@ static void before_change(struct watcher *watcher, bytes key)
     struct tables *tables = &snapshot->store->tables;
     struct row row = {.key = key, .table = TABLE_COUNT};
     if (key.len == 0)
-        store_snapshot_cut_off(snapshot, "all the records were removed");
+        store_snapshot_cut_off(snapshot, "all the records were removed or replaced");
     if (store_snapshot_is_cut_off(snapshot) || tfind(&row, &snapshot->kept, compare_rows) != NULL)
         return;
     if (tables_get(tables, TABLE_RECORDS, key, &row.sealed))
@@ -166,6 +166,8 @@ static enum bobbin_code take(struct reading *reading, struct row row, struct bob
     if (row.table != reading->table)
         return BOBBIN_OK;
     struct snapshot_row taken = {row.key, row.sealed, row.table == TABLE_ASIDE || !seal_is_intact(row.key, row.sealed)};
+    if (taken.damaged && row.table == TABLE_RECORDS && damage_is_for_peers(reading->snapshot->store, row.key, error))
+        return BOBBIN_UNAVAILABLE;
     if (taken.damaged && row.table == TABLE_RECORDS && !damage_can_do_without(key_kind(row.key)))
         return damage_explain_record(row.key, error);
     reading->size += row.key.len + row.sealed.len;
@@ -225,5 +227,5 @@ enum bobbin_code store_snapshot_read(struct store_snapshot *snapshot, bytes *cur
         code = read_table(&reading, error);
     }
     *cursor = reading.size < PAGE_TARGET ? (bytes){0} : cursor_of(&reading);
-    return code;
+    return code == BOBBIN_DAMAGED && damage_is_for_peers(snapshot->store, (bytes){0}, error) ? BOBBIN_UNAVAILABLE : code;
 }

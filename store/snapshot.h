@@ -5,6 +5,8 @@
 
 #include "store/store.h"
 
+enum { SNAPSHOT_KEPT_MAX = 128 << 20 };
+
 struct store_snapshot;
 
 struct snapshot_facts {

@@ -79,6 +79,18 @@ bool space_is_full(const struct space *space, struct demand more)
            tail_bytes(space) + space->stretch_bytes < space->reserve_bytes / 2;
 }
 
+bool space_is_likely(const struct space *space, struct demand more)
+{
+    uint64_t usable = more.bytes <= SLACK_MAX ? space->shape.free_bytes : space->stretch_bytes;
+    return tail_bytes(space) + usable >= worst_commit_bytes(space, more) + space->reserve_bytes / 8;
+}
+
+void space_promise(struct space *space, struct demand more)
+{
+    space->uncommitted.changes += more.changes;
+    space->uncommitted.bytes += more.bytes;
+}
+
 static uint64_t step_bytes(const struct space *space)
 {
     return space->reserve_bytes / 4;

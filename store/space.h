@@ -32,7 +32,10 @@ bool space_guarantees(const struct space *space, struct demand more);
 /* Grows the file to guarantee that and to hold the reserve besides, or finds it cramped. */
 enum bobbin_code space_allocate(struct space *space, struct tables *tables, struct demand more,
                                 struct bobbin_error *error);
+void space_promise(struct space *space, struct demand more); /* Once that is applied. */
 /* When cramped: whether `more` would leave less than the reserve, counting free pages, or little in one piece. */
 bool space_is_full(const struct space *space, struct demand more);
+/* When cramped: whether `more` should fit, and leave enough for removals. */
+bool space_is_likely(const struct space *space, struct demand more);
 
 #endif

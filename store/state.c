@@ -22,7 +22,7 @@ enum bobbin_code state_read(struct tables *tables, Store__State **out, struct bo
     *out = NULL;
     if (get_sealed(tables, &sealer, FORMAT_KEY, &value) && value.len == sizeof format)
         memcpy(&format, value.data, sizeof format);
-    if (format == STATE_FORMAT && get_sealed(tables, &sealer, STATE_KEY, &value))
+    if (format >= STATE_FORMAT_SINGLE && format <= STATE_FORMAT && get_sealed(tables, &sealer, STATE_KEY, &value))
         *out = store__state__unpack(NULL, value.len, value.data);
     sealer_free(&sealer);
     if (format > STATE_FORMAT)
@@ -38,7 +38,7 @@ void state_write(struct tables *tables, const Store__State *state)
 {
     struct sealer sealer = {0};
     struct arena arena = {0};
-    uint32_t format = STATE_FORMAT;
+    uint32_t format = state->membership == NULL ? STATE_FORMAT_SINGLE : STATE_FORMAT;
     tables_put(tables, TABLE_META, FORMAT_KEY, seal(&sealer, FORMAT_KEY, bytes_of(&format, sizeof format)));
     tables_put(tables, TABLE_META, STATE_KEY, seal(&sealer, STATE_KEY, arena_pack(&arena, &state->base)));
     arena_free(&arena);
@@ -95,4 +95,11 @@ void state_set_holder(Store__State *state, const char *name, uint64_t client)
     free(state->holder);
     state->holder = name == NULL ? NULL : must(strdup(name));
     state->holder_client = client;
+}
+
+void state_set_grants(Store__State *state, bytes grants)
+{
+    free(state->grants.data);
+    state->has_grants = grants.len > 0;
+    state->grants = bytes_of(grants.len > 0 ? memcpy(must(malloc(grants.len)), grants.data, grants.len) : NULL, grants.len);
 }

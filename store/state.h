@@ -5,7 +5,8 @@
 #include "store/format.pb-c.h"
 #include "store/tables.h"
 
-enum { STATE_FORMAT = 1 };
+/* A member of a cluster has a format of its own, since a bobbin that took it for a single server would harm it. */
+enum { STATE_FORMAT_SINGLE = 1, STATE_FORMAT = 2 };
 
 #define STATE_FORMAT_NAME "format"
 #define STATE_NAME "state"
@@ -19,5 +20,6 @@ const Store__Client *state_find_client(const Store__State *state, uint64_t numbe
 /* Makes a client the most recently active. To fit a new one it forgets the least recent, but never the holder. */
 Store__Client *state_use_client(Store__State *state, uint64_t number);
 void state_set_holder(Store__State *state, const char *name, uint64_t client); /* NULL ends the claim. */
+void state_set_grants(Store__State *state, bytes grants);
 
 #endif

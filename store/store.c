@@ -129,7 +129,7 @@ static enum bobbin_code open_files(struct store *store, const char *directory, s
     if (code == BOBBIN_OK)
         code = space_measure(&store->space, &store->tables, error);
     if (code == BOBBIN_OK)
-        code = journal_open(&store->journal, directory, store->state->store_id, error);
+        code = journal_open(&store->journal, directory, JOURNAL_FILE, store->state->store_id, error);
     if (code == BOBBIN_OK)
         code = check_latest_commit(store, error);
     if (code != BOBBIN_OK)

@@ -36,7 +36,8 @@ static enum verdict verify_record(struct verification *verification, bytes key, 
     bytes value;
     verification->found->verified++;
     if (!unseal(&store->sealer, key, sealed, &value)) {
-        damage_explain_record(key, finding);
+        if (!damage_is_for_peers(store, key, finding))
+            damage_explain_record(key, finding);
         return VERDICT_PROBLEM;
     }
     verification->size += key.len + value.len + RECORD_OVERHEAD;
@@ -56,7 +57,8 @@ static void verify_run(struct verification *verification, bytes run)
     struct tables *tables = &verification->store->tables;
     struct bobbin_error finding;
     if (!damage_is_known(tables, run)) {
-        damage_explain_run(tables, run, &finding);
+        if (!damage_is_for_peers(verification->store, run, &finding))
+            damage_explain_run(tables, run, &finding);
         report(verification, VERDICT_PROBLEM, &finding);
         return;
     }

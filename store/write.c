@@ -64,7 +64,7 @@ Store__Change *store_prepare_restore(const struct record_id *id, struct arena *a
     return new_change(STORE__CHANGE__ACTION__RESTORE, id, arena);
 }
 
-static struct demand demand_of(struct store *store, Store__Entry **entries, size_t count)
+struct demand write_demand(struct store *store, Store__Entry **entries, size_t count)
 {
     struct demand demand = {0};
     for (size_t i = 0; i < count; i++) {
@@ -89,7 +89,7 @@ static bool has_moves(const Store__Frame *frame)
 }
 
 /* Committing first turns estimates into facts, which often saves growing the file. */
-static enum bobbin_code find_space(struct store *store, struct demand demand, struct bobbin_error *error)
+enum bobbin_code write_find_space(struct store *store, struct demand demand, struct bobbin_error *error)
 {
     enum bobbin_code code = space_guarantees(&store->space, demand) ? BOBBIN_OK : store_commit(store, error);
     if (code == BOBBIN_OK)
@@ -117,8 +117,7 @@ static enum bobbin_code write_frame(struct store *store, Store__Entry **entries,
     for (size_t i = 0; i < count; i++)
         apply_entry(store, entries[i], &answers[i]);
     store->changed = true;
-    store->space.uncommitted.changes += demand.changes;
-    store->space.uncommitted.bytes += demand.bytes;
+    space_promise(&store->space, demand);
     enum bobbin_code code =
         journalled ? journal_flush(&store->journal, store->state->position, error) : store_commit(store, error);
     return code == BOBBIN_OK ? store_fault(store, error) : code;
@@ -127,20 +126,20 @@ static enum bobbin_code write_frame(struct store *store, Store__Entry **entries,
 enum bobbin_code store_write(struct store *store, Store__Entry **entries, size_t count, struct store_answer *answers,
                              struct bobbin_error *error)
 {
-    struct demand demand = demand_of(store, entries, count);
+    struct demand demand = write_demand(store, entries, count);
     enum bobbin_code code = store_fault(store, error);
     if (code == BOBBIN_OK)
-        code = find_space(store, demand, error);
+        code = write_find_space(store, demand, error);
     if (code == BOBBIN_OK && !store->space.cramped)
         code = write_frame(store, entries, count, demand, answers, error);
     for (size_t i = 0; i < count && code == BOBBIN_OK && store->space.cramped; i++)
-        code = cramped_write(store, entries[i], demand_of(store, &entries[i], 1), &answers[i], error);
+        code = cramped_write(store, entries[i], write_demand(store, &entries[i], 1), &answers[i], error);
     return store_fail_on(store, code, error);
 }
 
 enum bobbin_code store_replenish(struct store *store, struct bobbin_error *error)
 {
-    return store_fail_on(store, find_space(store, (struct demand){0}, error), error);
+    return store_fail_on(store, write_find_space(store, (struct demand){0}, error), error);
 }
 
 enum bobbin_code store_check_room(struct store *store, size_t size, struct bobbin_error *error)
@@ -148,7 +147,7 @@ enum bobbin_code store_check_room(struct store *store, size_t size, struct bobbi
     struct demand demand = demand_add((struct demand){0}, size);
     if (store->totals.size + size > store->state->quota_bytes)
         return apply_explain(store, BOBBIN_FULL, error);
-    enum bobbin_code code = store_fail_on(store, find_space(store, demand, error), error);
+    enum bobbin_code code = store_fail_on(store, write_find_space(store, demand, error), error);
     bool full = code == BOBBIN_OK && store->space.cramped && space_is_full(&store->space, demand);
     return full ? apply_explain(store, BOBBIN_FULL, error) : code;
 }

@@ -1,0 +1,185 @@
+#include "store/member.h"
+
+#include "base/log.h"
+#include "records/message.h"
+#include "store/internal.h"
+
+const Store__Member *roster_find(const Store__Roster *roster, uint64_t id)
+{
+    for (size_t i = 0; i < roster->n_members; i++) {
+        if (roster->members[i]->id == id)
+            return roster->members[i];
+    }
+    return NULL;
+}
+
+const Store__Membership *member_of(const struct store *store)
+{
+    return store->state->membership;
+}
+
+bytes member_grants(const struct store *store)
+{
+    return store->state->grants;
+}
+
+bool member_is_committed(const struct store *store)
+{
+    return !store->changed && store->tables.fault.code == BOBBIN_OK;
+}
+
+bool member_is_full(const struct store *store)
+{
+    return store->space.alarm;
+}
+
+/* Writing */
+
+/* What is in the log must be applied, so a cramped leader lets in only what it expects to fit. */
+static void weigh_entry(struct store *store, Store__Entry *entry, struct demand demand, size_t size_max)
+{
+    bool is_refused = apply_new_bytes(store, entry) > 0 && space_is_full(&store->space, demand);
+    bool is_doubtful = store__entry__get_packed_size(entry) > size_max || !space_is_likely(&store->space, demand);
+    if (is_refused || (is_doubtful && cramped_bytes_to_spare(store, entry) > 0)) {
+        entry->room = STORE__ENTRY__ROOM__NONE;
+        entry->n_changes = 0;
+    }
+}
+
+enum bobbin_code member_weigh(struct store *store, Store__Frame *frame, size_t cramped_size_max,
+                              struct bobbin_error *error)
+{
+    struct demand demand = write_demand(store, frame->entries, frame->n_entries);
+    if (store_fail_on(store, write_find_space(store, demand, error), error) != BOBBIN_OK)
+        return error_code(error);
+    for (size_t i = 0; i < frame->n_entries && store->space.cramped; i++)
+        weigh_entry(store, frame->entries[i], write_demand(store, frame->entries, i + 1), cramped_size_max);
+    return BOBBIN_OK;
+}
+
+static void apply_frame(struct store *store, const Store__Frame *frame, Store__Marker marker,
+                        struct store_answer *answers)
+{
+    for (size_t i = 0; i < frame->n_entries; i++)
+        apply_entry(store, frame->entries[i], answers == NULL ? &(struct store_answer){0} : &answers[i]);
+    Store__Marker *own = store->state->membership->marker;
+    own->index = marker.index;
+    own->term = marker.term;
+    if (marker.roster != NULL) {
+        Store__Roster *old = own->roster;
+        own->roster = message_on_heap(marker.roster);
+        store__roster__free_unpacked(old, NULL);
+    }
+    store->changed = true;
+}
+
+/* As in cramped_write, the pages that one commit frees can be used only after the next. */
+static enum bobbin_code apply_cramped(struct store *store, const Store__Frame *frame, Store__Marker marker,
+                                      struct store_answer *answers, struct bobbin_error *error)
+{
+    cramped_begin(store, 0);
+    apply_frame(store, frame, marker, answers);
+    enum bobbin_code code = cramped_commit(store, error);
+    if (code != BOBBIN_FULL)
+        return code;
+    cramped_begin(store, 0);
+    if ((code = cramped_commit(store, error)) != BOBBIN_OK)
+        return code;
+    cramped_begin(store, 0);
+    apply_frame(store, frame, marker, answers);
+    return cramped_commit(store, error);
+}
+
+enum bobbin_code member_apply(struct store *store, const Store__Frame *frame, Store__Marker marker,
+                              struct store_answer *answers, struct bobbin_error *error)
+{
+    struct demand demand = write_demand(store, frame->entries, frame->n_entries);
+    if (store_fail_on(store, write_find_space(store, demand, error), error) != BOBBIN_OK)
+        return error_code(error);
+    if (store->space.cramped) {
+        enum bobbin_code code = apply_cramped(store, frame, marker, answers, error);
+        return code == BOBBIN_FULL ? apply_explain(store, code, error) : code;
+    }
+    apply_frame(store, frame, marker, answers);
+    space_promise(&store->space, demand);
+    return store_fault(store, error);
+}
+
+/* Damage */
+
+static bool has_peers(const struct store *store)
+{
+    return member_of(store) != NULL && member_of(store)->marker->roster->n_members > 1;
+}
+
+bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *error)
+{
+    if (!has_peers(store) || store->tables.fault.code != BOBBIN_OK)
+        return false;
+    error_format(error, BOBBIN_UNAVAILABLE, "%s is damaged on the member %s, which will copy another's records",
+                 key_kind(key) == BOBBIN_ANY_KIND ? "the store" : KEY_SHOWN(key), member_of(store)->self->name);
+    if (store->damage.code == BOBBIN_OK)
+        log_line(LOG_WARNING, "%s", error->message);
+    store->damage = *error;
+    return true;
+}
+
+const char *member_damage(const struct store *store)
+{
+    return store->damage.code != BOBBIN_OK && has_peers(store) ? store->damage.message : NULL;
+}
+
+/* Copying */
+
+bytes member_pack_state(const struct store *store, struct arena *arena)
+{
+    Store__State state = *store->state;
+    state.store_id = 0;
+    return arena_pack(arena, &state.base);
+}
+
+enum bobbin_code member_begin_copy(struct store *store, struct draft **out, struct bobbin_error *error)
+{
+    if (draft_open_beside(store, out, error) != BOBBIN_OK)
+        return error_code(error);
+    (*out)->shares_disk = true;
+    return BOBBIN_OK;
+}
+
+enum bobbin_code member_copy_row(struct draft *copy, bytes key, bytes sealed, bool set_aside,
+                                 struct bobbin_error *error)
+{
+    struct record_id id = key_decode(key);
+    bytes value;
+    if (id.kind == BOBBIN_ANY_KIND || (!set_aside && !unseal(&copy->unsealer, key, sealed, &value)))
+        return error_set(error, BOBBIN_DAMAGED, "a record was damaged on its way");
+    return set_aside ? draft_put_aside(copy, key, sealed, error) : draft_put(copy, &id, value, error);
+}
+
+static bool succeeds(const Store__State *theirs, const Store__Membership *own)
+{
+    return theirs != NULL && theirs->membership != NULL && theirs->membership->cluster == own->cluster &&
+           theirs->membership->marker->index >= own->marker->index;
+}
+
+enum bobbin_code member_install_copy(struct draft *copy, bytes state, struct bobbin_error *error)
+{
+    struct store *store = copy->beside;
+    struct arena arena = {0};
+    Store__State *theirs = arena_unpack(&arena, &store__state__descriptor, state);
+    enum bobbin_code code = succeeds(theirs, member_of(store))
+                                ? store_commit(store, error)
+                                : error_set(error, BOBBIN_MALFORMED, "the copy is not of this cluster, or out of date");
+    if (code == BOBBIN_OK) {
+        theirs->store_id = store->state->store_id;
+        theirs->position = store->state->position;
+        theirs->reserve_bytes = store->state->reserve_bytes;
+        theirs->membership->self = member_of(store)->self;
+        rows_tell_watchers(store, (bytes){0});
+        code = draft_replace(copy, *theirs, error);
+    }
+    if (code == BOBBIN_OK)
+        store->damage.code = BOBBIN_OK;
+    arena_free(&arena);
+    return code;
+}

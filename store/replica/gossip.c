@@ -1,0 +1,106 @@
+/* What the members tell each other of their health, and a leader's giving way to one that is better off. */
+#include "store/replica/internal.h"
+
+#include "base/log.h"
+#include "records/message.h"
+
+enum {
+    SILENCE_MS = 1000,
+    STUCK_MS = 2000, /* A leader whose store has not followed the log for this long. */
+};
+
+static const struct news *news_of(const struct consensus *consensus, uint64_t id)
+{
+    for (const struct news *news = consensus->news; news < consensus->news + COUNT_OF(consensus->news); news++) {
+        if (news->id == id)
+            return news;
+    }
+    return NULL;
+}
+
+static struct news *stalest_news(struct consensus *consensus)
+{
+    struct news *stalest = consensus->news + 1; /* The first is this member's own. */
+    for (struct news *news = stalest; news < consensus->news + COUNT_OF(consensus->news); news++)
+        stalest = news->heard_ms < stalest->heard_ms ? news : stalest;
+    return stalest;
+}
+
+void gossip_hear(struct consensus *consensus, uint64_t id, const Replica__Health *health)
+{
+    struct news *news = (struct news *)news_of(consensus, id);
+    news = news != NULL ? news : stalest_news(consensus);
+    if (id == consensus->self->id && (news->health == NULL || news->health->applied != health->applied))
+        consensus->kept_up_ms = consensus->now_ms;
+    replica__health__free_unpacked(news->health, NULL);
+    *news = (struct news){id, consensus->now_ms, message_on_heap(health)};
+}
+
+Replica__Health gossip_health(const struct consensus *consensus, uint64_t id)
+{
+    const struct news *news = news_of(consensus, id);
+    bool is_known = news != NULL && news->health != NULL, is_own = id == consensus->self->id;
+    Replica__Health health = is_known ? *news->health : (Replica__Health)REPLICA__HEALTH__INIT;
+    if (!is_known || (!is_own && consensus->now_ms - news->heard_ms > SILENCE_MS))
+        health.condition = REPLICA__HEALTH__CONDITION__UNREACHABLE;
+    else if (is_own && consensus->is_full)
+        health.condition = REPLICA__HEALTH__CONDITION__FULL;
+    return health;
+}
+
+static bool is_heir(const struct consensus *consensus, const Store__Member *member)
+{
+    return member->voter && member->id != consensus->self->id &&
+           gossip_health(consensus, member->id).condition == REPLICA__HEALTH__CONDITION__FIT;
+}
+
+bool gossip_has_heir(const struct consensus *consensus)
+{
+    bool found = false;
+    for (size_t i = 0; i < consensus->entries.roster->n_members; i++)
+        found |= is_heir(consensus, consensus->entries.roster->members[i]);
+    return found;
+}
+
+bool gossip_hand_over(struct consensus *consensus, uint64_t id)
+{
+    const Store__Roster *roster = consensus->entries.roster;
+    for (size_t i = 0; i < roster->n_members; i++) {
+        const Store__Member *member = roster->members[i];
+        if ((id == 0 ? is_heir(consensus, member) : member->id == id) &&
+            engine_hand_over(consensus->engine, member->id)) {
+            log_line(LOG_INFO, "handing the lead over to %s", member->name);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* To all, which also keeps the connections open for an election. */
+static void announce(struct consensus *consensus, Replica__Health health)
+{
+    const Store__Roster *roster = consensus->entries.roster;
+    Replica__Message message = REPLICA__MESSAGE__INIT;
+    message.says_case = REPLICA__MESSAGE__SAYS_HEALTH;
+    message.health = &health;
+    for (size_t i = 0; i < roster->n_members; i++) {
+        message.to = roster->members[i]->id;
+        if (message.to != consensus->self->id)
+            consensus_send(consensus, roster->members[i]->peer, &message, false);
+    }
+    consensus->announced_ms = consensus->now_ms;
+}
+
+void gossip_tick(struct consensus *consensus)
+{
+    Replica__Health own = gossip_health(consensus, consensus->self->id);
+    struct standing standing = engine_standing(consensus->engine);
+    if (consensus->now_ms - consensus->announced_ms >= ENGINE_HEARTBEAT_MS)
+        announce(consensus, own);
+    if (!standing.leads || own.applied >= standing.committed)
+        consensus->kept_up_ms = consensus->now_ms;
+    bool is_unfit =
+        own.condition != REPLICA__HEALTH__CONDITION__FIT || consensus->now_ms - consensus->kept_up_ms > STUCK_MS;
+    if (standing.leads && is_unfit)
+        gossip_hand_over(consensus, 0);
+}
