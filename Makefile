@@ -16,10 +16,17 @@ LANGUAGE := -std=c17 -ffp-contract=off -D_GNU_SOURCE -I. -Iinclude -isystem $(GE
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS.$(FLAVOUR)) -fPIC -pthread
 LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(if $(filter release,$(FLAVOUR)),-flto=auto) $(LDFLAGS) -pthread
-LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lcrypto -luriparser -lunistring -lexpat -lroaring -lm
+LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lssl -lcrypto -luriparser -lunistring -lexpat -lroaring -lm
+
+# Only a cluster needs libraft. One before 0.22.1 loses acknowledged writes, and counts as none.
+RAFT ?= $(shell $(CC) $(CPPFLAGS) $(LANGUAGE) -E store/replica/libraft.h >/dev/null 2>&1 && echo yes || echo no)
+RAFT := $(RAFT)
+ENGINE.yes := store/replica/engine.c store/replica/dialect.c
+ENGINE.no := store/replica/no_engine.c
+LIBS += $(if $(filter yes,$(RAFT)),-lraft)
 
 FOLDERS := base records scheduler store rpc tools
-SOURCES := $(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))
+SOURCES := $(filter-out $(ENGINE.yes) $(ENGINE.no),$(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c))) $(ENGINE.$(RAFT))
 PROTOS := $(wildcard $(FOLDERS:=/*.proto) $(FOLDERS:=/*/*.proto))
 PROTO_HEADERS := $(PROTOS:%.proto=$(GENERATED)/%.pb-c.h)
 objects = $(patsubst %.c,$(OUT)/objects/%.o,$(patsubst %.proto,%.pb-c.c,$(1)))
@@ -33,7 +40,7 @@ CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) $(CLIENT_RE
     scheduler/calls.proto)
 CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
 
-.PHONY: all demo install clean
+.PHONY: FORCE all demo install clean
 all: $(OUT)/bobbin $(OUT)/bobbin-migrate $(OUT)/libbobbin.so $(OUT)/libbobbin.a
 
 $(OUT)/bobbin: $(COMMAND) $(CORE)
@@ -85,6 +92,11 @@ $(OUT)/objects/%.o: %.c | $(PROTO_HEADERS)
 
 # The scheduler passes amounts by value between small functions, which is cheap only once they are inlined.
 build/objects/scheduler/%.o: FLAGS.release += -O3 -flto -fno-semantic-interposition
+
+# So that the programs are linked again when libraft comes or goes.
+$(call objects,$(ENGINE.$(RAFT))): $(OUT)/objects/raft
+$(OUT)/objects/raft: FORCE
+	@mkdir -p $(@D) && { echo $(RAFT) | cmp -s - $@ || echo $(RAFT) >$@; }
 
 $(OUT)/objects/%.pb-c.o: $(GENERATED)/%.pb-c.c $(PROTO_HEADERS)
 	@mkdir -p $(@D)

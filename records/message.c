@@ -1,6 +1,7 @@
 #include "records/message.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #define MEMBER(type, message, offset) ((type *)((char *)(message) + (offset)))
 

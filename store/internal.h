@@ -45,7 +45,7 @@ struct draft {
     uint64_t journal_bytes, uncommitted;
     bool has_journal;
     bool ends_claim;
-    bool shares_disk; /* With writes that must not wait for it. */
+    bool shares_disk;       /* With writes that must not wait for it. */
     struct sealer unsealer; /* For the rows of a member's copy. */
 };
 

@@ -114,7 +114,8 @@ enum bobbin_code journal_create(const char *directory, const char *name, uint64_
     return code;
 }
 
-enum bobbin_code journal_open(struct journal *journal, const char *directory, const char *name, uint64_t store_id, struct bobbin_error *error)
+enum bobbin_code journal_open(struct journal *journal, const char *directory, const char *name, uint64_t store_id,
+                              struct bobbin_error *error)
 {
     *journal = (struct journal){.path = must(strdup(PATH_IN(directory, name))), .offset = JOURNAL_BLOCK};
     journal->fd = open(journal->path, O_RDWR | O_CLOEXEC);

@@ -33,7 +33,8 @@ enum bobbin_code journal_create(const char *directory, const char *name, uint64_
                                 struct bobbin_error *error);
 
 /* Whatever the outcome, the caller must close `journal`. */
-enum bobbin_code journal_open(struct journal *journal, const char *directory, const char *name, uint64_t store_id, struct bobbin_error *error);
+enum bobbin_code journal_open(struct journal *journal, const char *directory, const char *name, uint64_t store_id,
+                              struct bobbin_error *error);
 void journal_close(struct journal *journal);
 
 /* Reads the next frame, which must have this number, or returns BOBBIN_NOT_FOUND at the end of the journal.

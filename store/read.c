@@ -29,7 +29,8 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
     struct key buffer;
     bytes wanted = key_encode(id, &buffer), key, sealed, value;
     if (!damage_is_known(tables, key_run(wanted)))
-        return damage_is_for_peers(store, wanted, error) ? BOBBIN_UNAVAILABLE : damage_explain_run(tables, key_run(wanted), error);
+        return damage_is_for_peers(store, wanted, error) ? BOBBIN_UNAVAILABLE
+                                                         : damage_explain_run(tables, key_run(wanted), error);
     size_t count = find_records(tables, TABLE_RECORDS, id, wanted, &key, &sealed);
     if (count == 0 && store->state->set_aside > 0 && find_records(tables, TABLE_ASIDE, id, wanted, &key, &sealed) > 0) {
         aside_explain(store, key, sealed, error);

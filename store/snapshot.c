@@ -227,5 +227,6 @@ enum bobbin_code store_snapshot_read(struct store_snapshot *snapshot, bytes *cur
         code = read_table(&reading, error);
     }
     *cursor = reading.size < PAGE_TARGET ? (bytes){0} : cursor_of(&reading);
-    return code == BOBBIN_DAMAGED && damage_is_for_peers(snapshot->store, (bytes){0}, error) ? BOBBIN_UNAVAILABLE : code;
+    return code == BOBBIN_DAMAGED && damage_is_for_peers(snapshot->store, (bytes){0}, error) ? BOBBIN_UNAVAILABLE
+                                                                                             : code;
 }

@@ -101,5 +101,6 @@ void state_set_grants(Store__State *state, bytes grants)
 {
     free(state->grants.data);
     state->has_grants = grants.len > 0;
-    state->grants = bytes_of(grants.len > 0 ? memcpy(must(malloc(grants.len)), grants.data, grants.len) : NULL, grants.len);
+    state->grants =
+        bytes_of(grants.len > 0 ? memcpy(must(malloc(grants.len)), grants.data, grants.len) : NULL, grants.len);
 }

@@ -36,7 +36,7 @@ static const struct profile client_profile = {
     {{NID_key_usage, "critical,digitalSignature"}, {NID_ext_key_usage, "clientAuth"}},
 };
 static const struct profile member_profile = {
-    AUTHORITY_MEMBER_NAME,
+    IDENTITY_MEMBER_NAME,
     {{NID_key_usage, "critical,digitalSignature"}, {NID_ext_key_usage, "serverAuth,clientAuth"}},
 };
 static const struct profile *const profiles[] = {
@@ -102,11 +102,16 @@ static enum bobbin_code refusal(struct bobbin_error *error)
     return error_set(error, BOBBIN_FAILED, "make a certificate: %s", ERR_error_string(ERR_get_error(), (char[256]){0}));
 }
 
+enum bobbin_code authority_read(const char *directory, struct arena *arena, bytes *out, struct bobbin_error *error)
+{
+    return file_read(PATH_IN(directory, AUTHORITY_FILE), AUTHORITY_FILE_MAX, arena, out, error);
+}
+
 static enum bobbin_code load_authority(const char *directory, struct arena *arena, struct party *out,
                                        struct bobbin_error *error)
 {
     bytes text;
-    enum bobbin_code code = file_read(PATH_IN(directory, AUTHORITY_FILE), AUTHORITY_FILE_MAX, arena, &text, error);
+    enum bobbin_code code = authority_read(directory, arena, &text, error);
     if (code == BOBBIN_NOT_FOUND) {
         if (!make_party(&authority_profile, out, out))
             return refusal(error);

@@ -6,10 +6,10 @@
 #include "rpc/endpoint.h"
 #include "rpc/protocol.pb-c.h"
 
-#define AUTHORITY_MEMBER_NAME "bobbin member" /* The common name by which members know each other. */
-
 enum bearer { BEARER_CLIENT, BEARER_SERVER, BEARER_MEMBER };
 
+/* Its file, with the key. BOBBIN_NOT_FOUND if there is none yet. */
+enum bobbin_code authority_read(const char *directory, struct arena *arena, bytes *out, struct bobbin_error *error);
 /* Makes a new key and a certificate for it. Only a member's serves both ends of a connection. *out lives in `arena`. */
 enum bobbin_code authority_issue(const char *directory, enum bearer bearer, struct arena *arena, struct identity *out,
                                  struct bobbin_error *error);

@@ -8,6 +8,7 @@
 #include "rpc/server/service.h"
 #include "scheduler/scheduler.h"
 #include "store/compact.h"
+#include "store/replica/replica.h"
 #include "store/snapshot.h"
 
 struct call {
@@ -17,6 +18,7 @@ struct call {
     Rpc__Request *request;
     Rpc__Role role;
     Rpc__Reply reply;
+    bool was_dispatched;          /* So it may have had an effect. */
     Store__Entry *entry;          /* Set by a handler whose answer must wait for the store's. */
     bool asked_scheduler;         /* Its answer may then show changes that are not stored yet. */
     struct bobbin_error *refusal; /* The scheduler's, while it waits for those. */
@@ -60,6 +62,14 @@ struct compacting {
     struct lease caller;
     struct store_compaction report;
     struct bobbin_error outcome;
+    bool is_erasing; /* A member's log, which comes last. */
+    int64_t erasing_until_ms;
+};
+
+/* A member's copy of the leader's records. */
+struct copying {
+    struct copier *copier;    /* NULL unless one is being made. */
+    int64_t pause_ms, due_ms; /* After a failure. */
 };
 
 struct service {
@@ -68,6 +78,12 @@ struct service {
     struct grants grants;
     struct lease lease;
     struct arena arena; /* For the calls in hand. */
+
+    struct replica *replica; /* NULL unless this is a member that is being served. */
+    uint64_t reign;          /* The replica's, as last seen. */
+    bool is_confirmed;       /* An entry was committed after the calls in hand arrived. */
+    uint64_t quota_bytes;    /* To set on taking the lead, or 0. */
+    struct copying copying;
 
     struct configuration configuration;
     struct scheduler *recovered; /* The survey at start-up, for the status. */
@@ -86,7 +102,7 @@ struct service {
 
     struct snapshot_slot snapshots[SNAPSHOTS_MAX];
 
-    char *listeners[1 + SERVER_LISTENERS_MAX];
+    char *listeners[2 + SERVER_LISTENERS_MAX];
     size_t listener_count;
 };
 
@@ -100,6 +116,30 @@ void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_e
 /* Stores the scheduler's changes and the waiting writes together, answers all that wait, and resets the arena. */
 enum bobbin_code flush_waiting(struct service *service, struct bobbin_error *error);
 void flush_note_time(struct service *service, int64_t started_ms);
+
+/* reign.c: for a single server, each of these does what comes to the same. */
+enum bobbin_code reign_open(struct service *service, struct alert alert, struct bobbin_error *error);
+void reign_close(struct service *service);
+/* Call it between groups of messages. A failure is as in service_handle. */
+enum bobbin_code reign_follow(struct service *service, struct bobbin_error *error);
+enum bobbin_code reign_check(const struct service *service, struct bobbin_error *error); /* Whether it may answer. */
+enum bobbin_code reign_confirm(struct service *service, struct bobbin_error *error);     /* And may answer a read. */
+/* As store_write. A member that ceases to lead answers each entry with BOBBIN_UNAVAILABLE. */
+enum bobbin_code reign_write(struct service *service, Store__Entry **entries, size_t count,
+                             struct store_answer *answers, struct bobbin_error *error);
+/* These two are for a member alone. */
+enum bobbin_code reign_configure(struct service *service, Store__Entry settings, struct bobbin_error *error);
+Rpc__Redirect *reign_redirect(struct call *call);
+
+/* members.c */
+call_handler call_members, call_join, call_dismiss, call_hand_over, call_compare;
+void members_tend(struct service *service);
+void members_list_alarms(struct service *service, struct store_findings *alarms);
+enum bobbin_code members_check_revocation(struct service *service, bytes name, struct bobbin_error *error);
+
+/* copier.c */
+void copier_tend(struct service *service);
+void copier_stop(struct service *service);
 
 /* writes.c: each checks the form of its request and sets call->entry. */
 call_handler call_enrol, call_claim, call_release, call_write;
@@ -141,6 +181,7 @@ enum bobbin_code configuration_open(struct configuration *configuration, const c
  * on success. */
 enum bobbin_code recover_scheduler(struct store *store, struct scheduler_options options, struct scheduler **out,
                                    struct bobbin_error *error);
+enum bobbin_code recovery_survey(struct service *service, struct bobbin_error *error); /* Sets service->recovered. */
 void recovery_log(struct scheduler *scheduler, int64_t started_ms);
 
 /* term.c */

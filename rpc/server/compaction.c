@@ -5,7 +5,9 @@
 #include "base/system.h"
 #include "base/text.h"
 
-enum { STEP_BYTES = 2 << 20, SILENCE_MS = 5000 };
+#include <unistd.h>
+
+enum { STEP_BYTES = 2 << 20, SILENCE_MS = 5000, ERASURE_MS = 30000, ERASURE_POLL_US = 1000 };
 
 static void close_if_ended(struct compacting *compacting)
 {
@@ -24,6 +26,8 @@ static enum bobbin_code begin(struct service *service, uint64_t id, struct bobbi
     struct compacting *compacting = &service->compacting;
     if (compacting->compaction != NULL)
         return error_set(error, BOBBIN_HELD, "another compaction is under way");
+    if (service->copying.copier != NULL)
+        return error_set(error, BOBBIN_FAILED, "this member is copying the leader's records, which compacts them too");
     *compacting = (struct compacting){0};
     enum bobbin_code code = compaction_begin(service->store, STEP_BYTES, service->listener_count > 0,
                                              &compacting->report, &compacting->compaction, error);
@@ -31,11 +35,28 @@ static enum bobbin_code begin(struct service *service, uint64_t id, struct bobbi
     return code;
 }
 
+/* A member's log holds old secrets, as the journal did. */
+static void erase_log(struct compacting *compacting, struct replica *replica)
+{
+    if (compacting->erasing_until_ms == 0) {
+        replica_begin_erasing(replica);
+        compacting->erasing_until_ms = system_now_ms() + ERASURE_MS;
+    }
+    compacting->is_erasing = !replica_has_erased(replica);
+    if (compacting->is_erasing && system_now_ms() > compacting->erasing_until_ms)
+        error_format(
+            &compacting->outcome, BOBBIN_FAILED,
+            "the records are compacted, but the log cannot be erased while this member is behind or its disk is "
+            "full. Run it again later");
+    else if (compacting->is_erasing)
+        usleep(ERASURE_POLL_US);
+}
+
 static Rpc__Compaction *describe(const struct compacting *compacting, struct arena *arena)
 {
     const struct store_compaction *report = &compacting->report;
     Rpc__Compaction *out = ARENA_NEW(arena, Rpc__Compaction, RPC__COMPACTION__INIT);
-    if (compacting->compaction == NULL) {
+    if (compacting->compaction == NULL && !compacting->is_erasing) {
         MESSAGE_SET(out, bytes_before, report->bytes_before);
         MESSAGE_SET(out, bytes_after, report->bytes_after);
     } else {
@@ -60,6 +81,8 @@ enum bobbin_code call_compact(struct call *call, struct bobbin_error *error)
         compaction_step(compacting->compaction);
         close_if_ended(compacting);
     }
+    if (compacting->compaction == NULL && compacting->outcome.code == BOBBIN_OK && call->service->replica != NULL)
+        erase_log(compacting, call->service->replica);
     compacting->caller = lease_start(SILENCE_MS, system_now_ms());
     if (compacting->outcome.code != BOBBIN_OK)
         return (*error = compacting->outcome).code;

@@ -45,7 +45,9 @@ enum bobbin_code call_credentials(struct call *call, struct bobbin_error *error)
         code = error_set(error, BOBBIN_MALFORMED, "a request may issue or revoke credentials, not both");
     else if (request->issue != NULL)
         code = issue(call, request->issue, request->secret, error);
-    else if (request->has_revoke && (code = grants_revoke(grants, request->revoke, error)) == BOBBIN_OK)
+    else if (request->has_revoke &&
+             (code = members_check_revocation(call->service, request->revoke, error)) == BOBBIN_OK &&
+             (code = grants_revoke(grants, request->revoke, error)) == BOBBIN_OK)
         log_line(LOG_INFO, "revoked the credentials named %s", TEXT_SHOWN(request->revoke));
 
     for (size_t i = 0; i < grants->all->n_grants; i++) {

@@ -67,9 +67,8 @@ static enum bobbin_code store_and_answer(struct service *service, struct bobbin_
     group.entries[0] = unstored_entry(service, &verdict);
     size_t own = group.count = group.entries[0] != NULL;
     add_writes(service, &group);
-    enum bobbin_code code = group.count == 0
-                                ? store_fault(service->store, error)
-                                : store_write(service->store, group.entries, group.count, group.answers, error);
+    enum bobbin_code code = group.count == 0 ? store_fault(service->store, error)
+                                             : reign_write(service, group.entries, group.count, group.answers, error);
     flush_note_time(service, started_ms);
     service->tended_ms = service->lease.now_ms;
     if (code != BOBBIN_OK)

@@ -1,6 +1,7 @@
 #include "rpc/server/grants.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "store/store.h"
 
 #include <openssl/sha.h>
@@ -13,10 +14,15 @@ enum { GRANTS_FILE_MAX = 1 << 20 };
 #define DIGEST_OF(text)                                                                                                \
     bytes_of(SHA256((text).data, (text).len, (uint8_t[SHA256_DIGEST_LENGTH]){0}), SHA256_DIGEST_LENGTH)
 
+void grants_open_shared(struct grants *grants, const char *directory, struct grants_keeper keeper)
+{
+    *grants = (struct grants){.directory = directory, .keeper = keeper};
+    grants->all = ARENA_NEW(&grants->arena, Access__Grants, ACCESS__GRANTS__INIT);
+}
+
 enum bobbin_code grants_load(struct grants *grants, const char *directory, struct bobbin_error *error)
 {
-    *grants = (struct grants){.directory = directory};
-    grants->all = ARENA_NEW(&grants->arena, Access__Grants, ACCESS__GRANTS__INIT);
+    grants_open_shared(grants, directory, (struct grants_keeper){0});
     bytes file;
     enum bobbin_code code = file_read(PATH_IN(directory, GRANTS_FILE), GRANTS_FILE_MAX, &grants->arena, &file, error);
     if (code != BOBBIN_OK)
@@ -55,6 +61,33 @@ const char *grants_role_name(Rpc__Role role)
     return role == RPC__ROLE__ADMIN ? "admin" : role == RPC__ROLE__WRITER ? "writer" : "reader";
 }
 
+static enum bobbin_code write_file(const struct grants *grants, bytes packed, struct bobbin_error *error)
+{
+    struct arena arena = {0};
+    bytes file = bytes_of(arena_alloc(&arena, SHA256_DIGEST_LENGTH + packed.len), SHA256_DIGEST_LENGTH + packed.len);
+    memcpy(SHA256(packed.data, packed.len, file.data) + SHA256_DIGEST_LENGTH, packed.data, packed.len);
+    enum bobbin_code code = file_replace(grants->directory, GRANTS_FILE, file, error);
+    arena_free(&arena);
+    return code;
+}
+
+static void use(struct grants *grants, bytes packed)
+{
+    arena_reset(&grants->arena);
+    grants->packed = arena_bytes(&grants->arena, packed);
+    grants->all = must(arena_unpack(&grants->arena, &access__grants__descriptor, packed));
+}
+
+void grants_adopt(struct grants *grants, bytes packed)
+{
+    struct bobbin_error error;
+    if (packed.len == 0 || bytes_equal(packed, grants->packed))
+        return;
+    use(grants, packed);
+    if (write_file(grants, packed, &error) != BOBBIN_OK)
+        log_line(LOG_WARNING, "%s", error.message);
+}
+
 /* Saves the grants without `dropped` and with `added`, and only then starts to use them. */
 static enum bobbin_code save(struct grants *grants, bytes dropped, Access__Grant *added, struct bobbin_error *error)
 {
@@ -67,14 +100,11 @@ static enum bobbin_code save(struct grants *grants, bytes dropped, Access__Grant
     if (added != NULL)
         ARENA_APPEND(&arena, next.grants, next.n_grants, added);
     bytes packed = arena_pack(&arena, &next.base);
-    bytes file = bytes_of(arena_alloc(&arena, SHA256_DIGEST_LENGTH + packed.len), SHA256_DIGEST_LENGTH + packed.len);
-    memcpy(SHA256(packed.data, packed.len, file.data) + SHA256_DIGEST_LENGTH, packed.data, packed.len);
-
-    enum bobbin_code code = file_replace(grants->directory, GRANTS_FILE, file, error);
-    if (code == BOBBIN_OK) {
-        arena_reset(&grants->arena);
-        grants->all = must(arena_unpack(&grants->arena, &access__grants__descriptor, packed));
-    }
+    struct grants_keeper keeper = grants->keeper;
+    enum bobbin_code code =
+        keeper.keep != NULL ? keeper.keep(keeper.context, packed, error) : write_file(grants, packed, error);
+    if (code == BOBBIN_OK)
+        (keeper.keep != NULL ? grants_adopt : use)(grants, packed);
     arena_free(&arena);
     return code;
 }

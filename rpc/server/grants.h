@@ -9,14 +9,25 @@
 
 enum { GRANTS_MAX = 1000 };
 
+/* Where a cluster keeps them. */
+struct grants_keeper {
+    enum bobbin_code (*keep)(void *context, bytes packed, struct bobbin_error *error);
+    void *context;
+};
+
 struct grants {
     const char *directory;
+    struct grants_keeper keeper;
+    bytes packed;
     struct arena arena;
     Access__Grants *all;
 };
 
 /* Borrows `directory`. Whatever the outcome, the caller must free `grants`. */
 enum bobbin_code grants_load(struct grants *grants, const char *directory, struct bobbin_error *error);
+/* For a member, which starts with none and adopts its cluster's. It still writes the file, for the day it leaves. */
+void grants_open_shared(struct grants *grants, const char *directory, struct grants_keeper keeper);
+void grants_adopt(struct grants *grants, bytes packed);
 void grants_free(struct grants *grants);
 
 const Access__Grant *grants_find(const struct grants *grants, bytes secret); /* NULL if the secret is wrong. */

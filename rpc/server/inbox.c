@@ -24,7 +24,7 @@ struct inbox {
     pthread_cond_t arrival;
     struct letter *arrived[INBOX_SIZE];
     size_t arrived_count;
-    bool interrupted;
+    bool interrupted, nudged;
     _Atomic uint32_t closed_last; /* So that one connection gets one line in the log. */
     struct letter letters[INBOX_SIZE];
 };
@@ -101,12 +101,13 @@ bool inbox_take(struct inbox *inbox, unsigned wait_ms, struct letter *letters[IN
 {
     int64_t deadline_ms = system_now_ms() + wait_ms;
     pthread_mutex_lock(&inbox->mutex);
-    while (inbox->arrived_count == 0 && !inbox->interrupted &&
+    while (inbox->arrived_count == 0 && !inbox->interrupted && !inbox->nudged &&
            system_wait_until(&inbox->arrival, &inbox->mutex, deadline_ms))
         continue;
     *count = inbox->arrived_count;
     memcpy(letters, inbox->arrived, *count * sizeof *letters);
     inbox->arrived_count = 0;
+    inbox->nudged = false;
     bool interrupted = inbox->interrupted;
     pthread_mutex_unlock(&inbox->mutex);
     return !interrupted;
@@ -118,6 +119,14 @@ void inbox_interrupt(struct inbox *inbox)
     inbox->interrupted = true;
     pthread_cond_signal(&inbox->arrival);
     pthread_mutex_unlock(&inbox->mutex);
+}
+
+void inbox_nudge(struct inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->mutex);
+    inbox->nudged = true;
+    pthread_mutex_unlock(&inbox->mutex);
+    pthread_cond_signal(&inbox->arrival);
 }
 
 bytes letter_body(const struct letter *letter)

@@ -19,6 +19,7 @@ void inbox_close(struct inbox *inbox); /* Unanswered letters are dropped. Accept
 /* Takes all that have arrived, waiting up to `wait_ms` for the first. False once inbox_interrupt has been called. */
 bool inbox_take(struct inbox *inbox, unsigned wait_ms, struct letter *letters[INBOX_SIZE], size_t *count);
 void inbox_interrupt(struct inbox *inbox);
+void inbox_nudge(struct inbox *inbox); /* Ends the present or next wait. */
 
 bytes letter_body(const struct letter *letter);
 /* Whether it came over ipc from this process's user or from root. */

@@ -112,7 +112,7 @@ static enum bobbin_code listen_locally(struct listeners *listeners, const struct
 }
 
 enum bobbin_code listeners_open(struct listeners *listeners, const struct server_options *options,
-                                struct bobbin_error *error)
+                                const char *member_url, struct bobbin_error *error)
 {
     *listeners = (struct listeners){.directory = -1};
     if (check_nng(nng_rep0_open(&listeners->socket), error) != BOBBIN_OK)
@@ -123,8 +123,12 @@ enum bobbin_code listeners_open(struct listeners *listeners, const struct server
     nng_pipe_notify(listeners->socket, NNG_PIPE_EV_REM_POST, count_connection, listeners);
 
     enum bobbin_code code = listen_locally(listeners, options, error);
-    for (size_t i = 0; i < SERVER_LISTENERS_MAX && options->listen[i] != NULL && code == BOBBIN_OK; i++)
-        code = listen_on(listeners, options->listen[i], options->listen[i], options->data, error);
+    for (size_t i = 0; i < SERVER_LISTENERS_MAX && options->listen[i] != NULL && code == BOBBIN_OK; i++) {
+        if (member_url == NULL || strcmp(options->listen[i], member_url) != 0)
+            code = listen_on(listeners, options->listen[i], options->listen[i], options->data, error);
+    }
+    if (code == BOBBIN_OK && member_url != NULL && !options->in_process)
+        code = listen_on(listeners, member_url, member_url, options->data, error);
     return code;
 }
 

@@ -16,15 +16,16 @@ struct listener {
 
 struct listeners {
     nng_socket socket;
-    struct listener each[1 + SERVER_LISTENERS_MAX];
+    struct listener each[2 + SERVER_LISTENERS_MAX];
     size_t count;
     int directory;
     struct arena arena;
 };
 
-/* The store must be locked first, since its socket file is replaced. Whatever the outcome, the caller must close. */
+/* The store must be locked first, since its socket file is replaced. Whatever the outcome, the caller must close.
+ * `member_url` may be NULL. */
 enum bobbin_code listeners_open(struct listeners *listeners, const struct server_options *options,
-                                struct bobbin_error *error);
+                                const char *member_url, struct bobbin_error *error);
 void listeners_close(struct listeners *listeners);
 
 #endif

@@ -56,3 +56,15 @@ void recovery_log(struct scheduler *scheduler, int64_t started_ms)
                  plan.name, plan.reservations, plan.peak_memory_mb, plan.peak_vcores);
     }
 }
+
+enum bobbin_code recovery_survey(struct service *service, struct bobbin_error *error)
+{
+    int64_t started_ms = system_now_ms();
+    struct scheduler *survey;
+    if (recover_scheduler(service->store, (struct scheduler_options){.survey = true}, &survey, error) != BOBBIN_OK)
+        return error_code(error);
+    recovery_log(survey, started_ms);
+    scheduler_destroy(service->recovered);
+    service->recovered = survey;
+    return BOBBIN_OK;
+}

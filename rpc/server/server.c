@@ -28,13 +28,19 @@ static void send_reply(void *letter, const Rpc__Reply *reply)
     letter_answer(letter, &reply->base);
 }
 
+static void wake_writer(void *inbox)
+{
+    inbox_nudge(inbox);
+}
+
 static void *run_writer(void *context)
 {
     struct server *server = context;
     struct letter *letters[INBOX_SIZE];
     struct message messages[INBOX_SIZE];
     struct bobbin_error error;
-    for (size_t count; inbox_take(server->inbox, IDLE_MS, letters, &count); server->busy_since_ms = 0) {
+    for (size_t count; inbox_take(server->inbox, service_is_busy(server->service) ? 0 : IDLE_MS, letters, &count);
+         server->busy_since_ms = 0) {
         server->busy_since_ms = system_now_ms();
         for (size_t i = 0; i < count; i++) {
             bool from_owner = server->in_process || letter_is_from_owner(letters[i]);
@@ -54,6 +60,7 @@ static void *run_writer(void *context)
 /* The socket file goes before the store's lock, or it could be the next server's that is deleted. */
 static enum bobbin_code free_server(struct server *server, struct bobbin_error *error)
 {
+    service_leave_cluster(server->service);
     inbox_close(server->inbox);
     listeners_close(&server->listeners);
     enum bobbin_code code = service_close(server->service, error);
@@ -68,11 +75,13 @@ enum bobbin_code server_start(const struct server_options *options, struct serve
     server->in_process = options->in_process;
     enum bobbin_code code = service_open(options, &server->service, error);
     if (code == BOBBIN_OK)
-        code = listeners_open(&server->listeners, options, error);
+        code = listeners_open(&server->listeners, options, service_member_url(server->service), error);
     if (code == BOBBIN_OK)
         code = inbox_open(server->listeners.socket, &server->inbox, error);
     if (code == BOBBIN_OK && !options->in_process)
         code = service_configure(server->service, options->store, error);
+    if (code == BOBBIN_OK && !options->in_process)
+        code = service_join_cluster(server->service, wake_writer, server->inbox, error);
     if (code != BOBBIN_OK) {
         free_server(server, &(struct bobbin_error){0});
         return code;

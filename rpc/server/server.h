@@ -35,8 +35,8 @@ void server_reload(struct server *server);
 /* Call it every second. It warns while the writer is stuck on the disk, and so cannot say that itself. */
 void server_watch(const struct server *server);
 
-/* The URLs being served, with the ports that were chosen: the local one, then those of `listen`. NULL after the last.
- */
+/* The URLs being served, with the ports that were chosen: the local one, then those of `listen`, then a
+ * member's own. NULL after the last. */
 const char *server_url(const struct server *server, size_t index);
 
 #endif

@@ -1,5 +1,6 @@
 #include "rpc/server/calls.h"
 
+#include "base/file.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "rpc/endpoint.h"
@@ -11,57 +12,84 @@ enum {
     QUIET_MS = 200,
 };
 
+/* In a cluster. */
+enum answerer {
+    ANY_MEMBER,       /* About itself. */
+    LEADER,           /* Through the log, which proves that it leads. */
+    CONFIRMED_LEADER, /* From what it has, so it needs that proof first. */
+};
+
 static const struct command {
     Rpc__Request__CallCase call;
     Rpc__Role role; /* The least that may make the call. */
+    enum answerer answerer;
     call_handler *handle;
 } commands[] = {
-    {RPC__REQUEST__CALL_SCHEDULE, RPC__ROLE__READER, call_schedule}, /* Only reports; the rest need a writer. */
-    {RPC__REQUEST__CALL_WRITE, RPC__ROLE__WRITER, call_write},
-    {RPC__REQUEST__CALL_ENROL, RPC__ROLE__WRITER, call_enrol},
-    {RPC__REQUEST__CALL_CLAIM, RPC__ROLE__WRITER, call_claim},
-    {RPC__REQUEST__CALL_RENEW, RPC__ROLE__WRITER, call_renew},
-    {RPC__REQUEST__CALL_RELEASE, RPC__ROLE__WRITER, call_release},
-    {RPC__REQUEST__CALL_GET, RPC__ROLE__READER, call_get},
-    {RPC__REQUEST__CALL_LOAD, RPC__ROLE__READER, call_load},
-    {RPC__REQUEST__CALL_ASIDE, RPC__ROLE__READER, call_aside},
-    {RPC__REQUEST__CALL_STATUS, RPC__ROLE__READER, call_status},
-    {RPC__REQUEST__CALL_MEASURE, RPC__ROLE__READER, call_measure},
-    {RPC__REQUEST__CALL_RECOVERED, RPC__ROLE__READER, call_recovered},
-    {RPC__REQUEST__CALL_VERIFY, RPC__ROLE__ADMIN, call_verify},
-    {RPC__REQUEST__CALL_OPEN_SNAPSHOT, RPC__ROLE__ADMIN, call_open_snapshot},
-    {RPC__REQUEST__CALL_READ_SNAPSHOT, RPC__ROLE__ADMIN, call_read_snapshot},
-    {RPC__REQUEST__CALL_CLOSE_SNAPSHOT, RPC__ROLE__ADMIN, call_close_snapshot},
-    {RPC__REQUEST__CALL_COMPACT, RPC__ROLE__ADMIN, call_compact},
-    {RPC__REQUEST__CALL_CREDENTIALS, RPC__ROLE__ADMIN, call_credentials},
-    {RPC__REQUEST__CALL_TAKEOVER, RPC__ROLE__ADMIN, call_takeover},
+    /* Only reports; the rest need a writer. */
+    {RPC__REQUEST__CALL_SCHEDULE, RPC__ROLE__READER, CONFIRMED_LEADER, call_schedule},
+    {RPC__REQUEST__CALL_WRITE, RPC__ROLE__WRITER, LEADER, call_write},
+    {RPC__REQUEST__CALL_ENROL, RPC__ROLE__WRITER, LEADER, call_enrol},
+    {RPC__REQUEST__CALL_CLAIM, RPC__ROLE__WRITER, LEADER, call_claim},
+    {RPC__REQUEST__CALL_RENEW, RPC__ROLE__WRITER, CONFIRMED_LEADER, call_renew},
+    {RPC__REQUEST__CALL_RELEASE, RPC__ROLE__WRITER, LEADER, call_release},
+    {RPC__REQUEST__CALL_GET, RPC__ROLE__READER, CONFIRMED_LEADER, call_get},
+    {RPC__REQUEST__CALL_LOAD, RPC__ROLE__READER, CONFIRMED_LEADER, call_load},
+    {RPC__REQUEST__CALL_ASIDE, RPC__ROLE__READER, CONFIRMED_LEADER, call_aside},
+    {RPC__REQUEST__CALL_STATUS, RPC__ROLE__READER, CONFIRMED_LEADER, call_status},
+    {RPC__REQUEST__CALL_MEASURE, RPC__ROLE__READER, ANY_MEMBER, call_measure},
+    {RPC__REQUEST__CALL_RECOVERED, RPC__ROLE__READER, CONFIRMED_LEADER, call_recovered},
+    {RPC__REQUEST__CALL_VERIFY, RPC__ROLE__ADMIN, ANY_MEMBER, call_verify},
+    {RPC__REQUEST__CALL_OPEN_SNAPSHOT, RPC__ROLE__ADMIN, CONFIRMED_LEADER, call_open_snapshot},
+    {RPC__REQUEST__CALL_READ_SNAPSHOT, RPC__ROLE__ADMIN, ANY_MEMBER, call_read_snapshot},
+    {RPC__REQUEST__CALL_CLOSE_SNAPSHOT, RPC__ROLE__ADMIN, ANY_MEMBER, call_close_snapshot},
+    {RPC__REQUEST__CALL_COMPACT, RPC__ROLE__ADMIN, ANY_MEMBER, call_compact},
+    {RPC__REQUEST__CALL_CREDENTIALS, RPC__ROLE__ADMIN, CONFIRMED_LEADER, call_credentials},
+    {RPC__REQUEST__CALL_TAKEOVER, RPC__ROLE__ADMIN, CONFIRMED_LEADER, call_takeover},
+    {RPC__REQUEST__CALL_MEMBERS, RPC__ROLE__READER, ANY_MEMBER, call_members},
+    {RPC__REQUEST__CALL_JOIN, RPC__ROLE__MEMBER, CONFIRMED_LEADER, call_join},
+    {RPC__REQUEST__CALL_DISMISS, RPC__ROLE__ADMIN, CONFIRMED_LEADER, call_dismiss},
+    {RPC__REQUEST__CALL_HAND_OVER, RPC__ROLE__ADMIN, CONFIRMED_LEADER, call_hand_over},
+    {RPC__REQUEST__CALL_COMPARE, RPC__ROLE__ADMIN, LEADER, call_compare},
 };
 
-static enum bobbin_code survey_at_start(struct service *service, bool skip, struct bobbin_error *error)
+static enum bobbin_code share_grants(void *service, bytes packed, struct bobbin_error *error)
 {
-    struct scheduler_options survey = {.survey = true};
-    if (skip) {
-        service->recovered = scheduler_create(&survey);
+    Store__Entry settings = STORE__ENTRY__INIT;
+    MESSAGE_SET(&settings, grants, packed);
+    return reign_configure(service, settings, error);
+}
+
+/* A member makes its survey when it comes to lead. It must not make an authority of its own. */
+static enum bobbin_code open_as_member(struct service *service, const struct server_options *options,
+                                       struct bobbin_error *error)
+{
+    grants_open_shared(&service->grants, options->data, (struct grants_keeper){share_grants, service});
+    if (options->in_process)
         return BOBBIN_OK;
-    }
-    int64_t started_ms = system_now_ms();
-    enum bobbin_code code = recover_scheduler(service->store, survey, &service->recovered, error);
-    if (code == BOBBIN_OK)
-        recovery_log(service->recovered, started_ms);
-    return code;
+    grants_adopt(&service->grants, member_grants(service->store));
+    if (!file_exists(options->data, STORE_AUTHORITY_FILE))
+        return error_set(error, BOBBIN_DAMAGED, "%s/" STORE_AUTHORITY_FILE " is missing. Copy it from another member",
+                         options->data);
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code open_as_single(struct service *service, const struct server_options *options,
+                                       struct bobbin_error *error)
+{
+    enum bobbin_code code = grants_load(&service->grants, options->data, error);
+    return code == BOBBIN_OK && !options->skip_recovery ? recovery_survey(service, error) : code;
 }
 
 enum bobbin_code service_open(const struct server_options *options, struct service **out, struct bobbin_error *error)
 {
     struct service *service = must(calloc(1, sizeof *service));
     service->directory = options->data;
+    service->recovered = scheduler_create(&(struct scheduler_options){.survey = true});
     enum bobbin_code code = configuration_open(&service->configuration, options->conf, error);
     if (code == BOBBIN_OK)
         code = store_open(options->data, &service->store, error);
     if (code == BOBBIN_OK)
-        code = grants_load(&service->grants, options->data, error);
-    if (code == BOBBIN_OK)
-        code = survey_at_start(service, options->skip_recovery, error);
+        code = (member_of(service->store) != NULL ? open_as_member : open_as_single)(service, options, error);
     if (code != BOBBIN_OK) {
         service_close(service, &(struct bobbin_error){0});
         return code;
@@ -78,6 +106,7 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
 {
     if (service == NULL)
         return BOBBIN_OK;
+    reign_close(service);
     snapshots_close(service);
     compaction_close(service->compacting.compaction, &(struct bobbin_error){0});
     enum bobbin_code code = store_close(service->store, error);
@@ -93,8 +122,34 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
 
 enum bobbin_code service_configure(struct service *service, struct store_settings settings, struct bobbin_error *error)
 {
+    if (member_of(service->store) != NULL) { /* The members must change their quota at one point of the log. */
+        service->quota_bytes = settings.quota_bytes;
+        settings.quota_bytes = 0;
+    }
     enum bobbin_code code = store_configure(service->store, settings, error);
     return code == BOBBIN_OK ? store_replenish(service->store, error) : code;
+}
+
+const char *service_member_url(const struct service *service)
+{
+    return member_of(service->store) == NULL ? NULL : member_of(service->store)->self->url;
+}
+
+enum bobbin_code service_join_cluster(struct service *service, void (*alert)(void *context), void *context,
+                                      struct bobbin_error *error)
+{
+    return member_of(service->store) == NULL ? BOBBIN_OK : reign_open(service, (struct alert){alert, context}, error);
+}
+
+void service_leave_cluster(struct service *service)
+{
+    if (service != NULL)
+        reign_close(service);
+}
+
+bool service_is_busy(const struct service *service)
+{
+    return service->replica != NULL && replica_is_busy(service->replica);
 }
 
 void service_add_listener(struct service *service, const char *url)
@@ -139,15 +194,49 @@ enum bobbin_code call_check_role(const struct call *call, Rpc__Role least, struc
                      grants_role_name(least), grants_role_name(call->role));
 }
 
-static enum bobbin_code dispatch(struct call *call, struct bobbin_error *error)
+static const struct command *command_of(const Rpc__Request *request)
 {
     for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
-        if (command->call != call->request->call_case)
-            continue;
-        enum bobbin_code code = call_check_role(call, command->role, error);
-        return code == BOBBIN_OK ? command->handle(call, error) : code;
+        if (command->call == request->call_case)
+            return command;
     }
-    return error_set(error, BOBBIN_UNSUPPORTED, "the request makes no call that this server knows");
+    return NULL;
+}
+
+/* A stopped member can say how it stands, and nothing else that depends on its being up to date. */
+static enum answerer answerer_of(const struct call *call, const struct command *command)
+{
+    bool is_own_status = call->service->replica == NULL && call->request->call_case == RPC__REQUEST__CALL_STATUS;
+    return command == NULL || is_own_status ? ANY_MEMBER : command->answerer;
+}
+
+/* Only a confirmed leader is sure to know every secret. */
+static enum bobbin_code admit(struct call *call, enum answerer answerer, struct bobbin_error *error)
+{
+    struct service *service = call->service;
+    struct bobbin_error denial;
+    bool is_known = authenticate(call, &denial) == BOBBIN_OK;
+    if ((answerer != ANY_MEMBER || !is_known) && reign_check(service, error) != BOBBIN_OK)
+        return error_code(error);
+    if ((answerer == CONFIRMED_LEADER || !is_known) && reign_confirm(service, error) != BOBBIN_OK)
+        return error_code(error);
+    return is_known ? BOBBIN_OK : (*error = denial).code;
+}
+
+static enum bobbin_code dispatch(struct call *call, struct bobbin_error *error)
+{
+    struct service *service = call->service;
+    const struct command *command = command_of(call->request);
+    if (admit(call, answerer_of(call, command), error) != BOBBIN_OK)
+        return error_code(error);
+    if (call->role >= RPC__ROLE__WRITER && call->request->generation == store_claim(service->store).generation)
+        lease_renew(&service->lease);
+    if (command == NULL)
+        return error_set(error, BOBBIN_UNSUPPORTED, "the request makes no call that this server knows");
+    if (call_check_role(call, command->role, error) != BOBBIN_OK)
+        return error_code(error);
+    call->was_dispatched = true;
+    return command->handle(call, error);
 }
 
 void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_error *error)
@@ -157,6 +246,8 @@ void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_e
         rpc__reply__init(&call->reply);
         call->reply.message = text_escape(bytes_of_text(error->message), plain, sizeof plain);
         MESSAGE_SET_IF_GIVEN(&call->reply, answer, call->refusal_details);
+        if (code == BOBBIN_UNAVAILABLE && call->service->replica != NULL)
+            call->reply.redirect = reign_redirect(call);
     }
     MESSAGE_SET(&call->reply, code, (Rpc__Code)code); /* Even OK, since some bindings cannot take an empty message. */
     call->message->answer(call->message->context, &call->reply);
@@ -172,11 +263,6 @@ static void handle(struct service *service, const struct message *message)
     lease_advance(&service->lease, system_now_ms());
     enum bobbin_code code = decode(&call, &error);
     if (code == BOBBIN_OK)
-        code = authenticate(&call, &error);
-    if (code == BOBBIN_OK && call.role >= RPC__ROLE__WRITER &&
-        call.request->generation == store_claim(service->store).generation)
-        lease_renew(&service->lease);
-    if (code == BOBBIN_OK)
         code = dispatch(&call, &error);
     if (call.asked_scheduler && service->unstored.count > 0) {
         call.refusal = code == BOBBIN_OK ? NULL : arena_copy(call.arena, &error, sizeof error);
@@ -191,7 +277,7 @@ static void handle(struct service *service, const struct message *message)
 enum bobbin_code service_handle(struct service *service, const struct message *messages, size_t count,
                                 struct bobbin_error *error)
 {
-    enum bobbin_code code = BOBBIN_OK;
+    enum bobbin_code code = reign_follow(service, error);
     for (size_t i = 0; i < count && code == BOBBIN_OK; i++) {
         handle(service, &messages[i]);
         code = store_fault(service->store, error);
@@ -221,6 +307,10 @@ enum bobbin_code service_tend(struct service *service, struct bobbin_error *erro
     lease_advance(&service->lease, system_now_ms());
     snapshots_tend(service);
     compacting_tend(&service->compacting);
+    if (service->replica != NULL) {
+        copier_tend(service);
+        members_tend(service);
+    }
     if (service->term.scheduler != NULL) {
         scheduler_tick(service->term.scheduler, term_now_ms(service));
         unstored_collect(service);

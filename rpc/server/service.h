@@ -23,6 +23,14 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
 
 /* For a server that is sure to start: stores its settings and allocates the reserve. */
 enum bobbin_code service_configure(struct service *service, struct store_settings settings, struct bobbin_error *error);
+/* For a member of a cluster; a single server has no URL, and nothing to join. `alert` is called on any thread when
+ * service_handle is wanted soon, even without messages, until the service leaves or closes. */
+const char *service_member_url(const struct service *service);
+enum bobbin_code service_join_cluster(struct service *service, void (*alert)(void *context), void *context,
+                                      struct bobbin_error *error);
+void service_leave_cluster(struct service *service); /* Accepts NULL. */
+bool service_is_busy(const struct service *service); /* So service_handle is wanted again at once. */
+
 /* Names a listener in the status. Borrows `url` for the service's life. */
 void service_add_listener(struct service *service, const char *url);
 

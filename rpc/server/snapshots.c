@@ -3,7 +3,7 @@
 
 #include "base/system.h"
 
-enum { KEPT_MAX = 128 << 20, STALL_MS = 60000 };
+enum { STALL_MS = 60000 };
 
 static void vacate(struct snapshot_slot *slot)
 {
@@ -54,7 +54,7 @@ enum bobbin_code call_open_snapshot(struct call *call, struct bobbin_error *erro
         return error_set(error, BOBBIN_HELD, "%d snapshots are open, which is the limit. Try again in a minute",
                          SNAPSHOTS_MAX);
     struct snapshot_facts facts;
-    *slot = (struct snapshot_slot){store_snapshot_open(service->store, KEPT_MAX, &facts), system_random(),
+    *slot = (struct snapshot_slot){store_snapshot_open(service->store, SNAPSHOT_KEPT_MAX, &facts), system_random(),
                                    service->lease.now_ms};
     Rpc__Snapshot *snapshot = call->reply.snapshot = ARENA_NEW(call->arena, Rpc__Snapshot, RPC__SNAPSHOT__INIT);
     MESSAGE_SET(snapshot, number, slot->number);
@@ -64,6 +64,8 @@ enum bobbin_code call_open_snapshot(struct call *call, struct bobbin_error *erro
     MESSAGE_SET(snapshot, quota_bytes, facts.quota_bytes);
     MESSAGE_SET(snapshot, reserve_bytes, facts.reserve_bytes);
     MESSAGE_SET(snapshot, journal_bytes, facts.journal_bytes);
+    if (call->role == RPC__ROLE__MEMBER)
+        MESSAGE_SET(snapshot, state, member_pack_state(service->store, call->arena));
     return BOBBIN_OK;
 }
 

@@ -60,6 +60,8 @@ static struct store_findings find_alarms(struct service *service, struct arena *
         ARENA_APPEND(arena, alarms.lines, alarms.count, plain(service->configuration.fault.message, arena));
     if (service->obstacle.code != BOBBIN_OK)
         ARENA_APPEND(arena, alarms.lines, alarms.count, plain(service->obstacle.message, arena));
+    if (service->replica != NULL)
+        members_list_alarms(service, &alarms);
     store_alarms(service->store, arena, &alarms);
     return alarms;
 }

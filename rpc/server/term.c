@@ -57,7 +57,7 @@ static enum bobbin_code claim_store(struct service *service, struct bobbin_error
     MESSAGE_SET(claim, nonce, (uint32_t)system_random());
     MESSAGE_SET(claim, by_scheduler, true);
     struct store_answer answers[2];
-    enum bobbin_code code = store_write(service->store, (Store__Entry *[]){enrol, claim}, 2, answers, error);
+    enum bobbin_code code = reign_write(service, (Store__Entry *[]){enrol, claim}, 2, answers, error);
     if (code != BOBBIN_OK)
         return code;
     service->term.generation = answers[1].generation;

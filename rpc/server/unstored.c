@@ -49,7 +49,7 @@ Store__Entry *unstored_entry(struct service *service, struct bobbin_error *verdi
         if (entry == NULL || unstored->stored + entry->n_changes == unstored->count)
             return entry;
         struct store_answer answer;
-        if (store_write(service->store, &entry, 1, &answer, verdict) == BOBBIN_OK)
+        if (reign_write(service, &entry, 1, &answer, verdict) == BOBBIN_OK)
             *verdict = answer.result;
         if (verdict->code != BOBBIN_OK)
             break;
@@ -64,7 +64,8 @@ void unstored_settle(struct service *service, struct bobbin_error *verdict)
     struct bobbin_error fenced;
     if (verdict->code != BOBBIN_OK) {
         error_format_prefix(verdict, "the scheduler's changes were not stored");
-        verdict->code = service->unstored.stored > 0 ? BOBBIN_OUTCOME_UNKNOWN : verdict->code;
+        if (service->unstored.stored > 0 && verdict->code != BOBBIN_UNAVAILABLE)
+            verdict->code = BOBBIN_OUTCOME_UNKNOWN;
         term_end(service, verdict->message);
     } else if (term->scheduler != NULL &&
                store_check_generation(service->store, term->generation, &fenced) != BOBBIN_OK) {

@@ -54,7 +54,8 @@ void consensus_send(void *context, const char *peer, Replica__Message *message, 
     if (!consensus->entries.vote_is_unflushed || message->says_case == REPLICA__MESSAGE__SAYS_HEALTH) {
         links_send(consensus->links, peer, message, in_line);
     } else if (consensus->held_count < HELD_MAX) {
-        struct held held = {arena_printf(arena, "%s", peer), message_copy(arena, message), in_line};
+        struct held held = {arena_printf(arena, "%s", peer),
+                            arena_unpack(arena, message->base.descriptor, arena_pack(arena, &message->base)), in_line};
         ARENA_APPEND(arena, consensus->held, consensus->held_count, held);
     }
 }

@@ -72,19 +72,24 @@ struct raft_message dialect_to_raft(const Replica__Message *message, struct raft
         break;
     case REPLICA__MESSAGE__SAYS_CANDIDACY:
         out.type = RAFT_REQUEST_VOTE;
-        out.request_vote = (struct raft_request_vote){MESSAGE_VERSION, term, message->from, candidacy->last_index,
-            candidacy->last_term, candidacy->invited, candidacy->trial};
+        out.request_vote = (struct raft_request_vote){
+            MESSAGE_VERSION, term, message->from, candidacy->last_index, candidacy->last_term, candidacy->invited,
+            candidacy->trial};
         break;
     case REPLICA__MESSAGE__SAYS_VOTE:
         out.type = RAFT_REQUEST_VOTE_RESULT;
-        out.request_vote_result = (struct raft_request_vote_result){
-            .version = MESSAGE_VERSION, .term = term, .vote_granted = message->vote->granted, .pre_vote = message->vote->trial};
+        out.request_vote_result = (struct raft_request_vote_result){.version = MESSAGE_VERSION,
+                                                                    .term = term,
+                                                                    .vote_granted = message->vote->granted,
+                                                                    .pre_vote = message->vote->trial};
         break;
     case REPLICA__MESSAGE__SAYS_RESTART:
         out.type = RAFT_INSTALL_SNAPSHOT;
-        out.install_snapshot = (struct raft_install_snapshot){.term = term, .last_index = message->restart->index,
-            .last_term = message->restart->term, .conf = dialect_roster(message->restart->roster),
-            .conf_index = message->restart->roster->index};
+        out.install_snapshot = (struct raft_install_snapshot){.term = term,
+                                                              .last_index = message->restart->index,
+                                                              .last_term = message->restart->term,
+                                                              .conf = dialect_roster(message->restart->roster),
+                                                              .conf_index = message->restart->roster->index};
         break;
     default:
         out.type = RAFT_TIMEOUT_NOW;
@@ -95,9 +100,9 @@ struct raft_message dialect_to_raft(const Replica__Message *message, struct raft
 }
 
 /* A message of ours, with its fields in the order of replica.proto. */
-#define SAY(out, NAME, field, type, of_term, ...)                                                                       \
-    ((out)->message.term = (of_term), (out)->message.says_case = REPLICA__MESSAGE__SAYS_##NAME,                         \
-     (out)->message.field = &(out)->type,                                                                               \
+#define SAY(out, NAME, field, type, of_term, ...)                                                                      \
+    ((out)->message.term = (of_term), (out)->message.says_case = REPLICA__MESSAGE__SAYS_##NAME,                        \
+     (out)->message.field = &(out)->type,                                                                              \
      (out)->type = (__typeof__((out)->type)){PROTOBUF_C_MESSAGE_INIT(&replica__##type##__descriptor), __VA_ARGS__})
 
 Replica__Message *dialect_from_raft(const struct raft_message *message, struct utterance *out)

@@ -3,13 +3,8 @@
 #define STORE_REPLICA_DIALECT_H
 
 #include "base/bytes.h"
+#include "store/replica/libraft.h"
 #include "store/replica/replica.pb-c.h"
-
-#include <raft.h>
-
-#if RAFT_VERSION_NUMBER < 2201
-#error "libraft before 0.22.1 loses acknowledged writes"
-#endif
 
 /* What these allocate is libraft's to free. */
 struct raft_configuration dialect_roster(const Store__Roster *roster);

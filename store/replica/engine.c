@@ -334,7 +334,8 @@ uint64_t engine_submit(struct engine *engine, Replica__Entry__Kind kind, bytes d
     entry.kind = kind;
     entry.data = data;
     struct raft_entry submitted = dialect_entry(engine->entries->term, kind, data);
-    if (step(engine, (struct raft_event){.type = RAFT_SUBMIT, .submit = {&submitted, 1}}, (struct cargo){.entry = &entry}))
+    if (step(engine, (struct raft_event){.type = RAFT_SUBMIT, .submit = {&submitted, 1}},
+             (struct cargo){.entry = &entry}))
         return entries_last(engine->entries);
     raft_free(submitted.batch);
     return 0;

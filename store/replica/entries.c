@@ -2,7 +2,6 @@
 
 #include "records/message.h"
 
-
 #include <stdlib.h>
 #include <sys/param.h>
 

@@ -1,5 +1,5 @@
-/* A member's log in memory: a slot for each entry that it still has, the data of the latest ones, and its vote. It knows
- * how much of itself has been flushed. */
+/* A member's log in memory: a slot for each entry that it still has, the data of the latest ones, and its vote. It
+ * knows how much of itself has been flushed. */
 #ifndef STORE_REPLICA_ENTRIES_H
 #define STORE_REPLICA_ENTRIES_H
 

@@ -34,8 +34,8 @@ enum bobbin_code following_apply_unpacked(struct store *store, const Replica__En
     marker.index = entry->index;
     marker.term = entry->term;
     marker.roster = entry->kind == REPLICA__ENTRY__KIND__ROSTER ? (Store__Roster *)contents : NULL;
-    const Store__Frame *frame =
-        entry->kind == REPLICA__ENTRY__KIND__WRITES ? (const Store__Frame *)contents : &(Store__Frame)STORE__FRAME__INIT;
+    const Store__Frame *frame = entry->kind == REPLICA__ENTRY__KIND__WRITES ? (const Store__Frame *)contents
+                                                                            : &(Store__Frame)STORE__FRAME__INIT;
     return member_apply(store, frame, marker, answers, error);
 }
 

@@ -103,9 +103,10 @@ enum bobbin_code founding_apply_log(struct store *store, struct bobbin_error *er
     uint64_t applied = member_of(store)->marker->index;
     enum bobbin_code code = open_log(&log, store, error);
     if (code == BOBBIN_OK && (applied == 0 || applied + 1 < log.entries.first))
-        code = error_set(error, BOBBIN_UNAVAILABLE,
-                         "the member in %s had yet to copy its leader's records. Use another, or `bobbin restore` a backup",
-                         store->directory);
+        code = error_set(
+            error, BOBBIN_UNAVAILABLE,
+            "the member in %s had yet to copy its leader's records. Use another, or `bobbin restore` a backup",
+            store->directory);
     if (code == BOBBIN_OK) {
         MESSAGE_SET(store->state->membership, leaving, true);
         store->changed = true;

@@ -160,7 +160,8 @@ static struct sender *sender_to(struct links *links, const char *peer, bool in_l
         return NULL;
     join(&spare->life, spare->thread);
     free(spare->peer);
-    *spare = (struct sender){links, RUNNING, .arrival = PTHREAD_COND_INITIALIZER, .peer = must(strdup(peer)), .in_line = in_line};
+    *spare = (struct sender){links, RUNNING, .arrival = PTHREAD_COND_INITIALIZER, .peer = must(strdup(peer)),
+                             .in_line = in_line};
     spare->thread = system_start_thread(run_sender, spare);
     return spare;
 }

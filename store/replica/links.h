@@ -22,7 +22,7 @@ struct link_handlers {
 enum bobbin_code links_open(const char *peer, struct identity identity, struct link_handlers handlers,
                             struct links **out, struct bobbin_error *error);
 void links_start(struct links *links);
-void links_stop(struct links *links); /* From then on no handler runs, and nothing is sent. */
+void links_stop(struct links *links);  /* From then on no handler runs, and nothing is sent. */
 void links_close(struct links *links); /* Accepts NULL. */
 
 /* Never waits. Messages that are `in_line` have a connection of their own. */

@@ -65,7 +65,8 @@ enum bobbin_code replica_open(struct store *store, struct identity identity, str
 {
     struct consensus *consensus;
     if (member_of(store)->leaving)
-        return error_set(error, BOBBIN_FAILED, "this member was leaving its cluster. Run that `bobbin cluster` command again");
+        return error_set(error, BOBBIN_FAILED,
+                         "this member was leaving its cluster. Run that `bobbin cluster` command again");
     if (consensus_open(member_of(store), following_site(store), identity, alert, &consensus, error) != BOBBIN_OK)
         return error_code(error);
     *out = must(malloc(sizeof **out));
@@ -223,7 +224,8 @@ bool replica_has_erased(struct replica *replica)
 static enum bobbin_code end_reign(struct replica *replica, struct bobbin_error *error)
 {
     replica->reign = 0;
-    return error_set(error, BOBBIN_UNAVAILABLE, "%s has ceased to lead its cluster", member_of(replica->store)->self->name);
+    return error_set(error, BOBBIN_UNAVAILABLE, "%s has ceased to lead its cluster",
+                     member_of(replica->store)->self->name);
 }
 
 /* A leader that reigns has applied every entry before, so it can apply this one from what it has in hand. */

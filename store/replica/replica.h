@@ -2,8 +2,8 @@
  *
  *   write --> log --> a majority flushes it --> apply --> answer
  *
- * The calls for the leader give BOBBIN_UNAVAILABLE if this member does not reign, or ceases to. What they were to do may
- * then happen yet. Any other failure is the store's fault. */
+ * The calls for the leader give BOBBIN_UNAVAILABLE if this member does not reign, or ceases to. What they were to do
+ * may then happen yet. Any other failure is the store's fault. */
 #ifndef STORE_REPLICA_REPLICA_H
 #define STORE_REPLICA_REPLICA_H
 

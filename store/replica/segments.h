@@ -48,8 +48,8 @@ enum bobbin_code segments_open(struct segments *segments, struct log_site site, 
 void segments_close(struct segments *segments);
 enum bobbin_code segments_explain_damage(const struct segments *segments, struct bobbin_error *error);
 
-/* Appends and flushes. Entries up to `spent_index` may make way. BOBBIN_FULL has changed nothing that matters; after any
- * other failure, only close. */
+/* Appends and flushes. Entries up to `spent_index` may make way. BOBBIN_FULL has changed nothing that matters; after
+ * any other failure, only close. */
 enum bobbin_code segments_append(struct segments *segments, const Replica__Frame *frame, uint64_t spent_index,
                                  struct place *place, struct bobbin_error *error);
 

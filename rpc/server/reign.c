@@ -1,0 +1,116 @@
+/* What being a member of a cluster adds to the service: it follows the log, and answers only while it reigns. */
+#include "rpc/server/calls.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/system.h"
+#include "rpc/client/credentials.h"
+
+enum bobbin_code reign_open(struct service *service, struct alert alert, struct bobbin_error *error)
+{
+    const char *path = PATH_IN(service->directory, ENDPOINT_MEMBER_FILE);
+    struct credentials own;
+    if (credentials_read(path, &service->arena, &own, error) != BOBBIN_OK)
+        return error_code(error);
+    if (own.identity.authority == NULL || own.identity.certificate == NULL || own.identity.key == NULL)
+        return error_set(error, BOBBIN_DAMAGED, "%s is incomplete. Copy the member's credentials there again", path);
+    return replica_open(service->store, own.identity, alert, &service->replica, error);
+}
+
+void reign_close(struct service *service)
+{
+    copier_stop(service);
+    replica_close(service->replica);
+    service->replica = NULL;
+}
+
+enum bobbin_code reign_write(struct service *service, Store__Entry **entries, size_t count,
+                             struct store_answer *answers, struct bobbin_error *error)
+{
+    if (service->replica == NULL)
+        return store_write(service->store, entries, count, answers, error);
+    struct bobbin_error outcome;
+    enum bobbin_code code = replica_write(service->replica, entries, count, answers, &outcome);
+    service->is_confirmed = code == BOBBIN_OK;
+    for (size_t i = 0; i < count && code != BOBBIN_OK; i++)
+        answers[i] = (struct store_answer){.result = outcome};
+    return store_fault(service->store, error);
+}
+
+enum bobbin_code reign_configure(struct service *service, Store__Entry settings, struct bobbin_error *error)
+{
+    struct store_answer answer;
+    settings.kind = STORE__ENTRY__KIND__CONFIGURE;
+    if (reign_write(service, (Store__Entry *[]){&settings}, 1, &answer, error) != BOBBIN_OK)
+        return error_code(error);
+    return (*error = answer.result).code;
+}
+
+/* As after a start: the holder gets a whole lease, and the scheduler recovers when it is first asked. */
+static void begin_reign(struct service *service)
+{
+    struct bobbin_error error;
+    if (service->quota_bytes != 0 && service->quota_bytes != store_status(service->store).quota_bytes) {
+        Store__Entry settings = STORE__ENTRY__INIT;
+        MESSAGE_SET(&settings, quota_bytes, service->quota_bytes);
+        reign_configure(service, settings, &error);
+    }
+    if (recovery_survey(service, &error) != BOBBIN_OK)
+        log_line(LOG_WARNING, "%s", error.message);
+    service->lease = lease_start(service->lease.length_ms, system_now_ms());
+}
+
+enum bobbin_code reign_follow(struct service *service, struct bobbin_error *error)
+{
+    if (service->replica == NULL)
+        return BOBBIN_OK;
+    service->is_confirmed = false;
+    if (replica_follow(service->replica, error) != BOBBIN_OK)
+        return error_code(error);
+    if (service->reign == 0 || service->reign != replica_reign(service->replica))
+        grants_adopt(&service->grants, member_grants(service->store));
+    if (service->reign == replica_reign(service->replica))
+        return BOBBIN_OK;
+    term_end(service, service->term.scheduler == NULL ? NULL : "this member has ceased to lead");
+    survey_drop(service);
+    note_outside_change(service);
+    service->reign = replica_reign(service->replica);
+    if (service->reign != 0)
+        begin_reign(service);
+    return store_fault(service->store, error);
+}
+
+enum bobbin_code reign_check(const struct service *service, struct bobbin_error *error)
+{
+    const Store__Membership *membership = member_of(service->store);
+    if (membership == NULL || (service->replica != NULL && replica_reign(service->replica) != 0))
+        return BOBBIN_OK;
+    if (service->replica != NULL)
+        return error_set(error, BOBBIN_UNAVAILABLE, "%s does not lead its cluster", membership->self->name);
+    return error_set(error, BOBBIN_HELD,
+                     "%s is a stopped member of a cluster, so its records may be behind. Start it with `bobbin serve`, "
+                     "or ask another member with --server",
+                     service->directory);
+}
+
+/* All the messages in hand arrived before the first such entry, so one serves for them all. */
+enum bobbin_code reign_confirm(struct service *service, struct bobbin_error *error)
+{
+    if (service->replica == NULL || service->is_confirmed)
+        return BOBBIN_OK;
+    enum bobbin_code code = replica_confirm(service->replica, error);
+    service->is_confirmed = code == BOBBIN_OK;
+    return code;
+}
+
+Rpc__Redirect *reign_redirect(struct call *call)
+{
+    struct cluster_view view = replica_view(call->service->replica, call->arena);
+    const Store__Member *leader = view.standing.leads ? NULL : roster_find(view.roster, view.standing.leader);
+    Rpc__Redirect *redirect = ARENA_NEW(call->arena, Rpc__Redirect, RPC__REDIRECT__INIT);
+    redirect->leader = leader == NULL ? NULL : leader->url;
+    for (size_t i = 0; i < view.roster->n_members; i++)
+        ARENA_APPEND(call->arena, redirect->urls, redirect->n_urls, view.roster->members[i]->url);
+    redirect->has_in_doubt = redirect->in_doubt = call->was_dispatched;
+    return redirect;
+}
