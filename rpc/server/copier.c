@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "rpc/client/client.h"
+#include "rpc/endpoint.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

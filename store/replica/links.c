@@ -6,6 +6,7 @@
 #include "store/replica/tls.h"
 
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 #include <utlist.h>
 
