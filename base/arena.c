@@ -157,3 +157,19 @@ void arena_free(struct arena *arena)
     free_blocks(arena->blocks);
     *arena = (struct arena){0};
 }
+
+void *arena_clone(struct arena *arena, const void *message)
+{
+    const ProtobufCMessage *original = message;
+    return must(arena_unpack(arena, original->descriptor, arena_pack(arena, original)));
+}
+
+void *heap_clone(const void *message)
+{
+    const ProtobufCMessage *original = message;
+    uint8_t *packed = must(malloc(protobuf_c_message_get_packed_size(original) + 1));
+    void *copy =
+        protobuf_c_message_unpack(original->descriptor, NULL, protobuf_c_message_pack(original, packed), packed);
+    free(packed);
+    return must(copy);
+}

@@ -31,6 +31,10 @@ __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *arr
 void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, bytes packed);
 bytes arena_pack(struct arena *arena, const ProtobufCMessage *message);
 
+/* Copies of any message of our own. The second is for its type's free_unpacked. */
+void *arena_clone(struct arena *arena, const void *message);
+void *heap_clone(const void *message);
+
 void arena_reset(struct arena *arena); /* Frees the contents, and keeps a block for the next job. */
 void arena_free(struct arena *arena);
 

@@ -1,7 +1,6 @@
 #include "records/message.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 #define MEMBER(type, message, offset) ((type *)((char *)(message) + (offset)))
 
@@ -97,13 +96,4 @@ void *message_copy(struct arena *arena, const void *original)
         ARENA_APPEND(arena, copy->unknown_fields, copy->n_unknown_fields, unknown);
     }
     return copy;
-}
-
-void *message_on_heap(const void *original)
-{
-    const ProtobufCMessage *message = original;
-    uint8_t *packed = must(malloc(protobuf_c_message_get_packed_size(message) + 1));
-    void *copy = protobuf_c_message_unpack(message->descriptor, NULL, protobuf_c_message_pack(message, packed), packed);
-    free(packed);
-    return must(copy);
 }

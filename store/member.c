@@ -1,7 +1,6 @@
 #include "store/member.h"
 
 #include "base/log.h"
-#include "records/message.h"
 #include "store/internal.h"
 
 const Store__Member *roster_find(const Store__Roster *roster, uint64_t id)
@@ -67,7 +66,7 @@ static void apply_frame(struct store *store, const Store__Frame *frame, Store__M
     own->term = marker.term;
     if (marker.roster != NULL) {
         Store__Roster *old = own->roster;
-        own->roster = message_on_heap(marker.roster);
+        own->roster = heap_clone(marker.roster);
         store__roster__free_unpacked(old, NULL);
     }
     store->changed = true;

@@ -54,8 +54,7 @@ void consensus_send(void *context, const char *peer, Replica__Message *message, 
     if (!consensus->entries.vote_is_unflushed || message->says_case == REPLICA__MESSAGE__SAYS_HEALTH) {
         links_send(consensus->links, peer, message, in_line);
     } else if (consensus->held_count < HELD_MAX) {
-        struct held held = {arena_printf(arena, "%s", peer),
-                            arena_unpack(arena, message->base.descriptor, arena_pack(arena, &message->base)), in_line};
+        struct held held = {arena_printf(arena, "%s", peer), arena_clone(arena, message), in_line};
         ARENA_APPEND(arena, consensus->held, consensus->held_count, held);
     }
 }
@@ -180,7 +179,7 @@ enum bobbin_code consensus_open(const Store__Membership *membership, struct log_
     struct consensus *consensus = must(malloc(sizeof *consensus));
     *consensus = (struct consensus){
         .cluster = membership->cluster,
-        .self = message_on_heap(membership->self),
+        .self = heap_clone(membership->self),
         .site = site,
         .alert = alert,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -291,13 +290,13 @@ struct cluster_view consensus_view(struct consensus *consensus, struct arena *ar
 {
     pthread_mutex_lock(&consensus->mutex);
     struct cluster_view view = {.standing = engine_standing(consensus->engine),
-                                .roster = message_copy(arena, consensus->entries.roster)};
+                                .roster = arena_clone(arena, consensus->entries.roster)};
     view.roster->n_members = MIN(view.roster->n_members, CONSENSUS_MEMBERS_MAX);
     for (size_t i = 0; i < view.roster->n_members; i++) {
         const Store__Member *member = view.roster->members[i];
         Replica__Health health = gossip_health(consensus, member->id);
         view.sightings[i] =
-            (struct sighting){member, message_copy(arena, &health), engine_matched(consensus->engine, member->id)};
+            (struct sighting){member, arena_clone(arena, &health), engine_matched(consensus->engine, member->id)};
     }
     pthread_mutex_unlock(&consensus->mutex);
     return view;

@@ -98,7 +98,7 @@ static void find_roster(struct entries *entries)
             return;
         }
     }
-    entries->roster = message_on_heap(entries->marker->roster);
+    entries->roster = heap_clone(entries->marker->roster);
 }
 
 static void move_to_more_room(struct entries *entries)
@@ -140,7 +140,7 @@ void entries_vote(struct entries *entries, uint64_t term, uint64_t vote)
 void entries_mark(struct entries *entries, const Store__Marker *marker)
 {
     store__marker__free_unpacked(entries->marker, NULL);
-    entries->marker = message_on_heap(marker);
+    entries->marker = heap_clone(marker);
 }
 
 void entries_restart(struct entries *entries, const Store__Marker *marker)
@@ -172,7 +172,7 @@ Replica__Frame *entries_frame(const struct entries *entries, struct arena *arena
     Replica__Frame *frame = ARENA_NEW(arena, Replica__Frame, REPLICA__FRAME__INIT);
     frame->term = entries->term;
     frame->vote = entries->vote;
-    frame->restart = entries->restart_is_unflushed ? message_copy(arena, entries->marker) : NULL;
+    frame->restart = entries->restart_is_unflushed ? arena_clone(arena, entries->marker) : NULL;
     size_t size = 0;
     const struct slot *slot;
     for (uint64_t index = entries->flushed + 1; (slot = slot_at(entries, index)) != NULL; index++) {

@@ -20,7 +20,7 @@ static void enrol(Store__State *state, uint64_t cluster, const Store__Member *se
     membership.cluster = cluster;
     membership.self = (Store__Member *)self;
     membership.marker = &marker;
-    state->membership = message_on_heap(&membership);
+    state->membership = heap_clone(&membership);
 }
 
 enum bobbin_code founding_begin_cluster(struct store *store, const Store__Member *self, bytes grants,
@@ -77,7 +77,7 @@ enum bobbin_code founding_inspect(struct store *store, struct arena *arena, stru
     enum bobbin_code code = open_log(&log, store, error);
     if (code == BOBBIN_OK) {
         uint64_t last = entries_last(&log.entries);
-        *out = (struct log_end){entries_term_at(&log.entries, last), last, message_copy(arena, log.entries.roster)};
+        *out = (struct log_end){entries_term_at(&log.entries, last), last, arena_clone(arena, log.entries.roster)};
     }
     close_log(&log);
     return code;

@@ -33,7 +33,7 @@ void gossip_hear(struct consensus *consensus, uint64_t id, const Replica__Health
     if (id == consensus->self->id && (news->health == NULL || news->health->applied != health->applied))
         consensus->kept_up_ms = consensus->now_ms;
     replica__health__free_unpacked(news->health, NULL);
-    *news = (struct news){id, consensus->now_ms, message_on_heap(health)};
+    *news = (struct news){id, consensus->now_ms, heap_clone(health)};
 }
 
 Replica__Health gossip_health(const struct consensus *consensus, uint64_t id)

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/system.h"
-#include "records/message.h"
 #include "store/replica/tls.h"
 
 #include <stdlib.h>
@@ -185,7 +184,7 @@ void links_send(struct links *links, const char *peer, const Replica__Message *m
     struct sender *sender = links->running ? sender_to(links, peer, in_line) : NULL;
     if (sender != NULL && sender->queued < QUEUE_MAX && !is_queued(sender, message)) {
         struct parcel *parcel = must(malloc(sizeof *parcel));
-        parcel->message = message_on_heap(message);
+        parcel->message = heap_clone(message);
         DL_APPEND(sender->queue, parcel);
         sender->queued++;
         pthread_cond_signal(&sender->arrival);
