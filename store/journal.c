@@ -292,6 +292,12 @@ enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, ui
     return write_header(journal, error);
 }
 
+enum bobbin_code journal_mark_continued(struct journal *journal, uint64_t next, struct bobbin_error *error)
+{
+    journal->header.committed = next;
+    return write_header(journal, error);
+}
+
 enum bobbin_code journal_mark_stopped(struct journal *journal, struct bobbin_error *error)
 {
     if (!journal->header.in_use)

@@ -65,6 +65,8 @@ enum bobbin_code journal_flush(struct journal *journal, uint64_t number, struct 
 /* Starts again from the first frame, once a durable commit holds all of them. */
 enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, uint32_t shape,
                                  struct bobbin_error *error);
+/* For a segment of a member's log: notes the number of the next one, once that is durable. */
+enum bobbin_code journal_mark_continued(struct journal *journal, uint64_t next, struct bobbin_error *error);
 /* This follows a recycling. */
 enum bobbin_code journal_mark_stopped(struct journal *journal, struct bobbin_error *error);
 /* Erases about `size` bytes of old frames, and their secrets, from *offset on. That starts at 0 after a recycling, and

@@ -137,6 +137,8 @@ enum bobbin_code segments_open(struct segments *segments, struct log_site site, 
         free(files[i]);
     }
     free(files);
+    if (code == BOBBIN_OK && segments->newest.header.committed > segments->last_number) /* The next file is lost. */
+        code = BOBBIN_DAMAGED;
     if (code != BOBBIN_OK)
         return code == BOBBIN_DAMAGED ? segments_explain_damage(segments, error) : code;
     unlink(PATH_IN(segments->directory, DRAFT_NAME));
@@ -183,6 +185,7 @@ static enum bobbin_code make_newest(struct segments *segments, const char *name,
 {
     uint64_t number = segments->last_number + 1;
     if (file_rename(segments->directory, name, NAME_OF(number), error) != BOBBIN_OK ||
+        journal_mark_continued(&segments->newest, number, error) != BOBBIN_OK ||
         go_on_in(segments, number, error) != BOBBIN_OK)
         return error->code = BOBBIN_FAILED;
     return BOBBIN_OK;
