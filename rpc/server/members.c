@@ -24,9 +24,11 @@ static const struct sighting *sighting_of(const struct cluster_view *view, uint6
     return NULL;
 }
 
-static bool is_fit(const struct sighting *sighting)
+/* It can vote only once its own log shows it to be a member. */
+static bool has_caught_up(const struct cluster_view *view, const struct sighting *sighting)
 {
-    return sighting->health->condition == REPLICA__HEALTH__CONDITION__FIT;
+    return sighting->health->condition == REPLICA__HEALTH__CONDITION__FIT && sighting->matched >= view->roster->index &&
+           sighting->matched + CAUGHT_UP_ENTRIES >= view->standing.committed;
 }
 
 static const char *trouble_of(const struct sighting *sighting)
@@ -262,8 +264,7 @@ void members_tend(struct service *service)
     struct cluster_view view = view_of(service);
     for (size_t i = 0; i < view.roster->n_members; i++) {
         Store__Member *member = view.roster->members[i];
-        if (member->voter || !is_fit(&view.sightings[i]) ||
-            view.sightings[i].matched + CAUGHT_UP_ENTRIES < view.standing.committed)
+        if (member->voter || !has_caught_up(&view, &view.sightings[i]))
             continue;
         member->voter = true;
         if (replica_set_roster(service->replica, *view.roster, &(struct bobbin_error){0}) == BOBBIN_OK)

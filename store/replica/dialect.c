@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 
+#include <stdlib.h>
+
 enum { MESSAGE_VERSION = 2 }; /* From this one on, libraft tells a trial vote from a real one. */
 
 static void check(int rc)
@@ -9,6 +11,13 @@ static void check(int rc)
     must(rc == 0 ? &rc : NULL);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    raft_id first = ((const struct raft_server *)a)->id, second = ((const struct raft_server *)b)->id;
+    return (first > second) - (first < second);
+}
+
+/* In a fixed order, since libraft keeps each member's progress by its position while their number stays the same. */
 struct raft_configuration dialect_roster(const Store__Roster *roster)
 {
     struct raft_configuration configuration;
@@ -18,6 +27,8 @@ struct raft_configuration dialect_roster(const Store__Roster *roster)
         check(raft_configuration_add(&configuration, member->id, member->peer,
                                      member->voter ? RAFT_VOTER : RAFT_STANDBY));
     }
+    if (configuration.n > 1)
+        qsort(configuration.servers, configuration.n, sizeof *configuration.servers, compare_ids);
     return configuration;
 }
 

@@ -189,6 +189,7 @@ struct engine *engine_open(const Store__Member *self, struct entries *entries, s
     raft_seed(&engine->raft, seed);
     raft_set_election_timeout(&engine->raft, ENGINE_ELECTION_MS);
     raft_set_heartbeat_timeout(&engine->raft, ENGINE_TICK_MS);
+    raft_set_install_snapshot_timeout(&engine->raft, ENGINE_ELECTION_MS); /* Ours is only a marker. */
     raft_set_pre_vote(&engine->raft, true);
     choose_first_term(entries, self->id);
     start(engine);
@@ -290,6 +291,27 @@ static void receive_append(struct engine *engine, const Replica__Message *messag
         pass_on(engine, message);
 }
 
+/* A candidate asks only its voters, so this member may have been given a vote and not heard of it. libraft would keep
+ * it from voting, and then perhaps nobody could ever tell it. */
+static void receive_candidacy(struct engine *engine, const Replica__Message *message)
+{
+    struct raft_configuration *configuration = &engine->raft.configuration;
+    struct raft_server *own = NULL;
+    for (unsigned i = 0; i < configuration->n; i++)
+        own = configuration->servers[i].id == engine->raft.id ? &configuration->servers[i] : own;
+    if (own == NULL || own->role == RAFT_VOTER) {
+        pass_on(engine, message);
+        return;
+    }
+    Replica__Message urgent = *message;
+    Replica__Candidacy candidacy = *message->candidacy;
+    urgent.candidacy = &candidacy;
+    candidacy.invited = true; /* Without a vote it has no timer, and believes in its last leader for ever. */
+    own->role = RAFT_VOTER;
+    pass_on(engine, &urgent);
+    own->role = RAFT_STANDBY;
+}
+
 /* Connections that overlap can deliver a rejection late, and libraft asserts that it is not. */
 static bool is_late_rejection(const struct engine *engine, const Replica__Message *message)
 {
@@ -317,6 +339,8 @@ void engine_receive(struct engine *engine, const Replica__Message *message)
             pass_on(engine, message);
         break;
     case REPLICA__MESSAGE__SAYS_CANDIDACY:
+        receive_candidacy(engine, message);
+        break;
     case REPLICA__MESSAGE__SAYS_TAKE_OVER:
         pass_on(engine, message);
         break;

@@ -118,6 +118,21 @@ Test(engine, a_lone_voter_takes_a_new_term_at_each_start)
     cr_assert(node_leads(lone) && lone->entries.term > term);
 }
 
+Test(engine, a_member_votes_although_it_missed_being_given_the_vote)
+{
+    struct node *first = start_with_leader(1), *second = after(first);
+    cr_assert(node_submit(first, 0));
+    simulation_run(ELECTIONS_MS);
+    cr_assert(node_change_roster(first, second->self.id));
+    simulation_run(ELECTIONS_MS);
+    isolate(second, true);
+    cr_assert(node_change_roster(first, second->self.id));
+    simulation_run(ELECTIONS_MS);
+    cr_assert_null(simulation_leader());
+    isolate(second, false);
+    cr_assert_eq(await_leader(), first);
+}
+
 Test(engine, heartbeats_do_not_slow_the_next_write)
 {
     struct node *leader = start_with_leader(3);
@@ -200,7 +215,7 @@ Test(engine, members_agree_whatever_is_lost_doubled_reordered_or_crashed)
 {
     const char *given = getenv("ENGINE_SEEDS");
     uint64_t committed = 0, restarts = 0;
-    for (unsigned seed = 1; seed <= (given == NULL ? 12 : strtoul(given, NULL, 10)); seed++) {
+    for (unsigned seed = 1; seed <= (given == NULL ? 20 : strtoul(given, NULL, 10)); seed++) {
         unsigned dice = seed;
         simulation_start(seed % 2 == 0 ? 3 : 5, seed);
         simulation.passes = passes;

@@ -217,6 +217,8 @@ bool node_change_roster(struct node *leader, uint64_t id)
     Store__Roster next = STORE__ROSTER__INIT;
     Store__Member changed = node_numbered(id)->self;
     const Store__Member *present = roster_find(entries->roster, id);
+    if (present != NULL && !present->voter && engine_matched(leader->engine, id) < entries->roster->index)
+        return false;
     for (size_t i = 0; i < entries->roster->n_members; i++) {
         if (entries->roster->members[i] != present)
             ARENA_APPEND(&messages, next.members, next.n_members, entries->roster->members[i]);
