@@ -242,10 +242,9 @@ static bool settle(struct entries *entries, const Store__Marker *of_store)
     }
     if (entries->first > of_store->index + 1)
         return false;
-    const struct slot *slot = slot_at(entries, of_store->index);
-    if (entries->first <= of_store->index && (slot == NULL || slot->term != of_store->term))
-        entries_restart(entries, of_store);
     entries_mark(entries, of_store);
+    if (of_store->index > entries_last(entries) || entries_term_at(entries, of_store->index) != of_store->term)
+        entries_restart(entries, of_store);
     find_roster(entries);
     return true;
 }

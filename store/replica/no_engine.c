@@ -23,7 +23,7 @@ static void unreachable(void)
 #pragma GCC diagnostic ignored "-Wpragmas"
 #pragma GCC diagnostic ignored "-Wunknown-warning-option"
 #pragma GCC diagnostic ignored "-Wattribute-alias"
-#define ABSENT(name) __typeof__(name) name __attribute__((alias("unreachable")))
+#define ABSENT(name) __typeof__(name)(name) __attribute__((alias("unreachable")))
 ABSENT(engine_open);
 ABSENT(engine_tick);
 ABSENT(engine_receive);

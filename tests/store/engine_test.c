@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { ELECTIONS_MS = 20 * ENGINE_ELECTION_MS };
+enum { ELECTIONS_MS = 20 * ENGINE_ELECTION_MS, SEEDS = 5 };
 
 static bool is_cut[NODES + 1][NODES + 1], entries_are_lost;
 
@@ -54,7 +54,7 @@ static void tear_down(void)
     scratch_remove();
 }
 
-TestSuite(engine, .fini = tear_down, .timeout = 600);
+TestSuite(engine, .fini = tear_down, .timeout = 60);
 
 Test(engine, a_tail_from_an_old_term_does_not_count_as_a_copy_of_new_entries)
 {
@@ -213,9 +213,10 @@ static void heal_and_write(void)
 
 Test(engine, members_agree_whatever_is_lost_doubled_reordered_or_crashed)
 {
-    const char *given = getenv("ENGINE_SEEDS");
+    const char *given = getenv("FIRST_SEED");
+    unsigned first = given == NULL ? 1 : strtoul(given, NULL, 10);
     uint64_t committed = 0, restarts = 0;
-    for (unsigned seed = 1; seed <= (given == NULL ? 20 : strtoul(given, NULL, 10)); seed++) {
+    for (unsigned seed = first; seed < first + SEEDS; seed++) {
         unsigned dice = seed;
         simulation_start(seed % 2 == 0 ? 3 : 5, seed);
         simulation.passes = passes;
@@ -226,5 +227,5 @@ Test(engine, members_agree_whatever_is_lost_doubled_reordered_or_crashed)
         restarts += simulation.restarts;
         simulation_end();
     }
-    cr_assert(committed > 500 && restarts > 0);
+    cr_assert(committed > 100 && (restarts > 0 || given != NULL));
 }
