@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #define CONNECTION " data server credentials timeout "
+#define JOINING CONNECTION "peer url journal json "
 #define DEFINITION "name priority vcores containers gang size resource for from by every stage interpreter "
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
@@ -71,6 +72,18 @@ static const struct command_row {
      "Fill an empty store from zk://HOST:PORT/PATH, leveldb:DIR, fs:DIR or jsonl:FILE", command_import},
     {"export", " TARGET", 1, 1, CONNECTION "zk-auth zk-max-buffer force json ",
      "Write every record to an empty place of those kinds", command_export},
+    {"cluster", "", 0, 0, CONNECTION "json ", "Show each member's role and lag", command_cluster},
+    {"cluster init", "", 0, 0, " data name peer url json ", "Make a stopped store the only member of a new cluster",
+     command_cluster_init},
+    {"cluster add", "", 0, 0, JOINING, "Make a new member in an empty --data, for the cluster at --server",
+     command_cluster_add},
+    {"cluster replace", " NAME", 1, 1, JOINING, "Make a new member in an empty --data, in place of another",
+     command_cluster_add},
+    {"cluster remove", " NAME", 1, 1, CONNECTION "json ", "Take a member out, and revoke its credentials",
+     command_cluster_remove},
+    {"cluster lead", " [NAME]", 0, 1, CONNECTION "json ", "Hand leadership over", command_cluster_lead},
+    {"cluster compare", "", 0, 0, CONNECTION "json ", "Compare the members' contents by digest",
+     command_cluster_compare},
 };
 
 static void print_overview(FILE *out)
@@ -88,6 +101,10 @@ static enum bobbin_code check_usage(const struct command_row *row, struct job *j
         return usage_error(job, error, "%s needs%s", row->name, row->operands);
     if (options->operand_count > row->most)
         return usage_error(job, error, "%s does not expect \"%s\"", row->name, options->operands[row->most]);
+    if (row->run == command_cluster_add)
+        return options->data != NULL && options->server != NULL
+                   ? BOBBIN_OK
+                   : usage_error(job, error, "%s needs both --data DIR and --server URL", row->name);
     if (strstr(row->options, " data ") != NULL && (options->data == NULL) == (options->server == NULL))
         return usage_error(job, error, "%s needs %s", row->name,
                            strstr(row->options, " server ") == NULL ? "--data DIR"

@@ -1,0 +1,33 @@
+/* What the subcommands of `bobbin cluster` share, and what the other commands need to know of a cluster. */
+#ifndef TOOLS_CLUSTER_CLUSTER_H
+#define TOOLS_CLUSTER_CLUSTER_H
+
+#include "store/member.h"
+#include "store/replica/founding.h"
+#include "tools/commands.h"
+
+/* running.c: the results live in the job's arena. */
+enum bobbin_code members_call(struct job *job, Rpc__Request *request, Rpc__Reply **out, struct bobbin_error *error);
+/* Connects if need be. BOBBIN_UNSUPPORTED from a single server. */
+enum bobbin_code members_fetch(struct job *job, Rpc__Members **out, struct bobbin_error *error);
+const Rpc__Member *members_with_id(const Rpc__Members *members, uint64_t id); /* Or NULL. */
+enum bobbin_code members_named(const Rpc__Members *members, const char *name, const Rpc__Member **out,
+                               struct bobbin_error *error);
+const char *members_condition(const Rpc__Member *member);
+
+/* stopped.c */
+typedef enum bobbin_code stopped_work(struct job *job, struct store *store, const void *context,
+                                      struct bobbin_error *error);
+/* Opens --data for the work. BOBBIN_HELD if it is in use. */
+enum bobbin_code job_with_store(struct job *job, stopped_work *work, const void *context, struct bobbin_error *error);
+/* The same for a member's. */
+enum bobbin_code job_with_member(struct job *job, stopped_work *work, const void *context, struct bobbin_error *error);
+/* A member at --peer and --url, with a new id and no name yet. */
+enum bobbin_code job_new_member(struct job *job, Store__Member *out, struct bobbin_error *error);
+
+/* show.c */
+json_t *json_of_member(const char *name, uint64_t id, const char *peer, const char *url);
+#define JSON_OF_MEMBER(member) json_of_member((member)->name, (member)->id, (member)->peer, (member)->url)
+#define NAME_SHOWN(member) TEXT_SHOWN(bytes_of_text((member)->name))
+
+#endif

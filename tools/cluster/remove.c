@@ -1,0 +1,33 @@
+#include "base/log.h"
+#include "base/text.h"
+#include "tools/cluster/cluster.h"
+#include "tools/output.h"
+
+static void warn_if_frail(const Rpc__Members *members)
+{
+    size_t voters = 0;
+    for (size_t i = 0; i < members->n_members; i++)
+        voters += members->members[i]->voter;
+    if (voters == 2)
+        log_line(LOG_WARNING, "two members vote now, so the cluster stops if either does. Add a third");
+}
+
+enum bobbin_code command_cluster_remove(struct job *job, struct bobbin_error *error)
+{
+    Rpc__Members *members;
+    const Rpc__Member *member;
+    Rpc__Reply *reply;
+    if (founding_check_support(error) != BOBBIN_OK)
+        return error_code(error);
+    if (members_fetch(job, &members, error) != BOBBIN_OK ||
+        members_named(members, job->options.operands[0], &member, error) != BOBBIN_OK ||
+        members_call(job, &(Rpc__Request){CALL(DISMISS, dismiss, member->id)}, &reply, error) != BOBBIN_OK)
+        return error_prefix(error, "cannot remove the member");
+    warn_if_frail(reply->members);
+    if (job->options.json)
+        output_json(JSON_OF_MEMBER(member));
+    else
+        printf("Removed %s and revoked its credentials. Stop its server and delete its directory.\n",
+               NAME_SHOWN(member));
+    return BOBBIN_OK;
+}
