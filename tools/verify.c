@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "base/text.h"
-#include "tools/commands.h"
+#include "tools/cluster/cluster.h"
 #include "tools/output.h"
 
 #include <inttypes.h>
@@ -8,9 +8,20 @@
 enum { NOTES_SHOWN = 1000 };
 
 struct verification {
+    const struct turn *turn;
     bool json;
     uint64_t total, verified, problems, notes;
 };
+
+static void print_problem(const struct verification *verification, bytes problem)
+{
+    if (verification->json) {
+        output_json(turn_json(verification->turn, json_pack("{so}", "problem", output_json_text(problem))));
+        return;
+    }
+    turn_print_label(verification->turn);
+    puts(text_escape(problem, (char[1024]){0}, 1024));
+}
 
 static enum bobbin_code report_page(void *context, const Rpc__Reply *page, struct bobbin_error *error)
 {
@@ -24,43 +35,46 @@ static enum bobbin_code report_page(void *context, const Rpc__Reply *page, struc
         if (++verification->notes <= NOTES_SHOWN)
             log_line(LOG_NOTE, "%s", page->notes[i]);
     }
-    for (size_t i = 0; i < page->n_problems; i++) {
-        bytes problem = bytes_of_text(page->problems[i]);
-        if (verification->json)
-            output_json(json_pack("{so}", "problem", output_json_text(problem)));
-        else
-            puts(text_escape(problem, (char[1024]){0}, 1024));
+    for (size_t i = 0; i < page->n_problems; i++)
+        print_problem(verification, bytes_of_text(page->problems[i]));
+    return BOBBIN_OK;
+}
+
+static enum bobbin_code conclude(const struct verification *verification, struct bobbin_error *error)
+{
+    if (verification->notes > NOTES_SHOWN)
+        log_line(LOG_NOTE, "%" PRIu64 " more notes are not shown", verification->notes - NOTES_SHOWN);
+    if (verification->json)
+        output_json(turn_json(verification->turn, json_pack("{sI sI}", "verified", (json_int_t)verification->verified,
+                                                            "problems", (json_int_t)verification->problems)));
+    if (verification->problems > 0)
+        return error_set(error, BOBBIN_DAMAGED, "checked %" PRIu64 " record(s) and found %" PRIu64 " problem(s)",
+                         verification->verified, verification->problems);
+    if (!verification->json) {
+        turn_print_label(verification->turn);
+        printf("Checked %" PRIu64 " record(s) and found no problem.\n", verification->verified);
     }
     return BOBBIN_OK;
 }
 
-enum bobbin_code command_verify(struct job *job, struct bobbin_error *error)
+/* Only a leader gives a status, and only the progress bar needs one. */
+static enum bobbin_code verify(struct job *job, const struct turn *turn, struct bobbin_error *error)
 {
-    struct verification verification = {.json = job->options.json};
-    struct bobbin_status status;
-    enum bobbin_code code = job_connect(job, WITHOUT_RECOVERY, error);
-    if (code == BOBBIN_OK)
-        code = bobbin_status(job->client, &status, error);
-    if (code != BOBBIN_OK)
-        return code;
+    struct verification verification = {turn, .json = job->options.json};
+    struct bobbin_status status = {0};
+    if (!turn->without_leader && bobbin_status(turn->client, &status, error) != BOBBIN_OK)
+        return error_code(error);
     for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
         verification.total += status.records[kind];
 
     Rpc__Resume resume = RPC__RESUME__INIT;
     Rpc__Request request = {CALL(VERIFY, verify, &resume)};
-    code =
-        client_call_paged(job->client, &request, &resume.cursor, &resume.has_cursor, report_page, &verification, error);
-    if (code != BOBBIN_OK)
-        return code;
-    if (verification.notes > NOTES_SHOWN)
-        log_line(LOG_NOTE, "%" PRIu64 " more notes are not shown", verification.notes - NOTES_SHOWN);
-    if (verification.json)
-        output_json(json_pack("{sI sI}", "verified", (json_int_t)verification.verified, "problems",
-                              (json_int_t)verification.problems));
-    if (verification.problems > 0)
-        return error_set(error, BOBBIN_DAMAGED, "checked %" PRIu64 " record(s) and found %" PRIu64 " problem(s)",
-                         verification.verified, verification.problems);
-    if (!verification.json)
-        printf("Checked %" PRIu64 " record(s) and found no problem.\n", verification.verified);
-    return BOBBIN_OK;
+    enum bobbin_code code = client_call_paged(turn->client, &request, &resume.cursor, &resume.has_cursor, report_page,
+                                              &verification, error);
+    return code == BOBBIN_OK ? conclude(&verification, error) : code;
+}
+
+enum bobbin_code command_verify(struct job *job, struct bobbin_error *error)
+{
+    return members_in_turn(job, verify, error);
 }

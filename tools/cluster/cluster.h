@@ -10,10 +10,26 @@
 enum bobbin_code members_call(struct job *job, Rpc__Request *request, Rpc__Reply **out, struct bobbin_error *error);
 /* Connects if need be. BOBBIN_UNSUPPORTED from a single server. */
 enum bobbin_code members_fetch(struct job *job, Rpc__Members **out, struct bobbin_error *error);
+/* For a job that is connected. *out is NULL unless that is to a running cluster. */
+enum bobbin_code members_if_any(struct job *job, Rpc__Members **out, struct bobbin_error *error);
 const Rpc__Member *members_with_id(const Rpc__Members *members, uint64_t id); /* Or NULL. */
 enum bobbin_code members_named(const Rpc__Members *members, const char *name, const Rpc__Member **out,
                                struct bobbin_error *error);
 const char *members_condition(const Rpc__Member *member);
+
+/* turns.c */
+struct turn {
+    struct bobbin *client;
+    const char *member; /* NULL for a single server or a stopped member. */
+    bool without_leader;
+};
+
+typedef enum bobbin_code turn_work(struct job *job, const struct turn *turn, struct bobbin_error *error);
+/* Connects, and does the work on the one server or on every member, the leader last. One failure stops no other. */
+enum bobbin_code members_in_turn(struct job *job, turn_work *work, struct bobbin_error *error);
+/* These name the member, if there is one, in a line of the output. */
+json_t *turn_json(const struct turn *turn, json_t *object);
+void turn_print_label(const struct turn *turn);
 
 /* stopped.c */
 typedef enum bobbin_code stopped_work(struct job *job, struct store *store, const void *context,

@@ -32,6 +32,13 @@ enum bobbin_code members_fetch(struct job *job, Rpc__Members **out, struct bobbi
     return BOBBIN_OK;
 }
 
+enum bobbin_code members_if_any(struct job *job, Rpc__Members **out, struct bobbin_error *error)
+{
+    *out = NULL;
+    enum bobbin_code code = job->own_server != NULL ? BOBBIN_OK : members_fetch(job, out, error);
+    return code == BOBBIN_UNSUPPORTED ? BOBBIN_OK : code;
+}
+
 const Rpc__Member *members_with_id(const Rpc__Members *members, uint64_t id)
 {
     for (size_t i = 0; i < members->n_members; i++) {

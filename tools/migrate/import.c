@@ -1,5 +1,6 @@
 /* The records gather in a draft, which takes the place of the store's once both sides are found to agree. */
 #include "base/log.h"
+#include "store/member.h"
 #include "tools/commands.h"
 #include "tools/migrate/format.h"
 #include "tools/output.h"
@@ -50,6 +51,11 @@ static enum bobbin_code fill(const struct job *job, struct store *store, const s
 static enum bobbin_code import_into(struct store *store, const struct place *source, struct job *job,
                                     struct bobbin_error *error)
 {
+    if (member_of(store) != NULL)
+        return error_set(error, BOBBIN_UNSUPPORTED,
+                         "%s is a member of a cluster, and the others would not get the records. Import into a new "
+                         "store from `bobbin init`, and then run `bobbin cluster init` on that",
+                         job->options.data);
     if (!is_empty(store))
         return error_set(error, BOBBIN_MALFORMED, "the store in %s is not empty. Make a new one with `bobbin init`",
                          job->options.data);
