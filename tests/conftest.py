@@ -1,5 +1,6 @@
 import pytest
 from harness import RELEASE, Store
+from members import Members
 from zookeeper import ZooKeeper
 
 REPORTS = []
@@ -16,6 +17,12 @@ def shimmed(tmp_path):
     """The shim cannot be preloaded into a program that has AddressSanitizer."""
     with Store(tmp_path, RELEASE) as made:
         yield made
+
+
+@pytest.fixture
+def members(tmp_path):
+    with Members(tmp_path) as started:
+        yield started
 
 
 @pytest.fixture

@@ -146,6 +146,12 @@ class Connection:
     def close(self):
         self.stream.close()
 
+    def carry_on(self, store):
+        """A new connection to that store's server, as the same client."""
+        connection = store.connect()
+        connection.client, connection.sequence, connection.generation = self.client, self.sequence, self.generation
+        return connection
+
     def read(self, size):
         data = bytearray()
         while len(data) < size:

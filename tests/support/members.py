@@ -3,8 +3,10 @@
 import itertools
 import json
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
-from harness import ASAN, Store, wait_for
+from harness import ASAN, RELEASE, Store, app, wait_for
 
 NAMES = "abcdefgh"
 PEER_PORT, CLIENT_PORT = 7401, 7400
@@ -160,3 +162,29 @@ class Members:
         """The one that they all have."""
         (digest,) = {line["digest"] for line in self.settle().json("cluster", "compare")}
         return digest
+
+
+class Writes:
+    """Puts one app after another from outside. Use it in a `with`, which fails if a put did, or is lost."""
+
+    def __init__(self, members):
+        self.client, self.where = Store(members.folder, RELEASE, journal=None), members.where("writer")
+        self.count, self.stopping = 0, threading.Event()
+
+    def __enter__(self):
+        self.work = ThreadPoolExecutor(1).submit(self.write)
+        return self
+
+    def __exit__(self, failure, *_):
+        self.stopping.set()
+        self.work.result()
+        assert failure or len(self.client.json("list", "apps", where=self.where)) == self.count > 0
+
+    def write(self):
+        while not self.stopping.is_set():
+            self.client.put("app", app(self.count + 1), where=self.where)
+            self.count += 1
+
+    def await_more(self):
+        enough = self.count + 2
+        wait_for(lambda: self.count >= enough or self.work.done(), "a write")
