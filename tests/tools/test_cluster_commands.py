@@ -185,10 +185,20 @@ def test_removing_the_leader_fails_no_write_and_ends_its_server(members):
         assert leader.name not in grants(members.leader()) and len(members.leader().roster()) == 2
 
 
-def test_compare_names_the_member_that_differs(tmp_path):
-    """The same id is put with other contents in two lives of one store, and a member keeps the first."""
-    with Members(tmp_path, count=1) as members:
-        members[0].put("app", app(1))
+def test_compare_names_the_member_that_differs(members):
+    """Adding a checksum's own polynomial to a record changes it unnoticed."""
+    leader, odd, filler = members.leader(), members.followers()[0], Random(1).randbytes(300)
+    assert leader.connect().write(model.put_app(1, 1, filler)).code == rpc.OK
+    assert b"All agree" in leader.run("cluster", "compare").stdout
+    odd.stop()
+    changed = (int.from_bytes(filler, "little") ^ 0x105EC76F1).to_bytes(len(filler), "little")
+    (odd.data / "data.mdb").write_bytes((odd.data / "data.mdb").read_bytes().replace(filler, changed))
+    odd.run("verify")
+    members.serve(odd)
+    members.settle()
+    verdicts = {line["name"]: line["verdict"] for line in leader.json("cluster", "compare", status=1)}
+    assert verdicts == {member.name: "differs" if member is odd else "same" for member in members}
+    assert "`bobbin cluster replace`" in leader.error("cluster", "compare")
 
 
 def test_recovery_from_a_lost_majority_keeps_what_was_flushed_and_shuts_the_old_members_out(members):

@@ -9,6 +9,7 @@ import protocol_pb2 as rpc
 import pytest
 from cluster import TWO_QUEUES, configure
 from harness import RELEASE, ROOT, Store, app, wait_for
+from members import Members
 from test_full_disk import ResourceManager, fill_disk
 from test_full_disk import store as small_disk  # noqa: F401
 from zookeeper import ZooKeeper
@@ -152,3 +153,24 @@ def test_restoring_a_backup(store):
         assert FIRST in listed and SECOND in listed
         part.step(0)
     assert store.serve().ids("apps") == [FIRST]
+
+
+def test_a_lost_member_and_then_a_lost_majority(tmp_path):
+    with Members(tmp_path, program=RELEASE) as members:
+        first, second, lost = members
+        expected = records(running(first, "a", "b"))
+        lost.kill()
+        new = members.members[2] = members.new(like=lost)
+        with Part("A member is lost", first, NAME=new.name, PEER=new.peer, URL=new.url, MEMBERS=members.urls()) as part:
+            part.step(0, 0, 0)
+            part.variables["DATA"] = new.data
+            part.step(0, 0)
+            members.serve(new)
+            members.settle()
+            assert "All agree" in part.step(0, 0)[1]
+        for member in members:
+            member.kill()
+        with Part("The majority is lost", new) as part:
+            assert "log ends at" in part.step(0)[0]
+            part.step(0)
+        assert records(members.serve(new)) == expected

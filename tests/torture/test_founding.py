@@ -1,0 +1,141 @@
+"""Whatever fails while a store joins or leaves a cluster, it ends as it was, or complete, or waiting for a repeat."""
+
+import functools
+from random import Random
+
+import model
+import protocol_pb2 as rpc
+import pytest
+from effort import effort, on_all_cores
+from harness import RELEASE, app
+from members import Members
+from scenario import COUNTED, read_image, write_image
+from test_restore import FAULTS, images, traced
+
+IDS = [app(1)["id"], app(2)["id"]]
+
+
+class Change:
+    """A subclass sets `command` and `member`, whose store it changes, and checks what a fault has left of that."""
+
+    def __init__(self, members):
+        self.members, self.member = members, members.new()
+        self.member.run("init", "--journal", members.journal)
+        self.member.put("app", app(1))
+        self.member.credentials("reader")
+
+    def write_to_the_log(self):
+        """The second app is not committed to the tables."""
+        self.holder = self.members.found(self.member).connect()
+        self.members.leader()
+        self.holder.claim("rm1")
+        assert self.holder.write(model.put_app(1, 2)).code == rpc.OK
+        self.member.kill()
+
+    def repeat(self):
+        self.member.run(*self.command)
+
+    def served_ids(self):
+        assert self.member.start(*self.members.options), self.member.log()
+        self.member.run("status", "--credentials", self.member.credentials("reader"))
+        return self.member.ids("apps")
+
+    def refuses_to_serve(self):
+        started = self.member.start(*self.members.options)
+        self.member.kill()
+        assert started or "again" in self.member.log(), self.member.log()
+        return not started
+
+
+class Init(Change):
+    def __init__(self, members):
+        super().__init__(members)
+        self.command = ("cluster", "init", "--name", "a", *self.member.addresses)
+
+    def check(self, succeeded):
+        if not self.member.roster():
+            assert not succeeded and self.member.ids("apps") == IDS[:1]
+            self.repeat()
+        assert self.served_ids() == IDS[:1]
+        own = ("--server", self.member.url, "--credentials", self.member.data / "member.credentials")
+        self.member.run("status", where=own)
+
+
+class Add(Change):
+    def __init__(self, members):
+        super().__init__(members)
+        self.first, self.member = members.found(self.member), members.new()
+        self.command = ("cluster", "add", *members.joining(self.member))
+
+    def check(self, succeeded):
+        """It is not served, since a vote would make the next image an older copy of a member."""
+        if not (self.member.data / "data.mdb").exists():
+            assert not succeeded
+            self.member.run("cluster", *(("replace", "b") if "b" in self.first.roster() else ("add",)), *self.command[2:])
+        files = read_image(self.member.data)
+        assert files["authority.pem"] == (self.first.data / "authority.pem").read_bytes()
+        assert files["member.credentials"] == self.members.credentials("member", "b").read_bytes()
+        assert self.member.roster()["b"]["log_end"] == {"term": 0, "index": 0}
+
+
+class Recover(Change):
+    command = ("cluster", "recover", "--force")
+
+    def __init__(self, members):
+        super().__init__(members)
+        self.write_to_the_log()
+        self.old_id = self.member.roster()["a"]["id"]
+
+    def check(self, succeeded):
+        if self.member.roster().get("a", {}).get("id") == self.old_id:
+            assert not succeeded
+            if not self.refuses_to_serve():
+                assert self.served_ids() == IDS and self.member.status()["holder"]["name"] == "rm1"
+                self.member.kill()
+            self.repeat()
+        assert self.served_ids() == IDS and self.member.status()["holder"] is None
+        assert int(self.member.json("get", "epoch")[0]["epoch"]) == 1000
+        own = ("--server", self.member.url, "--credentials", self.member.data / "member.credentials")
+        self.member.run("status", where=own)
+
+
+class Dissolve(Change):
+    command = ("cluster", "dissolve")
+
+    def __init__(self, members):
+        super().__init__(members)
+        self.write_to_the_log()
+
+    def check(self, succeeded):
+        if self.member.roster():
+            assert not succeeded
+            self.refuses_to_serve()
+            self.repeat()
+        assert self.served_ids() == IDS and "single server" in self.member.error("cluster")
+        assert self.holder.carry_on(self.member).write(model.put_app(1, 3)).code == rpc.OK
+
+
+def spoil(kind, folder, case):
+    fault, number = case
+    with Members(folder, 0, RELEASE, journal="16K", options=("--reserve", "256K")) as members:
+        change = kind(members)
+        member = change.member
+        before = read_image(member.data) if member.data.exists() else None
+        result, events = traced(member, *change.command, AT=str(number), FAULT=fault)
+        assert result.returncode in ((0, 1, -9) if number else (0,)), result.stderr
+        drawn = list(images(before, events, effort(0, 0.1) if number else effort(0.15, 10)))
+        for image, is_last in [(read_image(member.data), True), *drawn]:
+            write_image(member.data, image)
+            change.check(is_last and result.returncode == 0)
+            if member.server:
+                member.kill()
+    return sum(event.operation in COUNTED for event in events), len(drawn)
+
+
+@pytest.mark.parametrize("kind", [Init, Add, Recover, Dissolve])
+def test_no_fault_or_power_cut_leaves_half_of_it(tmp_path, report, kind):
+    ((operations, cuts),) = on_all_cores(functools.partial(spoil, kind), [("", 0)])
+    cases = [(fault, number) for fault in FAULTS for number in range(1, operations + 1)]
+    cases = effort(Random(1).sample(cases, 4), cases)
+    cuts += sum(drawn for _, drawn in on_all_cores(functools.partial(spoil, kind), cases))
+    report(f"cluster {kind.__name__.lower()}: {len(cases)} faults in {operations} operations, {cuts} power cuts")
