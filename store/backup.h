@@ -35,6 +35,7 @@ struct restoration {
     uint64_t rows, set_aside;
     struct counters counters; /* As they are now. `has_epoch` says whether one was known before. */
     enum replaced replaced;
+    bool was_member;
     unsigned kept_number; /* The files that were replaced now end in KEPT_SUFFIX and this. */
 };
 

@@ -1,5 +1,6 @@
 #include "store/counters.h"
 
+#include "base/system.h"
 #include "records/attempts.pb-c.h"
 #include "records/cluster.pb-c.h"
 #include "records/codec.h"
@@ -11,6 +12,7 @@
 #include <sys/param.h>
 
 enum {
+    CLAIM_MARGIN = 1000,
     EPOCH_MARGIN = 1000,
     SECONDS_PER_EPOCH = 60,
     EPOCH_END = 1 << 23, /* From here on a container's id is negative, and its text shows no epoch. */
@@ -97,30 +99,35 @@ static int64_t epoch_ahead(int64_t epoch, struct counter_terms terms)
     return (int64_t)(epoch + (epoch < EPOCH_END ? MIN(margin, (EPOCH_END - (uint64_t)epoch) / 2) : margin));
 }
 
-static enum bobbin_code put_single(struct draft *draft, enum bobbin_kind kind, const ProtobufCMessage *record,
-                                   struct bobbin_error *error)
+static void put_single(struct store *store, enum bobbin_kind kind, const ProtobufCMessage *record)
 {
     struct arena arena = {0};
-    enum bobbin_code code =
-        draft_put(draft, &(struct record_id){.kind = kind}, record_pack(kind, record, &arena), error);
+    struct key buffer;
+    rows_put(store, key_encode(&(struct record_id){.kind = kind}, &buffer), record_pack(kind, record, &arena), false);
     arena_free(&arena);
-    return code;
 }
 
-enum bobbin_code counters_advance_epoch(struct counters *counters, struct counter_terms terms, struct draft *draft,
-                                        struct bobbin_error *error)
+void counters_advance_epoch(struct counters *counters, struct counter_terms terms, struct store *store)
 {
     counters->epoch = epoch_ahead(MAX(counters->epoch, terms.epoch_base), terms);
     Yarn__Epoch record = YARN__EPOCH__INIT;
     MESSAGE_SET(&record, epoch, counters->epoch);
-    return put_single(draft, BOBBIN_EPOCH, &record.base, error);
+    put_single(store, BOBBIN_EPOCH, &record.base);
 }
 
-enum bobbin_code counters_advance_sequence(struct counters *counters, struct counter_terms terms, struct draft *draft,
-                                           struct bobbin_error *error)
+void counters_advance_sequence(struct counters *counters, struct counter_terms terms, struct store *store)
 {
     counters->sequence += SEQUENCE_MARGIN + (uint32_t)age_in_seconds(terms) * TOKENS_PER_SECOND;
     Yarn__TokenSequence record = YARN__TOKEN_SEQUENCE__INIT;
     record.sequence_number = (int32_t)counters->sequence;
-    return put_single(draft, BOBBIN_TOKEN_SEQUENCE, &record.base, error);
+    put_single(store, BOBBIN_TOKEN_SEQUENCE, &record.base);
+}
+
+void counters_advance_generation(uint64_t generation, bool by_client, struct store *store)
+{
+    Store__State *state = store->state;
+    state->generation = ((generation >> 32) + CLAIM_MARGIN) << 32 | (uint32_t)system_random();
+    state_set_holder(state, NULL, 0);
+    if (!by_client)
+        MESSAGE_SET(state, scheduler_generation, state->generation);
 }

@@ -19,10 +19,12 @@ struct counter_terms {
     int64_t age_ms;                  /* How long ago the counters were true. The margins grow with it. */
 };
 
-/* Each moves its counter ahead by a margin, and puts it in the draft. docs/commands.md states the margins. */
-enum bobbin_code counters_advance_epoch(struct counters *counters, struct counter_terms terms, struct draft *draft,
-                                        struct bobbin_error *error);
-enum bobbin_code counters_advance_sequence(struct counters *counters, struct counter_terms terms, struct draft *draft,
-                                           struct bobbin_error *error);
+/* Each moves its counter ahead by a margin, and puts it in the store's next commit. docs/commands.md states the
+ * margins. */
+void counters_advance_epoch(struct counters *counters, struct counter_terms terms, struct store *store);
+void counters_advance_sequence(struct counters *counters, struct counter_terms terms, struct store *store);
+/* Ends the claim, with a margin past `generation` that keeps a later claim from having a lost one's. Unless a client
+ * made the latest, the scheduler need not wait for a takeover. */
+void counters_advance_generation(uint64_t generation, bool by_client, struct store *store);
 
 #endif

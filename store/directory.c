@@ -47,13 +47,14 @@ bool store_owns_file(const char *path)
     char folder[PATH_MAX], real[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
     if (realpath(folder, real) != NULL && strcmp(basename(real), STORE_LOG_DIRECTORY) == 0 &&
-        file_exists(real, "../" TABLES_FILE))
+        file_exists(real, "../" STORE_MEMBER_FILE))
         return true;
     return is_listed(name, names, COUNT_OF(names)) && file_exists(folder, TABLES_FILE);
 }
 
 /* What an interrupted init, repair or join left beside its draft does not count. */
-static const char *const leftovers[] = {JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE, STORE_MEMBER_FILE};
+static const char *const leftovers[] = {JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE, STORE_MEMBER_FILE,
+                                        STORE_LOG_DIRECTORY};
 
 static enum bobbin_code check_empty(const char *directory, struct bobbin_error *error)
 {

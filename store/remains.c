@@ -1,6 +1,7 @@
 #include "store/remains.h"
 
 #include "store/internal.h"
+#include "store/replica/founding.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -16,6 +17,24 @@ static void note(struct store *store, struct remains *remains)
     remains->counters = counters_read(store);
 }
 
+static enum bobbin_code try_out(void *store, const Store__Frame *frame, size_t size, struct bobbin_error *error)
+{
+    (void)size;
+    for (size_t i = 0; i < frame->n_entries; i++)
+        apply_entry(store, frame->entries[i], &(struct store_answer){0});
+    return store_fault(store, error);
+}
+
+/* Nothing is committed, so a restore that goes no further leaves the member as it was. */
+static void read_log(struct store *store, struct remains *remains)
+{
+    struct bobbin_error error;
+    remains->whole = founding_visit_log(store->directory, store->state, (struct writes_visitor){try_out, store},
+                                        &error) == BOBBIN_OK;
+    if (store_fault(store, &error) == BOBBIN_OK)
+        note(store, remains);
+}
+
 /* The last commit alone is better than nothing, if the store then fails to open. */
 static void read_in_child(const char *directory, int lock, struct remains *remains)
 {
@@ -28,7 +47,10 @@ static void read_in_child(const char *directory, int lock, struct remains *remai
     if (store_open_locked(directory, lock, &store, &error) != BOBBIN_OK)
         return;
     note(store, remains);
-    remains->whole = store_close(store, &error) == BOBBIN_OK;
+    if (store->state->membership != NULL)
+        read_log(store, remains);
+    else
+        remains->whole = store_close(store, &error) == BOBBIN_OK;
 }
 
 enum bobbin_code remains_read(const char *directory, int lock, struct remains *out, struct bobbin_error *error)

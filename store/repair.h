@@ -16,6 +16,7 @@ struct store_repair {
     struct store_findings losses; /* Those that no id can name. */
     struct counters counters;
     bool moved_epoch, moved_sequence;
+    bool was_member; /* The new store is a single server's all the same. */
 };
 
 enum bobbin_code store_repair(struct store_repair *repair, struct arena *arena, struct bobbin_error *error);

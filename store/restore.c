@@ -2,13 +2,10 @@
 #include "store/backup.h"
 
 #include "base/file.h"
-#include "records/message.h"
 #include "store/internal.h"
 #include "store/remains.h"
 
 #include <sys/param.h>
-
-enum { CLAIM_MARGIN = 1000 };
 
 struct restore {
     struct restoration *job;
@@ -61,22 +58,19 @@ static enum bobbin_code put_rows(struct restore *restore, struct bobbin_error *e
     return code;
 }
 
-/* The new state has no holder and knows no client, so every old request is refused. The margin keeps a later claim
- * from having an old one's generation. As ever, the scheduler waits for a takeover if a client came last. */
+/* The new state has no holder and knows no client, so every old request is refused. */
 static void carry_over_state(struct restore *restore, const struct remains *old)
 {
     const Backup__Head *head = &restore->head;
     Store__State *state = draft_contents(restore->draft)->state;
     state->quota_bytes = head->quota_bytes;
     state->reserve_bytes = head->reserve_bytes;
-    uint64_t claims = MAX(head->generation, old->generation) >> 32;
-    state->generation |= (claims + CLAIM_MARGIN) << 32;
-    if (!old->by_client && (head->by_scheduler || head->generation >> 32 == 0))
-        MESSAGE_SET(state, scheduler_generation, state->generation);
+    bool by_client = old->by_client || (!head->by_scheduler && head->generation >> 32 > 0);
+    counters_advance_generation(MAX(head->generation, old->generation), by_client, draft_contents(restore->draft));
 }
 
 /* Epochs in a range wrap, so there it is the number of claims that tells which is later. */
-static enum bobbin_code advance_counters(struct restore *restore, const struct remains *old, struct bobbin_error *error)
+static void advance_counters(struct restore *restore, const struct remains *old)
 {
     struct restoration *job = restore->job;
     struct counters *counters = &job->counters;
@@ -88,8 +82,8 @@ static enum bobbin_code advance_counters(struct restore *restore, const struct r
     counters->has_epoch |= old->counters.has_epoch;
     counters->sequence = MAX(counters->sequence, old->counters.sequence);
     struct counter_terms terms = {job->epoch_base, job->epoch_range, job->now_ms - job->backup_ms};
-    enum bobbin_code code = counters_advance_epoch(counters, terms, restore->draft, error);
-    return code == BOBBIN_OK ? counters_advance_sequence(counters, terms, restore->draft, error) : code;
+    counters_advance_epoch(counters, terms, draft_contents(restore->draft));
+    counters_advance_sequence(counters, terms, draft_contents(restore->draft));
 }
 
 static enum bobbin_code succeed_old_store(struct restore *restore, struct bobbin_error *error)
@@ -101,8 +95,10 @@ static enum bobbin_code succeed_old_store(struct restore *restore, struct bobbin
             return error_code(error);
         restore->job->replaced = old.whole ? REPLACED_READABLE : REPLACED_UNREADABLE;
     }
+    restore->job->was_member = file_exists(directory, STORE_MEMBER_FILE);
     carry_over_state(restore, &old);
-    return advance_counters(restore, &old, error);
+    advance_counters(restore, &old);
+    return BOBBIN_OK;
 }
 
 enum bobbin_code backup_restore(struct restoration *restoration, struct bobbin_error *error)

@@ -97,10 +97,23 @@ void state_set_holder(Store__State *state, const char *name, uint64_t client)
     state->holder_client = client;
 }
 
+void state_forget_clients(Store__State *state)
+{
+    while (state->n_clients > 0)
+        store__client__free_unpacked(state->clients[--state->n_clients], NULL);
+}
+
 void state_set_grants(Store__State *state, bytes grants)
 {
     free(state->grants.data);
     state->has_grants = grants.len > 0;
     state->grants =
         bytes_of(grants.len > 0 ? memcpy(must(malloc(grants.len)), grants.data, grants.len) : NULL, grants.len);
+}
+
+void state_leave_cluster(Store__State *state)
+{
+    store__membership__free_unpacked(state->membership, NULL);
+    state->membership = NULL;
+    state_set_grants(state, (bytes){0});
 }

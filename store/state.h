@@ -20,6 +20,8 @@ const Store__Client *state_find_client(const Store__State *state, uint64_t numbe
 /* Makes a client the most recently active. To fit a new one it forgets the least recent, but never the holder. */
 Store__Client *state_use_client(Store__State *state, uint64_t number);
 void state_set_holder(Store__State *state, const char *name, uint64_t client); /* NULL ends the claim. */
+void state_forget_clients(Store__State *state);
 void state_set_grants(Store__State *state, bytes grants);
+void state_leave_cluster(Store__State *state);
 
 #endif

@@ -22,12 +22,25 @@ static char *kept_name(const char *name, unsigned number, char out[NAME_MAX])
     return out;
 }
 
+static enum bobbin_code keep(const char *directory, const char *name, unsigned number, struct bobbin_error *error)
+{
+    return file_exists(directory, name) ? file_rename(directory, name, KEPT_NAME(name, number), error) : BOBBIN_OK;
+}
+
+/* Only the credentials show that what is called "log" is a member's, so they go last. */
+static enum bobbin_code keep_members_files(const char *directory, unsigned number, struct bobbin_error *error)
+{
+    if (file_exists(directory, STORE_MEMBER_FILE) && keep(directory, STORE_LOG_DIRECTORY, number, error) != BOBBIN_OK)
+        return error_code(error);
+    return keep(directory, STORE_MEMBER_FILE, number, error);
+}
+
 static enum bobbin_code swap_file(const char *directory, const char *name, const char *restored, unsigned number,
                                   struct bobbin_error *error)
 {
     if (!file_exists(directory, restored))
         return BOBBIN_OK;
-    if (file_exists(directory, name) && file_rename(directory, name, KEPT_NAME(name, number), error) != BOBBIN_OK)
+    if (keep(directory, name, number, error) != BOBBIN_OK)
         return error_code(error);
     return file_rename(directory, restored, name, error);
 }
@@ -50,6 +63,8 @@ enum bobbin_code swap_finish(const char *directory, struct bobbin_error *error)
         code = file_sync_directory(directory, error);
     for (size_t i = 0; i < COUNT_OF(files) && code == BOBBIN_OK; i++)
         code = swap_file(directory, files[i].name, files[i].restored, number, error);
+    if (code == BOBBIN_OK)
+        code = keep_members_files(directory, number, error);
     if (code == BOBBIN_OK && unlink(PATH_IN(directory, MARKER)) != 0)
         code = error_from_errno(error, "remove %s/" MARKER, directory);
     return code == BOBBIN_OK ? code : error_prefix(error, "the next command will finish the restore");
@@ -59,7 +74,8 @@ enum bobbin_code swap_begin(const char *directory, unsigned *number, struct bobb
 {
     *number = 1;
     while (file_exists(directory, KEPT_NAME(TABLES_FILE, *number)) ||
-           file_exists(directory, KEPT_NAME(JOURNAL_FILE, *number)))
+           file_exists(directory, KEPT_NAME(JOURNAL_FILE, *number)) ||
+           file_exists(directory, KEPT_NAME(STORE_LOG_DIRECTORY, *number)))
         ++*number;
     char text[16];
     snprintf(text, sizeof text, "%u\n", *number);

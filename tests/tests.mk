@@ -16,7 +16,7 @@ test:
 	$(MAKE) test-hadoop
 
 flavours: $(PROTO_HEADERS)
-	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/bobbin-migrate build/asan/unit build/asan/holder build/asan/driver build/asan/cases
+	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/bobbin-without-raft build/asan/bobbin-migrate build/asan/unit build/asan/holder build/asan/driver build/asan/cases
 	$(MAKE) FLAVOUR=tsan build/tsan/bobbin build/tsan/stress
 	$(MAKE) FLAVOUR=fuzz CC=clang $(FUZZERS)
 
@@ -44,6 +44,10 @@ $(OUT)/unit: $(call objects,$(UNIT_SOURCES) tools/times.c) $(CORE)
 
 $(OUT)/stress $(OUT)/holder $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
+
+# What `make RAFT=no` links.
+$(OUT)/bobbin-without-raft: $(COMMAND) $(filter-out $(call objects,$(ENGINE.$(RAFT))),$(CORE)) $(call objects,$(ENGINE.no))
+	@$(LINK) $^ $(filter-out -lraft,$(LIBS)) -o $@
 
 $(OUT)/driver: $(call objects,tests/differential/driver.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@

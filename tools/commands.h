@@ -27,7 +27,7 @@ command command_init, command_serve, command_status, command_list, command_get, 
     command_export, command_backup, command_restore;
 /* In cluster/. The one that adds a member also replaces one. */
 command command_cluster, command_cluster_init, command_cluster_add, command_cluster_remove, command_cluster_lead,
-    command_cluster_compare;
+    command_cluster_compare, command_cluster_recover, command_cluster_dissolve;
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 

@@ -84,6 +84,10 @@ static const struct command_row {
     {"cluster lead", " [NAME]", 0, 1, CONNECTION "json ", "Hand leadership over", command_cluster_lead},
     {"cluster compare", "", 0, 0, CONNECTION "json ", "Compare the members' contents by digest",
      command_cluster_compare},
+    {"cluster recover", "", 0, 0, " data conf force json ",
+     "Make a stopped survivor of a lost majority the only member of a new cluster", command_cluster_recover},
+    {"cluster dissolve", "", 0, 0, " data json ", "Make a cluster's only member a single server again",
+     command_cluster_dissolve},
 };
 
 static void print_overview(FILE *out)

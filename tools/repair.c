@@ -90,6 +90,9 @@ enum bobbin_code command_repair(struct job *job, struct bobbin_error *error)
     if (repair.without_grants)
         ARENA_APPEND(&job->arena, repair.losses.lines, repair.losses.count,
                      "the file of grants is damaged, so every client needs new `bobbin credentials`");
+    if (repair.was_member)
+        log_line(LOG_WARNING, "this was a member of a cluster, and the new store is a single server's. If the others "
+                              "have a majority, `bobbin cluster replace` is the cure, and loses nothing");
     (options->json ? report_as_json : report)(&repair, listing.count);
     return BOBBIN_OK;
 }

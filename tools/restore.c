@@ -18,6 +18,9 @@ static void warn(const struct job *job, const struct restoration *done)
                               "again with --conf");
     if (done->set_aside > 0)
         log_line(LOG_WARNING, "%" PRIu64 " record(s) came back set aside. `bobbin verify` names them", done->set_aside);
+    if (done->was_member)
+        log_line(LOG_WARNING, "this was a member of a cluster, and is now a single server. Delete the other members' "
+                              "directories, and grow it again with `bobbin cluster init` and `bobbin cluster add`");
     if (!file_exists(done->directory, "grants"))
         log_line(LOG_WARNING, "a backup holds no credentials, and this directory has none. Copy `grants` and "
                               "`authority.pem` from the old one, or make new ones with `bobbin credentials`");

@@ -88,6 +88,14 @@ void grants_adopt(struct grants *grants, bytes packed)
         log_line(LOG_WARNING, "%s", error.message);
 }
 
+enum bobbin_code grants_replace(struct grants *grants, bytes packed, struct bobbin_error *error)
+{
+    if (write_file(grants, packed, error) != BOBBIN_OK)
+        return error_code(error);
+    use(grants, packed);
+    return BOBBIN_OK;
+}
+
 /* Saves the grants without `dropped` and with `added`, and only then starts to use them. */
 static enum bobbin_code save(struct grants *grants, bytes dropped, Access__Grant *added, struct bobbin_error *error)
 {
@@ -102,9 +110,9 @@ static enum bobbin_code save(struct grants *grants, bytes dropped, Access__Grant
     bytes packed = arena_pack(&arena, &next.base);
     struct grants_keeper keeper = grants->keeper;
     enum bobbin_code code =
-        keeper.keep != NULL ? keeper.keep(keeper.context, packed, error) : write_file(grants, packed, error);
+        keeper.keep != NULL ? keeper.keep(keeper.context, packed, error) : grants_replace(grants, packed, error);
     if (code == BOBBIN_OK)
-        (keeper.keep != NULL ? grants_adopt : use)(grants, packed);
+        grants_adopt(grants, packed);
     arena_free(&arena);
     return code;
 }

@@ -28,6 +28,8 @@ enum bobbin_code grants_load(struct grants *grants, const char *directory, struc
 /* For a member, which starts with none and adopts its cluster's. It still writes the file, for the day it leaves. */
 void grants_open_shared(struct grants *grants, const char *directory, struct grants_keeper keeper);
 void grants_adopt(struct grants *grants, bytes packed);
+/* Unlike that, it fails unless the file has them. */
+enum bobbin_code grants_replace(struct grants *grants, bytes packed, struct bobbin_error *error);
 void grants_free(struct grants *grants);
 
 const Access__Grant *grants_find(const struct grants *grants, bytes secret); /* NULL if the secret is wrong. */

@@ -38,7 +38,7 @@ static bool is_in_doubt(struct salvage *salvage, enum bobbin_kind kind)
            (salvage_may_have_lost_others(salvage) && !tables_get(tables, TABLE_RECORDS, key, NULL));
 }
 
-enum bobbin_code numbers_advance(struct salvage *salvage, struct bobbin_error *error)
+void numbers_advance(struct salvage *salvage)
 {
     struct store_repair *job = salvage->job;
     job->moved_epoch = is_in_doubt(salvage, BOBBIN_EPOCH);
@@ -46,8 +46,8 @@ enum bobbin_code numbers_advance(struct salvage *salvage, struct bobbin_error *e
     job->counters = counters_read(salvage->contents);
     job->counters.epoch = MAX(job->counters.epoch, salvage->highest.epoch);
     job->counters.sequence = MAX(job->counters.sequence, salvage->highest.sequence);
-    if (job->moved_epoch && counters_advance_epoch(&job->counters, job->terms, salvage->draft, error) != BOBBIN_OK)
-        return error_code(error);
-    return job->moved_sequence ? counters_advance_sequence(&job->counters, job->terms, salvage->draft, error)
-                               : BOBBIN_OK;
+    if (job->moved_epoch)
+        counters_advance_epoch(&job->counters, job->terms, salvage->contents);
+    if (job->moved_sequence)
+        counters_advance_sequence(&job->counters, job->terms, salvage->contents);
 }

@@ -54,7 +54,7 @@ static enum bobbin_code fill_draft(struct salvage *salvage, struct bobbin_error 
     if (code == BOBBIN_OK)
         code = report(salvage, error);
     if (code == BOBBIN_OK)
-        code = numbers_advance(salvage, error);
+        numbers_advance(salvage);
     if (code == BOBBIN_OK)
         code = copy_file(salvage, STORE_AUTHORITY_FILE, error);
     if (code == BOBBIN_OK && !job->without_grants)

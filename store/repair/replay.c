@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "records/message.h"
+#include "store/replica/founding.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -25,9 +26,9 @@ static void catch_up(Store__State *state, const Store__Entry *entry)
     state_set_holder(state, "an unknown holder", entry->client);
 }
 
-static enum bobbin_code apply_frame(struct salvage *salvage, const Store__Frame *frame, size_t size,
-                                    struct bobbin_error *error)
+static enum bobbin_code apply_frame(void *context, const Store__Frame *frame, size_t size, struct bobbin_error *error)
 {
+    struct salvage *salvage = context;
     for (size_t i = 0; i < frame->n_entries; i++) {
         if (salvage->lost_writes || !salvage->state_is_exact)
             catch_up(salvage->contents->state, frame->entries[i]);
@@ -83,6 +84,19 @@ static enum bobbin_code replay_remains(struct salvage *salvage, struct bobbin_er
     return code;
 }
 
+/* Only the other members know whether the log has all the writes, so the numbers are in doubt even if it is intact. */
+static enum bobbin_code replay_log(struct salvage *salvage, struct bobbin_error *error)
+{
+    struct writes_visitor visitor = {apply_frame, salvage};
+    bool intact = founding_visit_log(salvage->job->from, salvage->state, visitor, error) == BOBBIN_OK;
+    SALVAGE_LOSS(salvage, "%s, so some records may be missing, out of date or back after their removal",
+                 intact ? "the cluster may have had later writes than this member"
+                        : "the member's log is damaged or incomplete");
+    salvage->job->was_member = salvage->lost_writes = true;
+    state_leave_cluster(salvage->contents->state);
+    return store_fault(salvage->contents, error);
+}
+
 /* The journal's entries are decided under the old claim, clients and quota. */
 static void adopt_state(struct salvage *salvage)
 {
@@ -116,6 +130,8 @@ enum bobbin_code replay_journal(struct salvage *salvage, struct bobbin_error *er
     uint64_t quota_bytes = state->quota_bytes;
     state->quota_bytes -= MIN(salvage->lost_bytes, quota_bytes);
     enum bobbin_code code = replay_remains(salvage, error);
+    if (code == BOBBIN_OK && state->membership != NULL)
+        code = replay_log(salvage, error);
     state->quota_bytes = quota_bytes;
     fence_holders(salvage);
     return code;

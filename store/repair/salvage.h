@@ -86,7 +86,7 @@ void salvage_carry_aside(struct salvage *salvage); /* What the old store had set
 
 /* numbers.c */
 void numbers_note(struct salvage *salvage, bytes key, bytes sealed); /* Any intact version of any record. */
-enum bobbin_code numbers_advance(struct salvage *salvage, struct bobbin_error *error);
+void numbers_advance(struct salvage *salvage);
 bool salvage_may_have_lost_others(const struct salvage *salvage); /* Than those that it names or counts. */
 
 /* scan.c: reads every page once. */

@@ -52,8 +52,7 @@ def test_a_single_server_says_that_it_is_one(store):
 
 
 def test_without_libraft_each_command_says_what_is_missing(tmp_path):
-    subprocess.run(["make", "-C", ROOT, "build/bobbin-without-raft"], check=True, capture_output=True)
-    with Store(tmp_path, BUILD / "bobbin-without-raft") as store:
+    with Store(tmp_path, BUILD / "asan/bobbin-without-raft") as store:
         store.put("app", app(1))
         joining = ("--server", "tls+tcp://127.0.0.1:7400", *ADDRESSES)
         for words in ["", "init", "add", "replace a", "remove a", "lead", "compare", "recover", "dissolve"]:

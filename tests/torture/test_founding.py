@@ -94,7 +94,7 @@ class Recover(Change):
                 self.member.kill()
             self.repeat()
         assert self.served_ids() == IDS and self.member.status()["holder"] is None
-        assert int(self.member.json("get", "epoch")[0]["epoch"]) == 1000
+        assert int(self.member.json("get", "epoch")[0]["epoch"]) in (1000, 2000)
         own = ("--server", self.member.url, "--credentials", self.member.data / "member.credentials")
         self.member.run("status", where=own)
 

@@ -41,6 +41,13 @@ enum bobbin_code job_with_member(struct job *job, stopped_work *work, const void
 /* A member at --peer and --url, with a new id and no name yet. */
 enum bobbin_code job_new_member(struct job *job, Store__Member *out, struct bobbin_error *error);
 
+/* grants.c */
+/* founding_begin_cluster, with new credentials for the member and the rest of the file of grants. */
+enum bobbin_code job_found_cluster(struct job *job, struct store *store, const Store__Member *self,
+                                   struct bobbin_error *error);
+/* founding_apply_log, after which the file of grants has the cluster's, less those of its members. */
+enum bobbin_code job_wind_up_member(struct job *job, struct store *store, struct bobbin_error *error);
+
 /* show.c */
 json_t *json_of_member(const char *name, uint64_t id, const char *peer, const char *url);
 #define JSON_OF_MEMBER(member) json_of_member((member)->name, (member)->id, (member)->peer, (member)->url)

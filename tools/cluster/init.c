@@ -1,45 +1,8 @@
 /* `cluster init`. The store's one commit comes last, so an interruption leaves a single server with a spare grant. */
-#include "base/file.h"
 #include "base/text.h"
-#include "rpc/server/authority.h"
 #include "rpc/server/calls.h"
 #include "tools/cluster/cluster.h"
 #include "tools/output.h"
-
-static enum bobbin_code free_name(struct grants *grants, const char *name, struct bobbin_error *error)
-{
-    for (size_t i = 0; i < grants->all->n_grants; i++) {
-        const Access__Grant *grant = grants->all->grants[i];
-        if (grant->role == RPC__ROLE__MEMBER && strcmp(grant->name, name) == 0)
-            return grants_revoke(grants, bytes_of_text(name), error);
-    }
-    return BOBBIN_OK;
-}
-
-static enum bobbin_code issue_own_credentials(struct job *job, struct grants *grants, struct bobbin_error *error)
-{
-    const char *directory = job->options.data, *name = job->options.name;
-    bytes secret = job_new_secret(job);
-    char *file;
-    if (free_name(grants, name, error) != BOBBIN_OK ||
-        authority_issue_file(directory, RPC__ROLE__MEMBER, secret, &job->arena, &file, error) != BOBBIN_OK ||
-        grants_add(grants, name, RPC__ROLE__MEMBER, secret, error) != BOBBIN_OK)
-        return error_code(error);
-    return file_replace(directory, STORE_MEMBER_FILE, bytes_of_text(file), error);
-}
-
-static enum bobbin_code found(struct job *job, struct store *store, const Store__Member *self,
-                              struct bobbin_error *error)
-{
-    struct grants grants;
-    enum bobbin_code code = grants_load(&grants, job->options.data, error);
-    if (code == BOBBIN_OK)
-        code = issue_own_credentials(job, &grants, error);
-    if (code == BOBBIN_OK)
-        code = founding_begin_cluster(store, self, arena_pack(&job->arena, &grants.all->base), error);
-    grants_free(&grants);
-    return code;
-}
 
 /* A repeat is no error, since an interruption may have hidden the success. */
 static enum bobbin_code check_repeat(struct job *job, struct store *store, const Store__Member *wanted,
@@ -59,7 +22,7 @@ static enum bobbin_code check_repeat(struct job *job, struct store *store, const
 
 static enum bobbin_code initialise(struct job *job, struct store *store, const void *self, struct bobbin_error *error)
 {
-    if ((member_of(store) == NULL ? found : check_repeat)(job, store, self, error) != BOBBIN_OK)
+    if ((member_of(store) == NULL ? job_found_cluster : check_repeat)(job, store, self, error) != BOBBIN_OK)
         return error_code(error);
     if (job->options.json)
         output_json(JSON_OF_MEMBER(member_of(store)->self));

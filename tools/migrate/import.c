@@ -18,10 +18,10 @@ static enum bobbin_code advance_numbers(const struct job *job, struct draft *dra
 {
     struct counter_terms terms;
     struct counters counters = counters_read(draft_contents(draft));
-    if (job_epoch_terms(job, &terms, error) != BOBBIN_OK ||
-        counters_advance_epoch(&counters, terms, draft, error) != BOBBIN_OK ||
-        counters_advance_sequence(&counters, terms, draft, error) != BOBBIN_OK)
+    if (job_epoch_terms(job, &terms, error) != BOBBIN_OK)
         return error_code(error);
+    counters_advance_epoch(&counters, terms, draft_contents(draft));
+    counters_advance_sequence(&counters, terms, draft_contents(draft));
     log_line(LOG_WARNING, "the epoch or the token sequence may be among the losses, so both are moved ahead");
     return BOBBIN_OK;
 }
