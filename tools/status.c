@@ -33,6 +33,11 @@ static json_t *json_of_status(const Rpc__Status *status, struct arena *arena)
         json_object_set_new(records, record_kind_plural(kind), json_integer((json_int_t)status->records[kind]));
     json_object_set_new(object, "serving", json_boolean(status->n_listeners > 0));
     json_object_set_new(object, "listeners", json_of_lines(status->listeners, status->n_listeners));
+    if (status->member != NULL) {
+        json_t *member = output_json_text(bytes_of_text(status->member));
+        json_object_set_new(object, "member", member);
+        json_object_set(object, "leader", status->n_listeners > 0 ? member : json_null());
+    }
     json_object_set_new(object, "holder",
                         status->holder == NULL
                             ? json_null()
@@ -67,6 +72,10 @@ static void print_status(const Rpc__Status *status, struct arena *arena)
     const uint64_t *records = status->records;
     const Rpc__Recovery *recovery = status->recovered;
     add_lines(&table, "Serving", status->listeners, status->n_listeners, "no");
+    if (status->member != NULL)
+        table_add_pair(&table, "Member",
+                       arena_printf(arena, "%s, which %s", status->member,
+                                    status->n_listeners > 0 ? "is the leader" : "is stopped and may be behind"));
     table_add_pair(&table, "Holder",
                    status->holder == NULL
                        ? "none"

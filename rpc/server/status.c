@@ -89,6 +89,7 @@ enum bobbin_code call_status(struct call *call, struct bobbin_error *error)
     status->recovered = describe_recovery(service->recovered, call->arena);
     status->listeners = service->listeners;
     status->n_listeners = service->listener_count;
+    status->member = member_of(service->store) == NULL ? NULL : member_of(service->store)->self->name;
     describe_scheduling(service, status, call->arena);
     return store_fault(service->store, error);
 }

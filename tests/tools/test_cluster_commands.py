@@ -1,12 +1,10 @@
 """`bobbin cluster`, as an operator uses it."""
 
-import subprocess
 from random import Random
 
 import model
 import protocol_pb2 as rpc
-import pytest
-from harness import BUILD, ROOT, Store, app, wait_for
+from harness import BUILD, Store, app, wait_for
 from members import Members, Writes
 from migration import tree
 from test_backup import assert_ahead, counters, set_counters
@@ -96,7 +94,13 @@ def test_a_store_grows_into_a_cluster_and_back_under_one_holder(tmp_path):
         (holder := holder.carry_on(members.leader())).write(model.remove(SECOND))
         last.kill()
         last.run("cluster", "dissolve")
-        assert {path.name for path in last.data.iterdir()} <= {"data.mdb", "journal", "grants", "authority.pem", "bobbin.sock"}
+        assert {path.name for path in last.data.iterdir()} <= {
+            "data.mdb",
+            "journal",
+            "grants",
+            "authority.pem",
+            "bobbin.sock",
+        }
         holder = holder.carry_on(last.serve())
         assert holder.write(model.remove(app(3)["id"])).code == rpc.OK and len(holder.load()) == len(records) - 3
         assert grants(last) == {"reader.credentials": "reader"}

@@ -10,7 +10,7 @@ import protocol_pb2 as rpc
 import pytest
 from harness import Store, app, wait_for
 from members import PEER_PORT, Members, Writes
-from migration import beside, lines, tree
+from migration import lines, tree
 from test_backup import assert_ahead, flip, set_counters
 
 FIRST, SECOND = app(1)["id"], app(2)["id"]
@@ -33,9 +33,9 @@ def test_compact_and_verify_go_through_every_member_and_the_leader_last(members)
     assert connection.write(model.put_app(1, 1, MARKER), model.put_app(1, 2)).code == rpc.OK
     leader.run("remove", FIRST)
     members.settle()
-    assert all(MARKER in b"".join(files_of(member).values()) for member in members)
+    assert all(MARKER in b"".join(tree(member.data).values()) for member in members)
     assert [line["member"] for line in followers[0].json("compact")] == order
-    assert not any(MARKER in b"".join(files_of(member).values()) for member in members)
+    assert not any(MARKER in b"".join(tree(member.data).values()) for member in members)
     assert leader.json("verify", where=members.where()) == [{"verified": 1, "problems": 0, "member": n} for n in order]
 
     followers[0].stop()
@@ -45,10 +45,6 @@ def test_compact_and_verify_go_through_every_member_and_the_leader_last(members)
     leader.stop()
     wait_for(lambda: b"there is no leader" in followers[1].run("cluster").stderr, "the leader to be missed")
     assert f"{order[1]}: Checked 1 record" in leader.run("verify", where=members.where(), status=1).stdout.decode()
-
-
-def files_of(member):
-    return tree(member.data)
 
 
 def test_a_damaged_member_copies_its_peers_and_sets_nothing_aside(members):
@@ -96,12 +92,18 @@ def test_a_stopped_member_allows_upkeep_but_no_stale_read_and_no_write(tmp_path)
     with Members(tmp_path, count=1) as members:
         (member := members[0]).put("app", app(1))
         member.stop()
-        for arguments in [("list", "apps"), ("get", FIRST), ("remove", FIRST), ("backup", tmp_path / "b"), ("credentials",)]:
+        for arguments in [
+            ("list", "apps"),
+            ("get", FIRST),
+            ("remove", FIRST),
+            ("backup", tmp_path / "b"),
+            ("credentials",),
+        ]:
             assert "bobbin serve" in member.error(*arguments)
         assert "cluster init" in member.error("import", "jsonl:-", stdin=lines([app(2)]))
         for name in ("member.credentials", "log/00000000000000000001"):
             assert "part of a store" in member.error("backup", member.data / name, "--force")
-        assert (member.status()["records"]["apps"], member.status()["serving"]) == (1, False)
+        assert member.status().items() >= {"live_apps": 1, "serving": False, "member": "a", "leader": None}.items()
         member.run("verify")
         member.run("compact")
         assert members.serve(member).ids("apps") == [FIRST]

@@ -71,7 +71,9 @@ class Add(Change):
         """It is not served, since a vote would make the next image an older copy of a member."""
         if not (self.member.data / "data.mdb").exists():
             assert not succeeded
-            self.member.run("cluster", *(("replace", "b") if "b" in self.first.roster() else ("add",)), *self.command[2:])
+            self.member.run(
+                "cluster", *(("replace", "b") if "b" in self.first.roster() else ("add",)), *self.command[2:]
+            )
         files = read_image(self.member.data)
         assert files["authority.pem"] == (self.first.data / "authority.pem").read_bytes()
         assert files["member.credentials"] == self.members.credentials("member", "b").read_bytes()
