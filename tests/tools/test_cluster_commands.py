@@ -149,8 +149,8 @@ def test_a_refused_member_leaves_a_directory_to_try_again_in(tmp_path):
         assert "role member" in refusal("add", credentials=members.credentials("admin"))
         assert "TLS" in refusal("add", credentials=foreign)
         assert "no such file" in refusal("add", credentials=tmp_path / "absent")
-        assert "already" in refusal("add", credentials=first.data / "member.credentials")
-        assert "already" in refusal("add", addresses=first.addresses)
+        assert "has that name" in refusal("add", credentials=first.data / "member.credentials")
+        assert "has that address" in refusal("add", addresses=first.addresses)
         assert "no member is named z" in refusal("replace", "z")
         assert not any(second.data.iterdir()) and roles(first) == {"a": "leader"}
 
