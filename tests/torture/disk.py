@@ -6,6 +6,7 @@ a failed sync Linux keeps the data in its cache and never writes it, so no later
 """
 
 from dataclasses import dataclass, field
+from os.path import dirname
 
 SECTOR = 512
 
@@ -57,13 +58,17 @@ def change_names(names, gone, new, file):
         names[new] = file
 
 
+def folder_of(name):
+    return dirname(name) or "."
+
+
 class Disk:
     def __init__(self, image=None, synced=True):
         """An image maps names to contents, and is None without the directory."""
         self.exists = self.exists_durably = image is not None
         self.names = {name: File(pending=[Change(0, contents)]) for name, contents in (image or {}).items()}
         self.durable_names, self.pending_names = {}, [(None, name, file) for name, file in self.names.items()]
-        for name in [*self.names, "."] if synced else []:
+        for name in [*self.names, *set(map(folder_of, self.names))] if synced else []:
             self.sync(name)
 
     def unsynced(self):
@@ -73,10 +78,13 @@ class Disk:
     def sync(self, name):
         if name == "..":
             self.exists_durably = self.exists
-        elif name == ".":
-            self.durable_names, self.pending_names = dict(self.names), []
-        else:
+        elif name in self.names:
             self.names[name].sync()
+        else:
+            for gone, new, file in list(self.pending_names):
+                if folder_of(gone or new) == name:
+                    change_names(self.durable_names, gone, new, file)
+            self.pending_names = [change for change in self.pending_names if folder_of(change[0] or change[1]) != name]
 
     def rename(self, gone, new, file):
         change_names(self.names, gone, new, file)

@@ -29,7 +29,7 @@ def shimming(store, **settings):
 
 def read_trace(path):
     with open(path, "rb") as trace:
-        while line := trace.readline().decode():
+        while (line := trace.readline().decode()).endswith("\n"):
             operation, rest = line[:-1].split(" ", 1)
             name, number, size, stack = rest.rsplit(" ", 3)
             yield Event(operation, name, int(number), trace.read(int(size)), stack)
@@ -52,7 +52,12 @@ def write_image(data, image):
     if image is not None:
         data.mkdir()
         for name, contents in image.items():
+            (data / name).parent.mkdir(exist_ok=True)
             (data / name).write_bytes(contents)
+
+
+def read_image(data):
+    return {str(path.relative_to(data)): path.read_bytes() for path in data.rglob("*") if path.is_file()}
 
 
 class Writer:
