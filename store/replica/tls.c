@@ -161,7 +161,7 @@ static bool read_all(SSL *connection, bytes into)
 
 void *tls_receive(SSL *connection, const ProtobufCMessageDescriptor *type, struct arena *arena)
 {
-    uint32_t size;
+    uint32_t size = 0;
     if (!read_all(connection, bytes_of(&size, sizeof size)) || ntohl(size) > MESSAGE_MAX)
         return NULL;
     bytes packed = bytes_of(arena_alloc(arena, ntohl(size)), ntohl(size));
