@@ -74,7 +74,7 @@ static enum bobbin_code open_log(struct stopped_log *log, const char *directory,
                                  struct bobbin_error *error)
 {
     const Store__Marker *marker = state->membership->marker;
-    *log = (struct stopped_log){.site = {directory, state->store_id}, .applied = marker->index};
+    *log = (struct stopped_log){.site = {directory, state->store_id, 0}, .applied = marker->index};
     if (!state->membership->drained)
         return entries_load(&log->entries, &log->segments, log->site, marker, error);
     entries_restart(&log->entries, marker);
