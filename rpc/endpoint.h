@@ -9,7 +9,6 @@
 #include <nng/supplemental/tls/tls.h>
 
 #define ENDPOINT_SOCKET_FILE "bobbin.sock"
-#define ENDPOINT_MEMBER_FILE "member.credentials" /* A member's own, in its data directory. */
 /* Every server's certificate bears this name. The authority signs for one store, so a host name would add nothing. */
 #define ENDPOINT_SERVER_NAME "bobbin-server"
 

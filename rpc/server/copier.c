@@ -93,7 +93,7 @@ static enum bobbin_code begin(struct service *service, struct bobbin_error *erro
     log_line(LOG_INFO, "copying the records of %s", leader->name);
     copier->source = (struct bobbin_options){
         .url = leader->url,
-        .credentials = arena_printf(&copier->arena, "%s", PATH_IN(service->directory, ENDPOINT_MEMBER_FILE)),
+        .credentials = arena_printf(&copier->arena, "%s", PATH_IN(service->directory, STORE_MEMBER_FILE)),
         .deadline_ms = DEADLINE_MS,
     };
     copier->thread = system_start_thread(run, copier);

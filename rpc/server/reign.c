@@ -8,8 +8,12 @@
 
 enum bobbin_code reign_open(struct service *service, struct alert alert, struct bobbin_error *error)
 {
-    const char *path = PATH_IN(service->directory, ENDPOINT_MEMBER_FILE);
+    const char *path = PATH_IN(service->directory, STORE_MEMBER_FILE);
     struct credentials own;
+    if (member_of(service->store)->leaving)
+        return error_set(error, BOBBIN_FAILED,
+                         "`bobbin cluster recover` or `dissolve` was interrupted in %s. Run it again",
+                         service->directory);
     if (credentials_read(path, &service->arena, &own, error) != BOBBIN_OK)
         return error_code(error);
     if (own.identity.authority == NULL || own.identity.certificate == NULL || own.identity.key == NULL)

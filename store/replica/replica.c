@@ -64,9 +64,6 @@ enum bobbin_code replica_open(struct store *store, struct identity identity, str
                               struct bobbin_error *error)
 {
     struct consensus *consensus;
-    if (member_of(store)->leaving)
-        return error_set(error, BOBBIN_FAILED,
-                         "this member was leaving its cluster. Run that `bobbin cluster` command again");
     if (consensus_open(member_of(store), following_site(store), identity, alert, &consensus, error) != BOBBIN_OK)
         return error_code(error);
     *out = must(malloc(sizeof **out));

@@ -44,7 +44,7 @@ enum bobbin_code segments_delete(const char *data, struct bobbin_error *error)
         return errno == ENOENT ? BOBBIN_OK : error_from_errno(error, "list %s", directory);
     for (struct dirent *file; (file = readdir(listing)) != NULL;) {
         if (is_segment(file) || strcmp(file->d_name, DRAFT_NAME) == 0)
-            unlinkat(dirfd(listing), file->d_name, 0);
+            unlink(PATH_IN(directory, file->d_name));
     }
     closedir(listing);
     return rmdir(directory) == 0 ? file_sync_directory(data, error) : error_from_errno(error, "remove %s", directory);

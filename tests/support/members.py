@@ -60,7 +60,9 @@ class Members:
         running = [member for member in self.made if member.server]
         try:
             for member in () if failure else running:
-                member.stop()
+                member.server.terminate()
+            for member in () if failure else running:
+                assert member.wait() == 0, member.log()
         finally:
             for member in running:
                 if member.server:

@@ -4,7 +4,7 @@ from random import Random
 
 import model
 import protocol_pb2 as rpc
-from harness import BUILD, Store, app, wait_for
+from harness import BUILD, RELEASE, Store, app, wait_for
 from members import Members, Writes
 from migration import tree
 from test_backup import assert_ahead, counters, set_counters
@@ -164,7 +164,7 @@ def test_a_refused_member_leaves_a_directory_to_try_again_in(tmp_path):
 
 
 def test_five_members_outlast_two_and_take_replacements(tmp_path):
-    with Members(tmp_path, count=5) as members, Writes(members) as writes:
+    with Members(tmp_path, count=5, program=RELEASE) as members, Writes(members) as writes:
         lost = [members.leader(), members.followers()[0]]
         for member in lost:
             member.kill()

@@ -132,7 +132,7 @@ def test_a_backup_restores_onto_a_member_as_a_single_store_that_grows_again(memb
     assert len(old.roster()) == 3
 
     members.found(member)
-    members.add(members.new(like=leader))
+    members.add(members.new(like=other))
     assert members.digest() and member.json("list", "apps", where=where)[0]["id"] == FIRST
 
 

@@ -37,8 +37,9 @@ class Change:
 
     def served_ids(self):
         assert self.member.start(*self.members.options), self.member.log()
-        self.member.run("status", "--credentials", self.member.credentials("reader"))
-        return self.member.ids("apps")
+        return [
+            line["id"] for line in self.member.json("list", "apps", "--credentials", self.member.credentials("reader"))
+        ]
 
     def refuses_to_serve(self):
         started = self.member.start(*self.members.options)
@@ -125,7 +126,7 @@ def spoil(kind, folder, case):
         before = read_image(member.data) if member.data.exists() else None
         result, events = traced(member, *change.command, AT=str(number), FAULT=fault)
         assert result.returncode in ((0, 1, -9) if number else (0,)), result.stderr
-        drawn = list(images(before, events, effort(0, 0.1) if number else effort(0.15, 10)))
+        drawn = list(images(before, events, effort(0, 0.1) if number else effort(0.1, 10)))
         for image, is_last in [(read_image(member.data), True), *drawn]:
             write_image(member.data, image)
             change.check(is_last and result.returncode == 0)
