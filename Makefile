@@ -40,7 +40,7 @@ CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) $(CLIENT_RE
     scheduler/calls.proto)
 CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
 
-.PHONY: FORCE all demo install clean
+.PHONY: FORCE all demo demo-cluster install clean
 all: $(OUT)/bobbin $(OUT)/bobbin-migrate $(OUT)/libbobbin.so $(OUT)/libbobbin.a
 
 $(OUT)/bobbin: $(COMMAND) $(CORE)
@@ -67,6 +67,11 @@ demo:
 	@$(INSTALL_PACKAGES) build
 	@$(MAKE) --silent all
 	@tools/setup/demo build/bobbin
+
+demo-cluster:
+	@$(INSTALL_PACKAGES) build cluster
+	@$(MAKE) --silent all
+	@tools/setup/demo-cluster build/bobbin
 
 install: all
 	install -D build/bobbin build/bobbin-migrate -t "$(DESTDIR)$(PREFIX)/bin"
