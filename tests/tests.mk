@@ -16,7 +16,7 @@ test:
 	$(MAKE) test-hadoop
 
 flavours: $(PROTO_HEADERS)
-	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/bobbin-without-raft build/asan/bobbin-migrate build/asan/unit build/asan/holder build/asan/driver build/asan/cases
+	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/bobbin-without-raft build/asan/bobbin-migrate build/asan/unit build/asan/holder build/asan/tenant build/asan/driver build/asan/cases
 	$(MAKE) FLAVOUR=tsan build/tsan/bobbin build/tsan/stress
 	$(MAKE) FLAVOUR=fuzz CC=clang $(FUZZERS)
 
@@ -42,7 +42,7 @@ torture:
 $(OUT)/unit: $(call objects,$(UNIT_SOURCES) tools/times.c) $(CORE)
 	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
 
-$(OUT)/stress $(OUT)/holder $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
+$(OUT)/stress $(OUT)/holder $(OUT)/tenant $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
 # What `make RAFT=no` links.

@@ -26,6 +26,7 @@ static size_t fake_count;
 static void note(struct heard *heard, const Rpc__Request *request)
 {
     heard->requests++;
+    heard->renewals += request->call_case == RPC__REQUEST__CALL_RENEW;
     heard->compactions += request->call_case == RPC__REQUEST__CALL_COMPACT;
     if (request->call_case != RPC__REQUEST__CALL_WRITE)
         return;
@@ -54,6 +55,7 @@ static bytes answer(const struct fake_member *member, const Rpc__Request *reques
     Rpc__Members members = RPC__MEMBERS__INIT;
     MESSAGE_SET(&reply, code, RPC__CODE__OK);
     MESSAGE_SET(&reply, client, 7);
+    MESSAGE_SET(&reply, lease_ms, 100);
     MESSAGE_SET(&members, answering, member->id);
     MESSAGE_SET(&members, leader, leads ? member->id : 0);
     if (request->call_case == RPC__REQUEST__CALL_MEMBERS && (leads || script->leader == NULL))

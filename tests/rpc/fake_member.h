@@ -14,7 +14,7 @@ struct script {
 };
 
 struct heard {
-    unsigned requests, writes, compactions;
+    unsigned requests, writes, renewals, compactions;
     uint64_t client, sequence; /* Of the last write. */
 };
 

@@ -162,6 +162,16 @@ Test(routing, a_silent_leaders_write_goes_to_its_successor_under_the_same_number
     cr_assert(new.client == old.client &&new.sequence == old.sequence);
 }
 
+Test(routing, an_idle_holders_renewals_find_the_successor)
+{
+    ASSERT_OK(bobbin_claim(settled_client(), "rm1", 0, &last_error));
+    elect(c);
+    fake_play(a, (struct script){.silent = true});
+    while (fake_heard(c).renewals < 3)
+        usleep(10000);
+    cr_assert_eq(fake_heard(b).renewals, 0);
+}
+
 Test(routing, a_slow_leader_is_waited_for_and_gets_the_write_once)
 {
     struct bobbin *client = settled_client();

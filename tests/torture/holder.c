@@ -1,5 +1,5 @@
 /* A holder that keeps its pipeline full, for a test to pause. It prints the code of each write, in order, and ends a
- * while after the first refusal. Usage: holder DATA_DIRECTORY */
+ * while after the first refusal. Usage: holder DATA_DIRECTORY, or holder URLS CREDENTIALS_FILE */
 #include "tests/support/samples.h"
 
 #include <stdio.h>
@@ -19,7 +19,10 @@ int main(int argc, char **argv)
     struct bobbin *client = NULL;
     struct bobbin_error error;
     struct arena arena = {0};
-    enum bobbin_code code = bobbin_connect(&(struct bobbin_options){.data = argv[argc - 1]}, &client, &error);
+    struct bobbin_options options = {.data = argv[argc - 1]};
+    if (argc == 3)
+        options = (struct bobbin_options){.url = argv[1], .credentials = argv[2]};
+    enum bobbin_code code = bobbin_connect(&options, &client, &error);
     if (code == BOBBIN_OK)
         code = bobbin_claim(client, "A", 0, &error);
     for (struct record_id id = {BOBBIN_APP, 1, 0, 0, {0}}; code == BOBBIN_OK && refusals < REFUSALS_TO_SEE;
