@@ -23,7 +23,7 @@ final class Servers {
     private static final long SCOUT_PAUSE_MS = 50;
     private static final long SCOUT_TIMEOUT_MS = 2000;
     private static final long SCOUT_LINGER_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
-    /** Members can be replaced under a leader that never has to redirect. */
+    /** A leader never redirects, so it is asked this often who the members are. */
     private static final long ROLL_CALL_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     final Settings settings;
@@ -55,7 +55,7 @@ final class Servers {
 
     synchronized void noteAnswer(URI url) {
         preferred = url;
-        if (Settings.isTls(url) && System.nanoTime() - rollCallNanos >= 0) {
+        if (System.nanoTime() - rollCallNanos >= 0) {
             rollCallNanos = System.nanoTime() + ROLL_CALL_NANOS;
             sendScout(url);
         }

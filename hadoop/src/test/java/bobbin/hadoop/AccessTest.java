@@ -53,6 +53,15 @@ public class AccessTest {
     }
 
     @Test
+    public void deadAndWrongAddressesInAnUntidyListArePassedOver() throws Exception {
+        String stranger = new Bobbin(workspace, "other").serve().tlsUrl();
+        conf.set(Settings.URL,
+            "\r\n ,tcp://" + workspace.freeAddress() + " ,\r\n\t" + stranger + ",," + bobbin.tlsUrl() + ",\r\n");
+        DrivenStore.active(workspace, conf);
+        assertTrue(bobbin.isHeld());
+    }
+
+    @Test
     public void aWrongSecretIsDeniedAndNotShown() throws Exception {
         editCredentials(text -> text.replaceFirst("(?m)^secret: ", "secret: mistyped"));
         assertFalse(assertActivationFails("(DENIED)").contains("mistyped"));
@@ -93,7 +102,7 @@ public class AccessTest {
         assertInitFails("at least 1000");
         String url = bobbin.url();
         for (String bad : List.of(url + "/path", url.replace("tcp", "http"), url.replace("tcp://", ""),
-                "tcp://127.0.0.1", "tcp://127.0.0.1:70000")) {
+                "tcp://127.0.0.1", "tcp://127.0.0.1:70000", url + ",127.0.0.1:1", ",")) {
             conf.set(Settings.URL, bad);
             assertInitFails("write tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT");
         }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
@@ -28,26 +29,49 @@ public final class Bobbin {
     private String tlsUrl = "tls+tcp://127.0.0.1:0";
     private Child server;
     private int starts;
+    private boolean isMember;
 
     public Bobbin(Workspace workspace) throws Exception {
         this(workspace, "bobbin");
     }
 
     Bobbin(Workspace workspace, String name) throws Exception {
-        folder = Files.createDirectories(workspace.path(name));
-        create(workspace, "init");
+        this(workspace, workspace.path(name));
+        create("init");
     }
 
     /** Only the store is on the disk; logs and credentials are not. */
     Bobbin(Workspace workspace, SmallDisk disk) throws Exception {
-        folder = Files.createDirectories(workspace.path("bobbin"));
+        this(workspace, workspace.path("bobbin"));
         Files.createSymbolicLink(data(), disk.newFolder(DATA));
-        create(workspace, "init", "--journal", "1M");
+        create("init", "--journal", "1M");
+    }
+
+    /** It has no store yet. */
+    private Bobbin(Workspace workspace, Path folder) throws IOException {
+        this.folder = Files.createDirectories(folder);
+        workspace.own(this::kill);
+    }
+
+    /** The first member of a cluster. */
+    static Bobbin found(Workspace workspace, String name) throws Exception {
+        Bobbin founder = new Bobbin(workspace, workspace.path(name));
+        founder.create("init", "--journal", "1M");
+        return founder.enter(workspace, "cluster", "init", "--name", name);
+    }
+
+    /** Another member of this one's cluster. */
+    Bobbin add(Workspace workspace, String name) throws Exception {
+        String file = credentials(name).toString();
+        run("credentials", "--role", "member", "--name", name, "--output", file);
+        return new Bobbin(workspace, workspace.path(name))
+            .enter(workspace, "cluster", "add", "--server", tlsUrl, "--credentials", file, "--journal", "1M");
     }
 
     /** Starts the server, on the ports that it had before if it has run before. */
     public Bobbin serve(String... options) throws Exception {
-        List<String> command = command("serve", "--listen", url, "--listen", tlsUrl);
+        List<String> command = command("serve", "--listen", url);
+        command.addAll(isMember ? List.of() : List.of("--listen", tlsUrl));
         command.addAll(List.of(options));
         starts++;
         server = new Child(folder.resolve("serve-" + starts + ".log"), command);
@@ -71,6 +95,14 @@ public final class Bobbin {
 
     List<JsonNode> list(String kind) throws Exception {
         return rows(run("list", kind, "--json"));
+    }
+
+    List<JsonNode> roster() throws Exception {
+        return rows(run("cluster", "--json"));
+    }
+
+    boolean isServing() {
+        return server != null && server.isAlive();
     }
 
     String url() {
@@ -152,10 +184,17 @@ public final class Bobbin {
         return output;
     }
 
-    private void create(Workspace workspace, String... init) throws Exception {
+    private void create(String... init) throws Exception {
         run(init);
         issue("writer");
-        workspace.own(this::kill);
+    }
+
+    private Bobbin enter(Workspace workspace, String... command) throws Exception {
+        isMember = true;
+        tlsUrl = "tls+tcp://" + workspace.freeAddress();
+        run(Stream.concat(Stream.of(command), Stream.of("--peer", workspace.freeAddress(), "--url", tlsUrl))
+            .toArray(String[]::new));
+        return this;
     }
 
     private static List<String> command(String... arguments) {

@@ -63,17 +63,9 @@ public class FailoverTest {
     }
 
     @Test
-    public void theStandbyTakesOver() throws Exception {
-        startWork();
-        assertStoredAsHanded();
-        failOver();
-        finishWork();
-        assertStoredAsHanded();
-    }
-
-    @Test
     public void theStandbyTakesOverThoughTheServerIsKilled() throws Exception {
         startWork();
+        assertStoredAsHanded();
         first.kill(first.submitAndAwaitAttempt("killed", bobbin));
         bobbin.kill();
         ApplicationId meanwhile = first.submitUnmanaged("submitted meanwhile");

@@ -126,9 +126,19 @@ final class Manager {
             2, CONTAINER);
     }
 
-    ApplicationId submit(ApplicationSubmissionContext context) throws Exception {
+    static ApplicationSubmissionContext unmanaged(String name, int paddingBytes) {
+        ApplicationSubmissionContext context = context(name, "default", Fixtures.padded(0, paddingBytes));
+        context.setUnmanagedAM(true);
+        return context;
+    }
+
+    ApplicationSubmissionContext identify(ApplicationSubmissionContext context) throws Exception {
         context.setApplicationId(client.getNewApplication(GetNewApplicationRequest.newInstance()).getApplicationId());
-        client.submitApplication(SubmitApplicationRequest.newInstance(context));
+        return context;
+    }
+
+    ApplicationId submit(ApplicationSubmissionContext context) throws Exception {
+        client.submitApplication(SubmitApplicationRequest.newInstance(identify(context)));
         return context.getApplicationId();
     }
 
@@ -142,9 +152,7 @@ final class Manager {
     }
 
     ApplicationId submitUnmanaged(String name, int paddingBytes) throws Exception {
-        ApplicationSubmissionContext context = context(name, "default", Fixtures.padded(0, paddingBytes));
-        context.setUnmanagedAM(true);
-        return submit(context);
+        return submit(unmanaged(name, paddingBytes));
     }
 
     /** Returns once the app and its attempt are stored. */

@@ -1,8 +1,14 @@
 package bobbin.hadoop;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Future;
@@ -24,6 +30,7 @@ public final class Workspace implements TestRule {
     private static final long POLL_MS = 50;
 
     private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
+    private final Set<Integer> ports = new HashSet<>();
     private Path folder;
 
     /** Polls until the condition holds. An exception means not yet, as when a server is still starting. */
@@ -58,6 +65,14 @@ public final class Workspace implements TestRule {
 
     Path path(String name) {
         return folder.resolve(name);
+    }
+
+    String freeAddress() {
+        try (ServerSocket socket = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+            return ports.add(socket.getLocalPort()) ? "127.0.0.1:" + socket.getLocalPort() : freeAddress();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Override

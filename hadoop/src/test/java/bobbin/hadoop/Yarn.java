@@ -3,16 +3,11 @@ package bobbin.hadoop;
 import bobbin.differential.Site;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
@@ -52,21 +47,24 @@ final class Yarn {
 
     final Configuration site;
     private final Workspace workspace;
-    private final Set<Integer> ports = new HashSet<>();
     private String release;
     private Map<String, String> queues = QUEUES;
     private int processes;
 
     /** With ids, a pair under manual failover; without, a single ResourceManager. */
     Yarn(Workspace workspace, Bobbin bobbin, String release, String... ids) {
+        this(workspace, bobbin.configuration(), release, ids);
+    }
+
+    Yarn(Workspace workspace, Configuration store, String release, String... ids) {
         this.workspace = workspace;
         this.release = release;
-        site = bobbin.configuration();
+        site = store;
         SITE.forEach(site::set);
         site.set(YarnConfiguration.RM_HOSTNAME, "127.0.0.1");
         site.set("hadoop.tmp.dir", workspace.path("tmp").toString());
         if (ids.length == 0) {
-            RM_ADDRESSES.forEach(key -> site.set(key, freeAddress()));
+            RM_ADDRESSES.forEach(key -> site.set(key, workspace.freeAddress()));
         } else {
             enableHighAvailability(ids);
         }
@@ -102,7 +100,7 @@ final class Yarn {
     Child startNodeManager() throws IOException {
         Configuration conf = new Configuration(site);
         List.of(YarnConfiguration.NM_ADDRESS, YarnConfiguration.NM_LOCALIZER_ADDRESS,
-            YarnConfiguration.NM_WEBAPP_ADDRESS).forEach(key -> conf.set(key, freeAddress()));
+            YarnConfiguration.NM_WEBAPP_ADDRESS).forEach(key -> conf.set(key, workspace.freeAddress()));
         conf.set("yarn.nodemanager.hostname", "127.0.0.1");
         conf.set(YarnConfiguration.NM_LOG_DIRS, workspace.path("containers").toString());
         return start("nm", conf, NodeManager.class);
@@ -151,15 +149,7 @@ final class Yarn {
         site.set(YarnConfiguration.RM_CLUSTER_ID, "test");
         site.setStrings(YarnConfiguration.RM_HA_IDS, ids);
         for (String id : ids) {
-            RM_ADDRESSES.forEach(key -> site.set(key + "." + id, freeAddress()));
-        }
-    }
-
-    private String freeAddress() {
-        try (ServerSocket socket = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-            return ports.add(socket.getLocalPort()) ? "127.0.0.1:" + socket.getLocalPort() : freeAddress();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            RM_ADDRESSES.forEach(key -> site.set(key + "." + id, workspace.freeAddress()));
         }
     }
 
