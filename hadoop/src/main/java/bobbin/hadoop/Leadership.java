@@ -11,6 +11,7 @@ import org.apache.hadoop.thirdparty.protobuf.ByteString;
 final class Leadership {
     private static final int REDIRECT_LEADER = 1;
     private static final int REDIRECT_URLS = 2;
+    private static final int MEMBERS_CLUSTER = 1;
     private static final int MEMBERS_TERM = 2;
     private static final int MEMBERS_LEADER = 3;
     private static final int MEMBERS_ANSWERING = 4;
@@ -21,7 +22,8 @@ final class Leadership {
     /** Null unless a redirect names one. */
     URI leader;
     boolean isFromLeader;
-    long term;
+    private long cluster;
+    private long term;
 
     private Leadership() {
     }
@@ -40,6 +42,7 @@ final class Leadership {
     static Leadership ofMembers(ByteString bytes) throws IOException {
         Fields members = new Fields(bytes);
         Leadership view = new Leadership();
+        view.cluster = members.number(MEMBERS_CLUSTER);
         view.term = members.number(MEMBERS_TERM);
         view.isFromLeader = members.number(MEMBERS_LEADER) == members.number(MEMBERS_ANSWERING);
         for (ByteString member : members.all(MEMBERS_MEMBERS)) {
@@ -47,6 +50,11 @@ final class Leadership {
         }
         view.urls.removeIf(Objects::isNull);
         return view;
+    }
+
+    /** A cluster that is recovered from a lost majority counts its terms anew. */
+    boolean isLaterThan(Leadership other) {
+        return other == null || cluster != other.cluster || term > other.term;
     }
 
     /** Null unless it has TLS: only the operator may have the secret sent in the clear. */

@@ -33,9 +33,9 @@ final class Servers {
     private URI preferred;
     private long rollCallNanos = System.nanoTime();
     private long silenceNanos = System.nanoTime() - SCOUT_LINGER_NANOS;
-    /** What the scouts found last, and when. */
+    /** The latest leader that the scouts have found, and when they last did. */
     private URI leader;
-    private long term;
+    private Leadership leadersView;
     private long foundNanos;
 
     Servers(Settings settings) {
@@ -127,9 +127,9 @@ final class Servers {
             return;
         }
         learn(view.urls);
-        if (view.isFromLeader && (view.term != term || url.equals(leader))) {
+        if (view.isFromLeader && (view.isLaterThan(leadersView) || url.equals(leader))) {
             leader = url;
-            term = view.term;
+            leadersView = view;
             foundNanos = System.nanoTime();
         }
     }
