@@ -30,8 +30,8 @@ final class Elector extends AbstractService implements EmbeddedElector {
 
     private static final Logger LOG = LoggerFactory.getLogger(Elector.class);
     private static final StateChangeRequestInfo BY_USER = new StateChangeRequestInfo(RequestSource.REQUEST_BY_USER);
-    /** Bounds how late a release is noticed. A lapse is awaited to the millisecond. */
-    private static final long POLL_MS = 100;
+    /** Bounds how late a release is noticed; a lapse is awaited exactly. Each poll costs a cluster a flush. */
+    private static final long POLL_MS = 250;
     /** After an active spell or a failure, the other ResourceManagers get the first try. */
     private static final long STAND_BACK_MS = 3000;
     private static final long STEP_DOWN_GRACE_MS = 2000;

@@ -53,15 +53,20 @@ final class Members {
         settle();
     }
 
-    /** Waits until every member votes and has caught up. */
-    void settle() throws InterruptedException {
+    /** Waits until every member votes and has what the leader has now. Reads keep adding to the log meanwhile. */
+    void settle() throws Exception {
+        long goal = leader().roster().stream().mapToLong(Members::applied).max().orElseThrow();
         Workspace.await("the members to catch up", () -> roster().stream()
-            .filter(line -> has(line, "condition", "fit") && has(line, "lag", "0") && !has(line, "role", "joining"))
+            .filter(line -> has(line, "condition", "fit") && applied(line) >= goal && !has(line, "role", "joining"))
             .count() == all.size());
     }
 
     private List<JsonNode> roster() throws Exception {
         return all().stream().filter(Bobbin::isServing).findFirst().orElseThrow().roster();
+    }
+
+    private static long applied(JsonNode line) {
+        return line.get("applied").asLong();
     }
 
     private static boolean has(JsonNode line, String field, String value) {
