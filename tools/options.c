@@ -24,7 +24,7 @@ static const struct option_row {
     uint64_t least, most; /* For TEXTS, how often it may be given. */
 } rows[] = {
     {FIELD(data), TEXT, "DIR", "The data directory", 0, 0},
-    {FIELD(server), TEXT, "URL", "A running server, instead of --data", 0, 0},
+    {FIELD(server), TEXT, "URL", "A running server, or a cluster's members with commas between", 0, 0},
     {FIELD(credentials), TEXT, "FILE", "What to show the server; from `bobbin credentials`", 0, 0},
     {FIELD(timeout), SECONDS, "SECONDS", "How long a request may take (30)", 1, 86400},
     {FIELD(conf), TEXT, "DIR", "Hadoop's configuration: capacity-scheduler.xml and yarn-site.xml", 0, 0},

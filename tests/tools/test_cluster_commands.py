@@ -158,6 +158,7 @@ def test_a_refused_member_leaves_a_directory_to_try_again_in(tmp_path):
         assert added.items() <= first.roster()["b"].items() and roles(first)["b"] == "joining"
         assert "already holds a store" in refusal("add")
         assert "not copied" in second.error("cluster", "recover", "--force")
+        assert b"cannot be recovered" in second.run("cluster").stderr
         assert "no follower is fit" in first.error("cluster", "lead")
         assert "no member is named z" in first.error("cluster", "remove", "z")
         first.error("cluster", "remove", "a")

@@ -32,6 +32,13 @@ class Change:
         assert self.holder.write(model.put_app(1, 2)).code == rpc.OK
         self.member.kill()
 
+    def check_message(self, message):
+        assert any(cause in message for cause in ("Input/output error", "No space left")), message
+
+    def assert_own_credentials_work(self):
+        own = ("--server", self.member.url, "--credentials", self.member.data / "member.credentials")
+        self.member.run("status", where=own)
+
     def repeat(self):
         self.member.run(*self.command)
 
@@ -58,8 +65,7 @@ class Init(Change):
             assert not succeeded and self.member.ids("apps") == IDS[:1]
             self.repeat()
         assert self.served_ids() == IDS[:1]
-        own = ("--server", self.member.url, "--credentials", self.member.data / "member.credentials")
-        self.member.run("status", where=own)
+        self.assert_own_credentials_work()
 
 
 class Add(Change):
@@ -67,6 +73,10 @@ class Add(Change):
         super().__init__(members)
         self.first, self.member = members.found(self.member), members.new()
         self.command = ("cluster", "add", *members.joining(self.member))
+
+    def check_message(self, message):
+        super().check_message(message)
+        assert ("half added" in message) == ("b" in self.first.roster())
 
     def check(self, succeeded):
         """It is not served, since a vote would make the next image an older copy of a member."""
@@ -98,8 +108,7 @@ class Recover(Change):
             self.repeat()
         assert self.served_ids() == IDS and self.member.status()["holder"] is None
         assert int(self.member.json("get", "epoch")[0]["epoch"]) in (1000, 2000)
-        own = ("--server", self.member.url, "--credentials", self.member.data / "member.credentials")
-        self.member.run("status", where=own)
+        self.assert_own_credentials_work()
 
 
 class Dissolve(Change):
@@ -126,6 +135,8 @@ def spoil(kind, folder, case):
         before = read_image(member.data) if member.data.exists() else None
         result, events = traced(member, *change.command, AT=str(number), FAULT=fault)
         assert result.returncode in ((0, 1, -9) if number else (0,)), result.stderr
+        if result.returncode == 1:
+            change.check_message(result.stderr.decode())
         drawn = list(images(before, events, effort(0, 0.1) if number else effort(0.1, 10)))
         for image, is_last in [(read_image(member.data), True), *drawn]:
             write_image(member.data, image)
@@ -136,9 +147,28 @@ def spoil(kind, folder, case):
 
 
 @pytest.mark.parametrize("kind", [Init, Add, Recover, Dissolve])
-def test_no_fault_or_power_cut_leaves_half_of_it(tmp_path, report, kind):
+def test_no_fault_or_power_cut_leaves_half_of_it(report, kind):
     ((operations, cuts),) = on_all_cores(functools.partial(spoil, kind), [("", 0)])
     cases = [(fault, number) for fault in FAULTS for number in range(1, operations + 1)]
     cases = effort(Random(1).sample(cases, 4), cases)
     cuts += sum(drawn for _, drawn in on_all_cores(functools.partial(spoil, kind), cases))
     report(f"cluster {kind.__name__.lower()}: {len(cases)} faults in {operations} operations, {cuts} power cuts")
+
+
+def kill_restore(folder, number):
+    with Members(folder, 1, RELEASE, journal="16K", options=("--reserve", "256K")) as members:
+        (member := members[0]).run("backup", folder / "backup")
+        member.put("app", app(1))
+        member.kill()
+        _, events = traced(member, "restore", folder / "backup", AT=str(number), FAULT="kill")
+        if member.roster():
+            assert number and members.serve(member).ids("apps") == IDS[:1]
+        else:
+            names = {path.name for path in member.data.iterdir()}
+            assert member.ids("apps") == [] and not names & {"log", "member.credentials"} and "log.replaced-1" in names
+    return sum(event.operation in COUNTED for event in events)
+
+
+def test_a_restore_that_is_killed_leaves_the_member_or_a_single_store():
+    (operations,) = on_all_cores(kill_restore, [0])
+    on_all_cores(kill_restore, range(operations, 0, -effort(4, 1)))

@@ -132,6 +132,8 @@ static enum bobbin_code show_stopped(struct job *job, struct store *store, const
     if (!job->options.json)
         printf("%s is stopped. Its log ends at term %" PRIu64 ", index %" PRIu64 ".\n", NAME_SHOWN(&own), end.term,
                end.index);
+    if (!end.has_records)
+        log_line(LOG_WARNING, "%s has not copied its leader's records, so it cannot be recovered", own.name);
     return BOBBIN_OK;
 }
 
