@@ -30,7 +30,7 @@ def running(program, *arguments, output):
 
 
 def leader_and_others(members):
-    leader = members.settle()
+    leader = members.leader()
     return leader, [member for member in members if member is not leader]
 
 
