@@ -48,6 +48,12 @@ static void weigh_entry(struct store *store, Store__Entry *entry, struct demand 
 enum bobbin_code member_weigh(struct store *store, Store__Frame *frame, size_t cramped_size_max,
                               struct bobbin_error *error)
 {
+    for (size_t i = 0; i < frame->n_entries;
+         i++) { /* A repeat needs no changes, which may have been too slow to send. */
+        const Store__Client *client = state_find_client(store->state, frame->entries[i]->client);
+        if (client != NULL && client->sequence == frame->entries[i]->sequence)
+            frame->entries[i]->n_changes = 0;
+    }
     struct demand demand = write_demand(store, frame->entries, frame->n_entries);
     if (store_fail_on(store, write_find_space(store, demand, error), error) != BOBBIN_OK)
         return error_code(error);

@@ -52,6 +52,7 @@ enum { SNAPSHOTS_MAX = 8 };
 struct snapshot_slot {
     struct store_snapshot *snapshot; /* NULL if it is vacant. */
     uint64_t number;
+    uint64_t client; /* Or 0. */
     int64_t used_ms;
 };
 

@@ -19,6 +19,7 @@ struct copier {
     _Atomic bool must_stop, has_ended;
     struct arena arena;
     struct bobbin_options source;
+    uint64_t member; /* Its id, so that broken attempts do not use up the leader's snapshots. */
     struct draft *draft;
     const Rpc__Snapshot *snapshot;
     uint64_t rows;
@@ -38,6 +39,7 @@ static enum bobbin_code take_page(void *context, const Rpc__Reply *page, struct 
 static enum bobbin_code fetch(struct copier *copier, struct bobbin *client, struct bobbin_error *error)
 {
     Rpc__Request request = {CALL(OPEN_SNAPSHOT, open_snapshot, EMPTY)};
+    MESSAGE_SET(&request, client, copier->member);
     struct exchange exchange = {.request = &request, .arena = &copier->arena};
     if (client_call(client, &exchange, error) != BOBBIN_OK)
         return error_code(error);
@@ -96,6 +98,7 @@ static enum bobbin_code begin(struct service *service, struct bobbin_error *erro
         .credentials = arena_printf(&copier->arena, "%s", PATH_IN(service->directory, STORE_MEMBER_FILE)),
         .deadline_ms = DEADLINE_MS,
     };
+    copier->member = member_of(service->store)->self->id;
     copier->thread = system_start_thread(run, copier);
     service->copying.copier = copier;
     replica_set_copying(service->replica, true);

@@ -49,13 +49,18 @@ static struct snapshot_slot *spare_slot(struct service *service)
 enum bobbin_code call_open_snapshot(struct call *call, struct bobbin_error *error)
 {
     struct service *service = call->service;
+    uint64_t client = call->role == RPC__ROLE__MEMBER ? call->request->client : 0;
+    for (size_t i = 0; i < SNAPSHOTS_MAX && client != 0; i++) {
+        if (service->snapshots[i].client == client)
+            vacate(&service->snapshots[i]);
+    }
     struct snapshot_slot *slot = spare_slot(service);
     if (slot == NULL)
         return error_set(error, BOBBIN_HELD, "%d snapshots are open, which is the limit. Try again in a minute",
                          SNAPSHOTS_MAX);
     struct snapshot_facts facts;
     *slot = (struct snapshot_slot){store_snapshot_open(service->store, SNAPSHOT_KEPT_MAX, &facts), system_random(),
-                                   service->lease.now_ms};
+                                   client, service->lease.now_ms};
     Rpc__Snapshot *snapshot = call->reply.snapshot = ARENA_NEW(call->arena, Rpc__Snapshot, RPC__SNAPSHOT__INIT);
     MESSAGE_SET(snapshot, number, slot->number);
     MESSAGE_SET(snapshot, rows, facts.rows);

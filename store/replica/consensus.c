@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { HELD_MAX = 256, HAND_OVER_MS = 1000, HAND_OVER_POLL_MS = 2 };
+enum { HELD_MAX = 256, AWAIT_MS = 5000, HAND_OVER_MS = 1000, HAND_OVER_POLL_MS = 2 };
 
 static struct outlook look(struct consensus *consensus)
 {
@@ -258,12 +258,15 @@ uint64_t consensus_submit(struct consensus *consensus, uint64_t term, Replica__E
     return index;
 }
 
+/* Followers can answer heartbeats and yet flush nothing. */
 bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index)
 {
+    int64_t deadline_ms = system_now_ms() + AWAIT_MS;
     pthread_mutex_lock(&consensus->mutex);
     consensus->awaited = index;
-    while (look(consensus).ready < index && leads_in(consensus, term) && !consensus->is_full)
-        pthread_cond_wait(&consensus->progress, &consensus->mutex);
+    while (look(consensus).ready < index && leads_in(consensus, term) && !consensus->is_full &&
+           system_wait_until(&consensus->progress, &consensus->mutex, deadline_ms))
+        continue;
     consensus->awaited = 0;
     bool is_ready = look(consensus).ready >= index && entries_term_at(&consensus->entries, index) == term;
     pthread_mutex_unlock(&consensus->mutex);

@@ -44,7 +44,8 @@ void consensus_mark(struct consensus *consensus, const Store__Marker *marker);
 
 /* Gives the new entry's index, or 0 unless this member leads in `term`. */
 uint64_t consensus_submit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data);
-/* Waits until that entry is ready. False if the lead is lost or the log is full first: it may yet be committed. */
+/* Waits until that entry is ready. False if the lead is lost, the log is full or some seconds pass: it may yet be
+ * committed. */
 bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index);
 /* To that member, or with 0 to any that is fit. It waits a moment, and says whether the lead has gone. */
 bool consensus_hand_over(struct consensus *consensus, uint64_t id);
