@@ -4,10 +4,9 @@
 #include "base/log.h"
 #include "records/message.h"
 
-enum {
-    SILENCE_MS = 1000,
-    STUCK_MS = 2000, /* A leader whose store has not followed the log for this long. */
-};
+#include <sys/param.h>
+
+enum { SILENCE_MS = 1000, STUCK_MS = 2000 };
 
 static const struct news *news_of(const struct consensus *consensus, uint64_t id)
 {
@@ -30,8 +29,6 @@ void gossip_hear(struct consensus *consensus, uint64_t id, const Replica__Health
 {
     struct news *news = (struct news *)news_of(consensus, id);
     news = news != NULL ? news : stalest_news(consensus);
-    if (id == consensus->self->id && (news->health == NULL || news->health->applied != health->applied))
-        consensus->kept_up_ms = consensus->now_ms;
     replica__health__free_unpacked(news->health, NULL);
     *news = (struct news){id, consensus->now_ms, heap_clone(health)};
 }
@@ -91,16 +88,24 @@ static void announce(struct consensus *consensus, Replica__Health health)
     consensus->announced_ms = consensus->now_ms;
 }
 
+/* A leader whose store has gone quiet may be busy, or its disk may hang. So it flushes its vote again, during which no
+ * heartbeat leaves. If that takes long, the others elect a new one. */
+static void try_disk(struct consensus *consensus)
+{
+    if (consensus->now_ms - MAX(consensus->news[0].heard_ms, consensus->tried_ms) < STUCK_MS)
+        return;
+    consensus->tried_ms = consensus->now_ms;
+    consensus->entries.vote_is_unflushed = true;
+}
+
 void gossip_tick(struct consensus *consensus)
 {
     Replica__Health own = gossip_health(consensus, consensus->self->id);
-    struct standing standing = engine_standing(consensus->engine);
     if (consensus->now_ms - consensus->announced_ms >= ENGINE_HEARTBEAT_MS)
         announce(consensus, own);
-    if (!standing.leads || own.applied >= standing.committed)
-        consensus->kept_up_ms = consensus->now_ms;
-    bool is_unfit =
-        own.condition != REPLICA__HEALTH__CONDITION__FIT || consensus->now_ms - consensus->kept_up_ms > STUCK_MS;
-    if (standing.leads && is_unfit)
+    if (!engine_standing(consensus->engine).leads || !gossip_has_heir(consensus))
+        return;
+    try_disk(consensus);
+    if (own.condition != REPLICA__HEALTH__CONDITION__FIT)
         gossip_hand_over(consensus, 0);
 }

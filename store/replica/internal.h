@@ -48,7 +48,7 @@ struct consensus {
     size_t held_count;
 
     struct news news[2 * CONSENSUS_MEMBERS_MAX];
-    int64_t now_ms, announced_ms, kept_up_ms;
+    int64_t now_ms, announced_ms, tried_ms;
 };
 
 /* consensus.c: call it after anything that the engine does. */

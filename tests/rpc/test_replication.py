@@ -62,7 +62,7 @@ def await_commits():
     time.sleep(0.6)
 
 
-def test_a_leader_whose_disk_hangs_hands_over(tmp_path):
+def test_a_leader_whose_disk_hangs_gives_way(tmp_path):
     with Members(tmp_path, program=RELEASE) as members:
         flag = hang_next_flush(members, slow := members[0], 600)
         members.leader().run("cluster", "lead", slow.name)
