@@ -6,7 +6,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(filter-out %/fuzz.c,$(w
 C_FILES = $(shell find include $(FOLDERS) tests examples -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci tools tests)
 
-.PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts
+.PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts lint-go
 
 test:
 	@$(INSTALL_PACKAGES) build cluster test java
@@ -30,7 +30,7 @@ cases:
 	@$(MAKE) --silent build/cases
 	@build/cases $(CASES)
 
-test-programs: all flavours build/shim.so build/churn $(VENV)/ready $(PYTHON_PROTOCOL) \
+test-programs: all flavours build/shim.so build/churn build/witness build/checker $(VENV)/ready $(PYTHON_PROTOCOL) \
                $(call hadoop_libraries,$(HADOOP_TESTED))
 	$(VENV)/bin/pytest -q $(PYTEST)
 
@@ -42,7 +42,8 @@ torture:
 $(OUT)/unit: $(call objects,$(UNIT_SOURCES) tools/times.c) $(CORE)
 	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
 
-$(OUT)/stress $(OUT)/holder $(OUT)/tenant $(OUT)/churn: $(OUT)/%: $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
+$(addprefix $(OUT)/,stress holder tenant churn witness): $(OUT)/%: \
+    $(call objects,tests/torture/%.c tests/support/samples.c) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
 # What `make RAFT=no` links.
@@ -70,17 +71,20 @@ $(VENV)/ready: tests/requirements.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
-$(PYTHON_PROTOCOL): rpc/protocol.proto scheduler/calls.proto $(wildcard records/*.proto)
+$(PYTHON_PROTOCOL): $(PROTOS)
 	@mkdir -p $(@D)
-	protoc --python_out=$(@D) records/*.proto scheduler/calls.proto
-	protoc --proto_path=rpc --python_out=$(@D) --pyi_out=$(@D) $<
+	protoc --python_out=$(@D) records/*.proto scheduler/calls.proto store/format.proto store/replica/replica.proto
+	protoc --proto_path=rpc --python_out=$(@D) --pyi_out=$(@D) rpc/protocol.proto
 
 build/shim.so: tests/torture/shim.c
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -shared -fPIC $< -o $@
 
+build/checker: $(wildcard tests/torture/checker/*)
+	cd tests/torture/checker && go build -buildvcs=false -o $(CURDIR)/$@
+
 lint:
 	@$(INSTALL_PACKAGES) build cluster test java lint
-	$(MAKE) lint-c lint-scripts lint-java
+	$(MAKE) lint-c lint-scripts lint-go lint-java
 
 lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -93,3 +97,6 @@ lint-scripts: $(VENV)/ready $(PYTHON_PROTOCOL)
 	$(VENV)/bin/ruff check --quiet examples tests
 	$(VENV)/bin/ruff format --quiet --diff examples tests
 	$(VENV)/bin/mypy examples
+
+lint-go:
+	cd tests/torture/checker && go vet . && ! gofmt -d . | grep .
