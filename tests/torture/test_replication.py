@@ -1,0 +1,124 @@
+"""Faults strike a cluster while clients use it. What they saw must be linearizable, and the members must end alike."""
+
+import contextlib
+import os
+import statistics
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import faults
+import model
+import pytest
+from effort import effort
+from ensemble import Ensemble
+from harness import ASAN, RELEASE
+from history import Witnesses, succeeded, verdict, with_claim_applied_twice, with_stale_read
+from network import isolated
+
+ROUNDS_AT_ONCE = 3  # A round mostly waits.
+FIRST_SEED = int(os.environ.get("SEED", 0))
+
+
+@contextlib.contextmanager
+def witnessed(cluster, seed):
+    """The list holds the history afterwards, once the members have been compared and the history has been checked."""
+    witnesses, history = Witnesses(cluster, seed), []
+    yield history
+    cluster.settle()
+    witnesses.await_progress()
+    history += witnesses.finish()
+    assert cluster.digest()
+    assert (found := verdict(history)) == "linearizable", found
+
+
+def choose_operation(cluster, random):
+    """The cluster swings between three members and five."""
+    size = len(cluster.members)
+    cluster.growing = size == 3 or (size == 4 and cluster.growing)
+    resize = faults.add if cluster.growing else faults.remove
+    return random.choice([resize, resize, resize, faults.replace, faults.hand_over, faults.compact])
+
+
+def strike(cluster, random):
+    """One fault or a few that overlap. Returns their names."""
+    mishaps, chosen = faults.MISHAPS + [faults.power_cut] * 5 * cluster.traced, []
+    if random.random() < 0.25:
+        cluster.settle()
+        chosen.append(choose_operation(cluster, random))
+    chosen += random.choices(mishaps, k=random.choice([1, 1, 2, 3]) - len(chosen))
+    struck, pauses = [], [random.choice([0, 0.02, 0.3, 0.9]) for _ in chosen[1:]] + [random.uniform(0.2, 1.4)]
+    with contextlib.ExitStack() as undoing:
+        for fault, pause in zip(chosen, pauses, strict=True):
+            if cluster.targets():
+                victims = undoing.enter_context(contextlib.contextmanager(fault)(cluster, Random(random.random())))
+                cluster.note(f"{fault.__name__}: {' '.join(member.name for member in victims)}")
+                struck.append(fault.__name__)
+                time.sleep(pause)
+        cluster.note("healing")
+    cluster.leader()
+    time.sleep(random.choice([0, 0.1, 0.3]))
+    return struck
+
+
+def run_round(folder, seed, least):
+    random, counts = Random(seed), Counter()
+    program, traced = [(RELEASE, True), (ASAN, False), (RELEASE, False)][seed % 3]
+    size, journal = random.choice([3, 3, 3, 5]), random.choice(["16K", "16K", "256K"])
+    with Ensemble(folder, size, program, journal, traced) as cluster:
+        cluster.leader().connect().write(*(model.put_app(1, number, random.randbytes(9000)) for number in range(250)))
+        with witnessed(cluster, seed) as history:
+            while counts.total() < least:
+                counts.update(strike(cluster, random))
+        terms = cluster.term()
+    for call, share in {"write": 3, "load": 5, "claim": 0.5, "renew": 0.3}.items():
+        assert len(succeeded(history, call)) >= share * least, f"too few of {call} succeeded to prove anything"
+    return counts, Counter(op["outcome"] for op in history) + Counter(terms=terms)
+
+
+def listed(counts):
+    return ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.most_common())
+
+
+def test_every_history_is_linearizable_and_the_members_end_alike(tmp_path, report):
+    rounds, least = effort((3, 8), (42, 24))
+    with ThreadPoolExecutor(ROUNDS_AT_ONCE) as pool:
+        seeds = range(FIRST_SEED, FIRST_SEED + rounds)
+        started = [pool.submit(isolated, run_round, tmp_path / f"seed-{seed}", seed, least) for seed in seeds]
+    assert not (failures := [str(each.exception()) for each in started if each.exception()]), "\n".join(failures)
+    struck, seen = (sum(counts, Counter()) for counts in zip(*(each.result() for each in started), strict=True))
+    report(f"clusters: {struck.total()} faults in {rounds} rounds: {listed(struck)}\n  operations: {listed(seen)}")
+
+
+def record_a_failover(folder):
+    with Ensemble(folder, 3, RELEASE, "256K") as cluster, witnessed(cluster, 0) as history:
+        with cluster.network.isolating(cluster.leader().number):
+            time.sleep(2.5)
+    return history
+
+
+def test_the_checker_catches_a_stale_read_and_a_claim_applied_twice(tmp_path):
+    history = isolated(record_a_failover, tmp_path)
+    stale, read = with_stale_read(history)
+    assert f"not linearizable: no order explains {{Call:get Start:{read['start']} " in verdict(stale)
+    assert "not linearizable" in verdict(with_claim_applied_twice(history))
+
+
+def time_failovers(folder, fault):
+    """From each death of the leader to the answer to the next write of a patient client, in seconds."""
+    deaths = []
+    with Ensemble(folder, 3, RELEASE, "256K") as cluster, witnessed(cluster, 0) as history:
+        for _ in range(effort(1, 10)):
+            leader = cluster.settle()
+            with cluster.pausing(leader) if fault == "silence" else cluster.killing(leader):
+                deaths.append(time.monotonic_ns())
+                time.sleep(2.5)
+    writes = [op for op in history if op["witness"] == 0 and op["call"] == "write"]
+    return [(next(op["end"] for op in writes if op["start"] > death) - death) / 1e9 for death in deaths]
+
+
+@pytest.mark.parametrize("fault", effort([], ["kill", "silence"]))
+def test_writes_resume_after_the_leaders_death(tmp_path, report, fault):
+    seconds = isolated(time_failovers, tmp_path, fault)
+    report(f"writes resume after {fault}: median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s")
