@@ -32,6 +32,7 @@ final class App {
     final ApplicationId id;
     final Framework framework;
     final String user;
+    final String queue;
     final Resource resource;
     final CallerContext caller;
     final long submitTime;
@@ -40,7 +41,6 @@ final class App {
     final long finishTime;
     final boolean fails;
     private final String name;
-    private final String queue;
     private final Set<String> tags;
 
     App(int number) {

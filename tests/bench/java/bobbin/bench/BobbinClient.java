@@ -12,7 +12,7 @@ import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet;
 import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet.Field;
 
-/** Just enough of rpc/protocol.proto for what the Hadoop class cannot do: write in bulk, and read one record. */
+/** Just enough of rpc/protocol.proto for what the Hadoop class cannot do: write in bulk, read a record or the term. */
 final class BobbinClient implements Closeable {
     private static final long CLIENT_GREETING = 0x0053_5000_0030_0000L;
     private static final long SERVER_GREETING = 0x0053_5000_0031_0000L;
@@ -23,12 +23,14 @@ final class BobbinClient implements Closeable {
     private static final int BATCH_CHANGES = 10_000;
 
     // Field numbers, a line for each message.
-    private static final int VERSION = 1, SECRET = 2, CLIENT = 3, SEQUENCE = 4, ENROL = 10, WRITE = 14, GET = 15;
-    private static final int REPLY_CODE = 1, REPLY_MESSAGE = 2, REPLY_CLIENT = 3, REPLY_RECORDS = 8;
+    private static final int VERSION = 1, SECRET = 2, CLIENT = 3, SEQUENCE = 4, ENROL = 10, WRITE = 14, GET = 15,
+        MEMBERS = 50;
+    private static final int REPLY_CODE = 1, REPLY_MESSAGE = 2, REPLY_CLIENT = 3, REPLY_RECORDS = 8, REPLY_MEMBERS = 51;
     private static final int WRITE_CHANGES = 1;
     private static final int CHANGE_ACTION = 1, CHANGE_ID = 2, CHANGE_VALUE = 4;
     private static final int GET_ID = 1;
     private static final int RECORD_VALUE = 4;
+    private static final int MEMBERS_TERM = 2;
 
     private static final int PUT = 1, REMOVE = 2;
 
@@ -44,7 +46,7 @@ final class BobbinClient implements Closeable {
 
     BobbinClient(int port, String secret) throws IOException {
         this.secret = secret;
-        socket = new Socket(Server.HOST, port);
+        socket = new Socket(Daemon.HOST, port);
         socket.setTcpNoDelay(true);
         socket.setSoTimeout(TIMEOUT_MS);
         in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
@@ -57,6 +59,11 @@ final class BobbinClient implements Closeable {
     byte[] get(String id) throws IOException {
         UnknownFieldSet reply = call(message().addField(GET, nested(message().addField(GET_ID, text(id)))));
         return bytesOf(UnknownFieldSet.parseFrom(bytesOf(reply, REPLY_RECORDS)), RECORD_VALUE).toByteArray();
+    }
+
+    long term() throws IOException {
+        UnknownFieldSet reply = call(message().addField(MEMBERS, nested(message())));
+        return numberOf(UnknownFieldSet.parseFrom(bytesOf(reply, REPLY_MEMBERS)), MEMBERS_TERM);
     }
 
     /** Puts and removes are gathered into batches; closing sends the last. */
@@ -90,7 +97,7 @@ final class BobbinClient implements Closeable {
 
     private void sendBatch() throws IOException {
         if (client == 0) {
-            client = call(message().addField(ENROL, nested(message()))).getField(REPLY_CLIENT).getVarintList().get(0);
+            client = numberOf(call(message().addField(ENROL, nested(message()))), REPLY_CLIENT);
         }
         Field write = nested(message().addField(WRITE_CHANGES, batch.build()));
         batch = Field.newBuilder();
@@ -137,6 +144,10 @@ final class BobbinClient implements Closeable {
 
     private static Field nested(UnknownFieldSet.Builder message) {
         return bytes(message.build().toByteString());
+    }
+
+    private static long numberOf(UnknownFieldSet message, int field) {
+        return message.getField(field).getVarintList().get(0);
     }
 
     private static ByteString bytesOf(UnknownFieldSet message, int field) {

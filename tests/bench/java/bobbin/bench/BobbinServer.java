@@ -6,17 +6,19 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /** {@code bobbin serve} with its default settings, unless it is given options. */
 final class BobbinServer extends Server {
     static final Path COMMAND = Settings.BUILD.resolve("bobbin");
+    static final String URL_SETTING = "yarn.resourcemanager.bobbin.url";
     private static final long POLL_MS = 1;
 
-    private final String url = "tcp://" + HOST + ":" + port;
-    private final Path credentials = home.resolve("credentials");
+    final Path credentials = home.resolve("credentials");
+    private final String url = "tcp://" + Daemon.HOST + ":" + port;
     private final String secret;
     private final Object[] options;
 
@@ -30,14 +32,13 @@ final class BobbinServer extends Server {
 
     @Override
     protected Object[] command() {
-        return Stream.concat(Stream.of(COMMAND, "serve", "--data", data, "--listen", url), Stream.of(options))
-            .toArray();
+        return new Object[] {COMMAND, "serve", "--data", data, "--listen", url, options};
     }
 
     @Override
     protected void configure(Configuration conf) {
         conf.set(YarnConfiguration.RM_STORE, BobbinRMStateStore.class.getName());
-        conf.set("yarn.resourcemanager.bobbin.url", url);
+        conf.set(URL_SETTING, url);
         conf.set("yarn.resourcemanager.bobbin.credentials", credentials.toString());
     }
 
@@ -73,8 +74,17 @@ final class BobbinServer extends Server {
     }
 
     static JsonNode status(Path data) throws IOException {
-        return new ObjectMapper().readTree(Child.run(COMMAND, "status", "--data", data, "--json").lines()
-            .filter(line -> line.startsWith("{")).findFirst().orElseThrow());
+        return json("status", "--data", data).get(0);
+    }
+
+    static List<JsonNode> json(Object... arguments) throws IOException {
+        List<JsonNode> objects = new ArrayList<>();
+        for (String line : Child.run(COMMAND, arguments, "--json").split("\n")) {
+            if (line.startsWith("{")) {
+                objects.add(new ObjectMapper().readTree(line));
+            }
+        }
+        return objects;
     }
 
     static void compact(Path data) throws IOException {

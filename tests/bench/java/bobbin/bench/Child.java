@@ -1,9 +1,12 @@
 package bobbin.bench;
 
+import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Starts other programs. */
@@ -30,7 +33,21 @@ final class Child {
         return Path.of(System.getProperty("java.home"), "bin", name);
     }
 
+    /** The option that gives another JVM this one's value of a property. */
+    static String inherited(String property) {
+        return "-D" + property + "=" + System.getProperty(property);
+    }
+
+    /** A part of this JVM's. */
+    static String classPath(Predicate<String> wanted) {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator)).filter(wanted)
+            .collect(Collectors.joining(File.pathSeparator));
+    }
+
+    /** An array among the words stands for its items. */
     private static ProcessBuilder builder(Object... command) {
-        return new ProcessBuilder(Stream.of(command).map(String::valueOf).toList());
+        return new ProcessBuilder(Stream.of(command)
+            .flatMap(word -> word instanceof Object[] items ? Stream.of(items) : Stream.of(word))
+            .map(String::valueOf).toList());
     }
 }

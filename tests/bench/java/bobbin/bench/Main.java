@@ -1,5 +1,6 @@
 package bobbin.bench;
 
+import static bobbin.bench.Row.NO_TARGET;
 import static bobbin.bench.Unit.APPS_A_SECOND;
 import static bobbin.bench.Unit.CONTAINERS_A_SECOND;
 import static bobbin.bench.Unit.HEARTBEATS_A_SECOND;
@@ -8,13 +9,19 @@ import static bobbin.bench.Unit.MICROSECONDS;
 import static bobbin.bench.Unit.MILLISECONDS;
 import static bobbin.bench.Unit.NANOSECONDS;
 
+import bobbin.bench.Failover.Spans;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Runs the rows that the arguments name, or all of them. docs/benchmarks.md gives the method. */
 public final class Main {
     private static final String ZK_STORE = "ZKRMStateStore";
     private static final String LEVELDB_STORE = "LeveldbRMStateStore (never flushes)";
-    private static final WriteLatency LATENCY = new WriteLatency();
+    private static final String ENSEMBLE = "ZKRMStateStore on three ZooKeeper nodes";
+    private static final String STOCK_PAIR = "a stock ResourceManager pair on three ZooKeeper nodes";
+    private static final WriteLatency LATENCY = new WriteLatency(BobbinServer::new, ZooKeeperServer::new);
+    private static final WriteLatency REPLICATED = new WriteLatency(BobbinMembers::new, ZooKeeperEnsemble::new);
+    private static final Failover FAILOVER = new Failover();
 
     private static final List<Row> ROWS = List.of(
         new Row("write-latency", ZK_STORE, MICROSECONDS, 3, bench -> LATENCY.percentile(bench, 50)),
@@ -35,6 +42,14 @@ public final class Main {
         new Row("preempt", "ProportionalCapacityPreemptionPolicy", MILLISECONDS, 20, Preemption::measure),
         new Row("admit", "InMemoryPlan", MICROSECONDS, 50, Admission::againstHadoop),
         new Row("import-zk", ZK_STORE, MILLISECONDS, 3, Import::measure),
+        new Row("replicated-latency", ENSEMBLE, MICROSECONDS, 2, bench -> REPLICATED.percentile(bench, 50)),
+        new Row("replicated-apps", ENSEMBLE, APPS_A_SECOND, 10, Throughput::againstEnsemble),
+        new Row("resume", "the limit", MILLISECONDS, 1, Resumption::worst),
+        new Row("failover", STOCK_PAIR, MILLISECONDS, 3, bench -> FAILOVER.span(bench, Spans::recovery)),
+        new Row("failover-load", STOCK_PAIR, MILLISECONDS, NO_TARGET, bench -> FAILOVER.span(bench, Spans::load)),
+        new Row("failover-detection", STOCK_PAIR, MILLISECONDS, NO_TARGET,
+            bench -> FAILOVER.span(bench, Spans::detection)),
+        new Row("failover-total", STOCK_PAIR, MILLISECONDS, NO_TARGET, bench -> FAILOVER.span(bench, Spans::total)),
         new Row("place-queues", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byQueues),
         new Row("place-stuck", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byStuckQueues),
         new Row("place-apps", "bobbin with a hundredth of the apps", NANOSECONDS, 0.25, Placement::byApps),
@@ -46,7 +61,7 @@ public final class Main {
     }
 
     public static void main(String[] names) {
-        List<Row> rows = names.length == 0 ? ROWS : List.of(names).stream().map(Main::rowNamed).toList();
+        List<Row> rows = names.length == 0 ? ROWS : Stream.of(names).flatMap(Main::rowsFor).toList();
         try {
             run(rows);
         } catch (Exception e) {
@@ -69,12 +84,12 @@ public final class Main {
         report.print();
     }
 
-    private static Row rowNamed(String name) {
+    private static Stream<Row> rowsFor(String name) {
         List<String> names = ROWS.stream().map(Row::name).toList();
         if (!names.contains(name)) {
             System.err.println("There is no row " + name + ". Choose from " + String.join(", ", names));
             System.exit(2);
         }
-        return ROWS.get(names.indexOf(name));
+        return ROWS.stream().filter(row -> row.runsFor(name));
     }
 }

@@ -6,6 +6,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.thirdparty.com.google.common.util.concurrent.SettableFuture;
 import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.event.EventHandler;
@@ -13,6 +14,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.RMFatalEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStoreFactory;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
 
 /** Plays the ResourceManager: activates the configured store class as Hadoop does, and receives its events. */
 final class Manager implements Closeable {
@@ -29,6 +31,13 @@ final class Manager implements Closeable {
         store.start();
         store.checkVersion();
         store.getAndIncrementEpoch();
+    }
+
+    /** Blocks until it is stored, and causes no event. */
+    void update(ApplicationStateData app) throws Exception {
+        SettableFuture<Object> result = SettableFuture.create();
+        store.updateApplicationStateSynchronously(app, false, result);
+        result.get(0, TimeUnit.SECONDS);
     }
 
     Event<?> nextEvent() throws IOException, InterruptedException {

@@ -2,6 +2,7 @@ package bobbin.bench;
 
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore.RMState;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
 
@@ -29,6 +30,10 @@ record Population(int first, int step, int apps, int liveEvery, int tokensEach) 
 
     int liveApps() {
         return (int) IntStream.range(0, apps).map(this::number).filter(this::isLive).count();
+    }
+
+    Stream<App> stream() {
+        return IntStream.range(0, apps).map(this::number).mapToObj(App::new);
     }
 
     Entry newestApp() {

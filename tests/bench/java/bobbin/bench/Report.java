@@ -15,7 +15,7 @@ import java.util.Objects;
 
 /** The results so far, as a table and as JSON. */
 final class Report {
-    private static final String LINE = "%-14s %10s %10s %-12s %8s %7s %-7s %s%n";
+    private static final String LINE = "%-18s %10s %10s %-12s %8s %7s %-7s %s%n";
     private static final MathContext DIGITS = new MathContext(4);
     private static final ObjectMapper JSON = new ObjectMapper();
 

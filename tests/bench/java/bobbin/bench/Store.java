@@ -32,6 +32,10 @@ abstract class Store implements Closeable {
     /** Sets what an operator would put in yarn-site.xml. */
     protected abstract void configure(Configuration conf);
 
+    /** Fails if a cluster has held an election since it started. */
+    void expectUndisturbed() throws IOException {
+    }
+
     final Manager open() throws Exception {
         Configuration conf = new YarnConfiguration();
         configure(conf);

@@ -1,6 +1,7 @@
 package bobbin.bench;
 
 import java.util.List;
+import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore;
@@ -35,16 +36,31 @@ final class Traffic {
         eventsSeen = new int[apps];
     }
 
-    /** A removal has no event, so one more write follows the last. Its event shows that all before it are done. */
     void run() throws Exception {
+        run(() -> { });
+    }
+
+    /** A removal has no event, so one more write follows the last. Its event shows that all before it are done. */
+    void run(Bench.Work halfway) throws Exception {
         for (int i = 0; i < APPS_AT_ONCE; i++) {
             submitNext();
         }
-        for (int i = 0; i < lives.size() * EVENTS.size(); i++) {
-            handle(manager.nextEvent());
-        }
+        int events = lives.size() * EVENTS.size();
+        handleEvents(events / 2);
+        halfway.run();
+        handleEvents(events - events / 2);
         store.updateApplicationState(closing.finished);
         Bench.expect("closing event", closing.app.id, appOf(manager.nextEvent()));
+    }
+
+    void expectAllRemoved() throws Exception {
+        Bench.expect("apps left", Set.of(closing.app.id), store.loadState().getApplicationState().keySet());
+    }
+
+    private void handleEvents(int count) throws Exception {
+        for (int i = 0; i < count; i++) {
+            handle(manager.nextEvent());
+        }
     }
 
     private void submitNext() {

@@ -2,8 +2,6 @@ package bobbin.bench;
 
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import org.apache.hadoop.thirdparty.com.google.common.util.concurrent.SettableFuture;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
@@ -12,11 +10,18 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
 final class WriteLatency {
     private static final int APPS = Settings.scaled(4000);
 
+    private final Store.Kind<?> ours;
+    private final Store.Kind<?> theirs;
     private Duel<double[]> duel;
+
+    WriteLatency(Store.Kind<?> ours, Store.Kind<?> theirs) {
+        this.ours = ours;
+        this.theirs = theirs;
+    }
 
     Figures percentile(Bench bench, int percent) throws Exception {
         if (duel == null) {
-            duel = Duel.run(side(bench, BobbinServer::new), side(bench, ZooKeeperServer::new));
+            duel = Duel.run(side(bench, ours), side(bench, theirs));
         }
         return duel.medians(times -> Duel.percentile(times, percent));
     }
@@ -27,12 +32,14 @@ final class WriteLatency {
 
     private static final class Updater {
         private final Bench bench;
+        private final Store store;
         private final Manager manager;
         private long round;
 
         Updater(Bench bench, Store.Kind<?> kind) throws Exception {
             this.bench = bench;
-            manager = bench.closeLater(bench.newStore(kind).open());
+            store = bench.newStore(kind);
+            manager = bench.closeLater(store.open());
             for (Life life : Life.range(1, APPS)) {
                 manager.store.storeNewApplication(life.rmApp);
                 Bench.expect("event", RMAppEventType.APP_NEW_SAVED, manager.nextEvent().getType());
@@ -50,14 +57,12 @@ final class WriteLatency {
                 times[i] = timeUpdate(lives.get(i).launched);
             }
             expectStored(lives);
+            store.expectUndisturbed();
             return times;
         }
 
         private double timeUpdate(ApplicationStateData app) throws Exception {
-            SettableFuture<Object> result = SettableFuture.create();
-            double seconds = Bench.seconds(() -> manager.store.updateApplicationStateSynchronously(app, false, result));
-            result.get(0, TimeUnit.SECONDS);
-            return seconds;
+            return Bench.seconds(() -> manager.update(app));
         }
 
         private void expectStored(List<Life> lives) throws Exception {

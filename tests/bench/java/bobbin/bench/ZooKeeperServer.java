@@ -1,16 +1,16 @@
 package bobbin.bench;
 
-import java.io.File;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CommonConfigurationKeys;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
@@ -20,8 +20,9 @@ import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.server.ZooKeeperServerMain;
+import org.apache.zookeeper.server.quorum.QuorumPeerMain;
 
-/** A standalone ZooKeeper, of the release that Hadoop ships, which flushes before it replies. */
+/** A ZooKeeper server, of the release that Hadoop ships, which flushes before it replies. */
 final class ZooKeeperServer extends Server {
     private static final String PARENT = YarnConfiguration.DEFAULT_ZK_RM_STATE_STORE_PARENT_PATH;
     private static final String ROOT = PARENT + "/ZKRMStateRoot/";
@@ -34,13 +35,21 @@ final class ZooKeeperServer extends Server {
     private static final long POLL_MS = 10;
     private static final long SHRINK_WAIT_MS = 1000;
 
-    private final String address = HOST + ":" + port;
+    private final String address = Daemon.HOST + ":" + port;
     private final Path settings = home.resolve("zoo.cfg");
+    private final Class<?> main;
 
     ZooKeeperServer(Path home) throws IOException {
+        this(home, List.of());
+    }
+
+    /** It is standalone unless there are settings for a quorum. */
+    ZooKeeperServer(Path home, List<String> quorum) throws IOException {
         super(home, POLL_MS);
-        Files.write(settings, List.of("dataDir=" + data, "clientPortAddress=" + HOST, "clientPort=" + port,
+        main = quorum.isEmpty() ? ZooKeeperServerMain.class : QuorumPeerMain.class;
+        Files.write(settings, List.of("dataDir=" + data, "clientPortAddress=" + Daemon.HOST, "clientPort=" + port,
             "maxSessionTimeout=" + SESSION_MS, "admin.enableServer=false"));
+        Files.write(settings, quorum, StandardOpenOption.APPEND);
     }
 
     String url() {
@@ -51,8 +60,9 @@ final class ZooKeeperServer extends Server {
     @Override
     protected Object[] command() {
         return new Object[] {Child.javaTool("java"), "-XX:+UseG1GC", "-XX:InitialHeapSize=2g", "-Xmx4g",
-            inherited("jute.maxbuffer"), inherited("jdk.net.hosts.file"), inherited("log4j.configuration"),
-            "-Dzookeeper.digest.enabled=false", "-cp", ownLibraries(), ZooKeeperServerMain.class.getName(), settings};
+            Child.inherited("jute.maxbuffer"), Child.inherited("jdk.net.hosts.file"),
+            Child.inherited("log4j.configuration"), "-Dzookeeper.digest.enabled=false", "-cp", ownLibraries(),
+            main.getName(), settings};
     }
 
     @Override
@@ -62,15 +72,13 @@ final class ZooKeeperServer extends Server {
         conf.setInt(CommonConfigurationKeys.ZK_TIMEOUT_MS, SESSION_MS);
     }
 
-    /** Asks without ZooKeeper's client, which sleeps for up to a second between tries. */
     @Override
     protected boolean answers() throws IOException {
-        try (Socket socket = new Socket(HOST, port)) {
-            socket.setSoTimeout(SESSION_MS);
-            socket.getOutputStream().write("srvr".getBytes(StandardCharsets.US_ASCII));
-            byte[] answer = socket.getInputStream().readNBytes(SERVING.length()); // It may never close its end.
-            return SERVING.equals(new String(answer, StandardCharsets.US_ASCII));
-        }
+        return statusLine("").startsWith(SERVING);
+    }
+
+    boolean leads() throws IOException {
+        return "Mode: leader".equals(statusLine("Mode"));
     }
 
     /** Closing a session takes a tenth of a second, so the caller does not wait for it. */
@@ -115,7 +123,7 @@ final class ZooKeeperServer extends Server {
     long privateBytes() throws Exception {
         for (String command : List.of("VM.set_flag MinHeapFreeRatio 0", "VM.set_flag MaxHeapFreeRatio 0", "GC.run",
                 "System.trim_native_heap")) {
-            Child.run(Child.javaTool("jcmd"), pid(), command);
+            Child.run(Child.javaTool("jcmd"), daemon.pid(), command);
         }
         long before;
         long now = super.privateBytes();
@@ -125,6 +133,22 @@ final class ZooKeeperServer extends Server {
             now = super.privateBytes();
         } while (now < before);
         return before;
+    }
+
+    /** Asks without ZooKeeper's client, which sleeps for up to a second between tries. */
+    private String statusLine(String prefix) throws IOException {
+        try (Socket socket = new Socket(Daemon.HOST, port)) {
+            socket.setSoTimeout(SESSION_MS);
+            socket.getOutputStream().write("srvr".getBytes(StandardCharsets.US_ASCII));
+            BufferedReader answer = new BufferedReader(
+                new InputStreamReader(socket.getInputStream(), StandardCharsets.US_ASCII));
+            for (String line = answer.readLine(); line != null; line = answer.readLine()) {
+                if (line.startsWith(prefix)) {
+                    return line; // It may never close its end.
+                }
+            }
+            return "";
+        }
     }
 
     private ZooKeeper connect() throws IOException {
@@ -143,14 +167,9 @@ final class ZooKeeperServer extends Server {
         return Op.create(ROOT + entry.path(TOKENS), entry.value(), ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
     }
 
-    private static String inherited(String property) {
-        return "-D" + property + "=" + System.getProperty(property);
-    }
-
     /** Opening the rest of Hadoop's jars would slow its start. */
     private static String ownLibraries() {
-        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-            .filter(jar -> jar.matches(".*/(zookeeper|slf4j|reload4j|metrics-core|snappy-java|commons-io)-[^/]*"))
-            .collect(Collectors.joining(File.pathSeparator));
+        return Child.classPath(
+            jar -> jar.matches(".*/(zookeeper|slf4j|reload4j|metrics-core|snappy-java|commons-io)-[^/]*"));
     }
 }

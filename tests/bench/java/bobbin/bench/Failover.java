@@ -1,0 +1,135 @@
+package bobbin.bench;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.CommonConfigurationKeys;
+import org.apache.hadoop.ha.HAServiceProtocol.HAServiceState;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.server.api.records.MasterKey;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.AMRMTokenSecretManagerState;
+import org.apache.hadoop.yarn.util.Records;
+
+/** A standby ResourceManager takes over from one that was killed. One duel serves a row for each span of that time. */
+final class Failover {
+    /** In seconds. Detection ends when the standby wins the election; the load is a part of the recovery after it. */
+    record Spans(double detection, double recovery, double load) {
+        double total() {
+            return detection + recovery;
+        }
+    }
+
+    /** The settings that choose an elector, and what it logs first on winning. */
+    private record Election(Map<String, String> settings, String victory) {
+    }
+
+    private static final Population APPS = Population.usual(Settings.scaled(10_000));
+    /** The shortest session that ZooKeeper grants by default. */
+    private static final int TIMEOUT_S = 4;
+    private static final Election BY_LEASE = new Election(Map.of(YarnConfiguration.AUTO_FAILOVER_ENABLED, "false",
+        "yarn.resourcemanager.bobbin.election.enabled", "true"), "Elected, as");
+    private static final Election BY_SESSION = new Election(
+        Map.of(CommonConfigurationKeys.ZK_TIMEOUT_MS, TIMEOUT_S + "000"), "Checking for any old active");
+    private static final List<String> IDS = List.of("rm1", "rm2");
+
+    private Duel<Spans> duel;
+
+    Figures span(Bench bench, ToDoubleFunction<Spans> span) throws Exception {
+        if (duel == null) {
+            duel = Duel.run(side(bench, home -> new BobbinMembers(home, "--lease", TIMEOUT_S), BY_LEASE),
+                side(bench, ZooKeeperEnsemble::new, BY_SESSION));
+        }
+        return duel.medians(span);
+    }
+
+    /** The first ResourceManager's own recovery warms the servers. A standby is always cold, as a real one is. */
+    private static Side<Spans> side(Bench bench, Store.Kind<?> kind, Election election) {
+        return Side.<Spans>of(() -> new Pair(bench, kind, election)::round).repeated(0, 3);
+    }
+
+    /** Recovery signs a token for each live app with it. */
+    private static void storeMasterKey(Store store) throws Exception {
+        MasterKey key = Records.newRecord(MasterKey.class);
+        key.setKeyId(1);
+        key.setBytes(ByteBuffer.wrap(new Dice("master key", 1).bytes(Long.BYTES)));
+        AMRMTokenSecretManagerState keys = AMRMTokenSecretManagerState.newInstance(key, null);
+        try (Manager manager = store.open()) {
+            manager.store.storeOrUpdateAMRMTokenSecretManager(keys, false);
+        }
+    }
+
+    private static Configuration site(Store store, Election election) throws IOException {
+        Configuration site = new Configuration(false);
+        store.configure(site);
+        election.settings.forEach(site::set);
+        site.setBoolean(YarnConfiguration.RECOVERY_ENABLED, true);
+        site.setInt(YarnConfiguration.RM_MAX_COMPLETED_APPLICATIONS, APPS.apps());
+        site.setBoolean(YarnConfiguration.RM_HA_ENABLED, true);
+        site.set(YarnConfiguration.RM_CLUSTER_ID, "bench");
+        site.set(YarnConfiguration.RM_HA_IDS, String.join(",", IDS));
+        for (String id : IDS) {
+            for (String key : YarnConfiguration.getServiceAddressConfKeys(site)) {
+                site.set(key + "." + id, Daemon.freeAddress());
+            }
+        }
+        return site;
+    }
+
+    private static double seconds(Instant from, Instant to) {
+        return Duration.between(from, to).toNanos() / 1e9;
+    }
+
+    private static final class Pair {
+        private final Bench bench;
+        private final Store store;
+        private final Election election;
+        private ManagerProcess active;
+        private ManagerProcess standby;
+        private int jobs;
+
+        Pair(Bench bench, Store.Kind<?> kind, Election election) throws Exception {
+            this.bench = bench;
+            this.election = election;
+            store = bench.newStore(kind, APPS);
+            storeMasterKey(store);
+            Configuration site = site(store, election);
+            active = bench.closeLater(new ManagerProcess(bench.newDirectory("manager"), IDS.get(0), site, APPS));
+            standby = bench.closeLater(new ManagerProcess(bench.newDirectory("manager"), IDS.get(1), site, APPS));
+            active.startAs(HAServiceState.ACTIVE);
+            active.submit(nextJob());
+        }
+
+        Spans round() throws Exception {
+            standby.startAs(HAServiceState.STANDBY);
+            ApplicationSubmissionContext job = nextJob();
+            bench.settle();
+            Instant killed = Instant.now();
+            active.close();
+            standby.submit(job);
+            Instant accepted = Instant.now();
+            standby.expectApps(APPS.apps() + jobs, APPS.liveApps() + jobs);
+            store.expectUndisturbed();
+            swap();
+            Instant elected = active.logged(election.victory);
+            return new Spans(seconds(killed, elected), seconds(elected, accepted),
+                seconds(active.logged("Recovery started"), active.logged("recovering RMDelegationToken")));
+        }
+
+        private void swap() {
+            ManagerProcess dead = active;
+            active = standby;
+            standby = dead;
+        }
+
+        private ApplicationSubmissionContext nextJob() {
+            App app = new App(++jobs);
+            return app.submission(new Launch(app).asSubmitted());
+        }
+    }
+}
