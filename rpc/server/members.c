@@ -71,6 +71,7 @@ static Rpc__Member *describe_member(const struct sighting *sighting, struct aren
     MESSAGE_SET(member, condition, (Rpc__Member__Condition)sighting->health->condition);
     MESSAGE_SET(member, applied, sighting->health->applied);
     MESSAGE_SET(member, compared, sighting->health->compared);
+    MESSAGE_SET(member, is_comparing, sighting->health->is_comparing);
     MESSAGE_SET_IF_GIVEN(member, digest, sighting->health->digest);
     return member;
 }

@@ -45,9 +45,12 @@ Replica__Health gossip_health(const struct consensus *consensus, uint64_t id)
     return health;
 }
 
+/* Handing over to one that has just stopped would hold writes up for nothing. */
 static bool is_heir(const struct consensus *consensus, const Store__Member *member)
 {
-    return member->voter && member->id != consensus->self->id &&
+    const struct news *news = news_of(consensus, member->id);
+    return member->voter && member->id != consensus->self->id && news != NULL &&
+           consensus->now_ms - news->heard_ms < 3 * ENGINE_HEARTBEAT_MS &&
            gossip_health(consensus, member->id).condition == REPLICA__HEALTH__CONDITION__FIT;
 }
 

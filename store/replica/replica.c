@@ -53,6 +53,7 @@ static void report(struct replica *replica)
 {
     replica->health.condition = condition(replica);
     replica->health.applied = applied_index(replica);
+    replica->health.is_comparing = replica->digest != NULL;
     consensus_report(replica->consensus, &replica->health);
     if (member_is_committed(replica->store)) {
         consensus_mark(replica->consensus, member_of(replica->store)->marker);

@@ -26,6 +26,13 @@ static bytes digest_of(const struct comparison *comparison, const Rpc__Member *m
     return has_answered(comparison, member) ? member->digest : (bytes){0};
 }
 
+/* One that has restarted or made a copy since may have passed the point. */
+static bool will_answer(const struct comparison *comparison, const Rpc__Member *member)
+{
+    return member->condition == RPC__MEMBER__CONDITION__FIT &&
+           (member->applied < comparison->index || member->is_comparing);
+}
+
 /* A member keeps only its latest digest, so someone else's later comparison takes the place of ours. */
 static bool is_pending(struct comparison *comparison)
 {
@@ -35,7 +42,7 @@ static bool is_pending(struct comparison *comparison)
         comparison->index = MAX(comparison->index, members->members[i]->compared);
     for (size_t i = 0; i < members->n_members; i++) {
         const Rpc__Member *member = members->members[i];
-        pending |= !has_answered(comparison, member) && member->condition == RPC__MEMBER__CONDITION__FIT;
+        pending |= !has_answered(comparison, member) && will_answer(comparison, member);
     }
     return pending;
 }
@@ -73,7 +80,7 @@ static const char *judge(struct comparison *comparison, const Rpc__Member *membe
 {
     if (!has_answered(comparison, member)) {
         comparison->missing++;
-        return member->condition == RPC__MEMBER__CONDITION__FIT ? "late" : members_condition(member);
+        return member->condition == RPC__MEMBER__CONDITION__FIT ? "missing" : members_condition(member);
     }
     if (member->digest.len == 0) {
         comparison->failed++;
