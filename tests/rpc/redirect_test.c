@@ -31,7 +31,7 @@ static void tear_down(void)
     server_tear_down();
 }
 
-TestSuite(routing, .init = set_up, .fini = tear_down, .timeout = 60);
+TestSuite(redirect, .init = set_up, .fini = tear_down, .timeout = 60);
 
 static const char *list_of(const char *first, const char *second)
 {
@@ -87,7 +87,7 @@ static const char *url_that_never_greets(void)
     return arena_printf(&scratch_arena, "tls+tcp://127.0.0.1:%d", ntohs(address.sin_port));
 }
 
-Test(routing, a_list_may_have_spaces_and_gaps_but_no_bad_address)
+Test(redirect, a_list_may_have_spaces_and_gaps_but_no_bad_address)
 {
     ASSERT_OK(try_connecting(arena_printf(&scratch_arena, " %s ,\n %s,, ", fake_url(b), fake_url(a))));
     ASSERT_FAILS(try_connecting(list_of(fake_url(a), "127.0.0.1:1")), BOBBIN_MALFORMED, "127.0.0.1:1 is not");
@@ -98,7 +98,7 @@ Test(routing, a_list_may_have_spaces_and_gaps_but_no_bad_address)
     ASSERT_FAILS(try_connecting(crowd), BOBBIN_MALFORMED, "more than 16");
 }
 
-Test(routing, a_sockets_path_may_hold_commas)
+Test(redirect, a_sockets_path_may_hold_commas)
 {
     cr_assert_eq(symlink(server_options.data, scratch_path("one, two,")), 0);
     const char *url = arena_printf(&scratch_arena, "ipc://%s/" ENDPOINT_SOCKET_FILE, scratch_path("one, two,"));
@@ -107,7 +107,7 @@ Test(routing, a_sockets_path_may_hold_commas)
     cr_assert_eq(status_now().records[BOBBIN_STATE_VERSION], 1);
 }
 
-Test(routing, connecting_needs_only_one_member_that_listens)
+Test(redirect, connecting_needs_only_one_member_that_listens)
 {
     fake_stop(b);
     fake_stop(c);
@@ -116,7 +116,7 @@ Test(routing, connecting_needs_only_one_member_that_listens)
     ASSERT_FAILS(try_connecting(gone), BOBBIN_UNAVAILABLE, "bobbin serve");
 }
 
-Test(routing, a_client_follows_a_redirect_to_a_new_address_and_stays_there)
+Test(redirect, a_client_follows_a_redirect_to_a_new_address_and_stays_there)
 {
     struct bobbin *client = connect_to(fake_url(b));
     ASSERT_OK(write_sample(client, "epoch"));
@@ -129,7 +129,7 @@ Test(routing, a_client_follows_a_redirect_to_a_new_address_and_stays_there)
     ASSERT_OK(write_sample(client, "epoch"));
 }
 
-Test(routing, a_redirect_is_followed_only_over_tls)
+Test(redirect, a_redirect_is_followed_only_over_tls)
 {
     fake_play(b, (struct script){.leader = server_options.listen[TCP]});
     fake_stop(a);
@@ -137,7 +137,7 @@ Test(routing, a_redirect_is_followed_only_over_tls)
     ASSERT_FAILS(write_within(connect_to(fake_url(b)), 0), BOBBIN_UNAVAILABLE, "is not tls+tcp://");
 }
 
-Test(routing, a_client_outlives_more_members_than_it_can_remember)
+Test(redirect, a_client_outlives_more_members_than_it_can_remember)
 {
     struct bobbin *client = connect_to(fake_url(b));
     for (uint64_t id = 4; id < 4 + CONTACTS_MAX; id++) {
@@ -149,7 +149,7 @@ Test(routing, a_client_outlives_more_members_than_it_can_remember)
     }
 }
 
-Test(routing, a_silent_leaders_write_goes_to_its_successor_under_the_same_number)
+Test(redirect, a_silent_leaders_write_goes_to_its_successor_under_the_same_number)
 {
     struct bobbin *client = settled_client();
     elect(c);
@@ -162,7 +162,7 @@ Test(routing, a_silent_leaders_write_goes_to_its_successor_under_the_same_number
     cr_assert(new.client == old.client &&new.sequence == old.sequence);
 }
 
-Test(routing, an_idle_holders_renewals_find_the_successor)
+Test(redirect, an_idle_holders_renewals_find_the_successor)
 {
     ASSERT_OK(bobbin_claim(settled_client(), "rm1", 0, &last_error));
     elect(c);
@@ -172,7 +172,7 @@ Test(routing, an_idle_holders_renewals_find_the_successor)
     cr_assert_eq(fake_heard(b).renewals, 0);
 }
 
-Test(routing, a_slow_leader_is_waited_for_and_gets_the_write_once)
+Test(redirect, a_slow_leader_is_waited_for_and_gets_the_write_once)
 {
     struct bobbin *client = settled_client();
     fake_play(a, (struct script){.leader = fake_url(a), .write_ms = 1500});
@@ -182,7 +182,7 @@ Test(routing, a_slow_leader_is_waited_for_and_gets_the_write_once)
     cr_assert_gt(fake_heard(b).requests, before[1].requests, "the others were asked who leads");
 }
 
-Test(routing, a_slow_leader_with_two_addresses_is_not_taken_for_its_own_successor)
+Test(redirect, a_slow_leader_with_two_addresses_is_not_taken_for_its_own_successor)
 {
     struct fake_member *alias = fake_start(1);
     fake_play(a, (struct script){.leader = fake_url(a), .write_ms = 1000});
@@ -191,7 +191,7 @@ Test(routing, a_slow_leader_with_two_addresses_is_not_taken_for_its_own_successo
     cr_assert_leq(fake_heard(a).writes + fake_heard(alias).writes, 2);
 }
 
-Test(routing, a_write_is_in_doubt_only_if_some_send_may_have_had_an_effect)
+Test(redirect, a_write_is_in_doubt_only_if_some_send_may_have_had_an_effect)
 {
     struct bobbin *client = settled_client();
     elect(NULL);
@@ -205,7 +205,7 @@ Test(routing, a_write_is_in_doubt_only_if_some_send_may_have_had_an_effect)
     ASSERT_FAILS(write_within(client, 1000), BOBBIN_OUTCOME_UNKNOWN, "no leader");
 }
 
-Test(routing, an_error_names_a_leader_that_cannot_be_reached)
+Test(redirect, an_error_names_a_leader_that_cannot_be_reached)
 {
     struct bobbin *client = settled_client();
     fake_stop(a);
@@ -214,7 +214,7 @@ Test(routing, an_error_names_a_leader_that_cannot_be_reached)
     cr_assert_not_null(strstr(last_error.message, words), "%s", last_error.message);
 }
 
-Test(routing, a_compaction_is_for_the_member_that_was_named_however_long_it_takes)
+Test(redirect, a_compaction_is_for_the_member_that_was_named_however_long_it_takes)
 {
     struct bobbin *client = connect_to(fake_url(b));
     ASSERT_OK(write_sample(client, "epoch"));
