@@ -45,13 +45,22 @@ Replica__Health gossip_health(const struct consensus *consensus, uint64_t id)
     return health;
 }
 
+/* A leader that is copying can answer nothing, so any member with records will do better. */
+static bool can_succeed(const struct consensus *consensus, uint64_t id)
+{
+    Replica__Health__Condition condition = gossip_health(consensus, id).condition;
+    bool is_ailing = condition == REPLICA__HEALTH__CONDITION__FULL || condition == REPLICA__HEALTH__CONDITION__DAMAGED;
+    return condition == REPLICA__HEALTH__CONDITION__FIT ||
+           (is_ailing &&
+            gossip_health(consensus, consensus->self->id).condition == REPLICA__HEALTH__CONDITION__COPYING);
+}
+
 /* Handing over to one that has just stopped would hold writes up for nothing. */
 static bool is_heir(const struct consensus *consensus, const Store__Member *member)
 {
     const struct news *news = news_of(consensus, member->id);
     return member->voter && member->id != consensus->self->id && news != NULL &&
-           consensus->now_ms - news->heard_ms < 3 * ENGINE_HEARTBEAT_MS &&
-           gossip_health(consensus, member->id).condition == REPLICA__HEALTH__CONDITION__FIT;
+           consensus->now_ms - news->heard_ms < 3 * ENGINE_HEARTBEAT_MS && can_succeed(consensus, member->id);
 }
 
 bool gossip_has_heir(const struct consensus *consensus)
