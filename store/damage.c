@@ -108,6 +108,6 @@ enum bobbin_code damage_set_aside(struct store *store, bytes run, struct bobbin_
     struct key copy;
     bytes key = culprit_in(&store->tables, run, &copy);
     if (damage_is_for_peers(store, key, error))
-        return BOBBIN_UNAVAILABLE;
+        return error_code(error);
     return key.len > 0 ? set_aside(store, key, error) : damage_explain_run(&store->tables, run, error);
 }

@@ -12,6 +12,15 @@ const Store__Member *roster_find(const Store__Roster *roster, uint64_t id)
     return NULL;
 }
 
+bool roster_votes_alone(const Store__Roster *roster, uint64_t id)
+{
+    for (size_t i = 0; i < roster->n_members; i++) {
+        if (roster->members[i]->voter != (roster->members[i]->id == id))
+            return false;
+    }
+    return roster_find(roster, id) != NULL;
+}
+
 const Store__Membership *member_of(const struct store *store)
 {
     return store->state->membership;
@@ -48,8 +57,8 @@ static void weigh_entry(struct store *store, Store__Entry *entry, struct demand 
 enum bobbin_code member_weigh(struct store *store, Store__Frame *frame, size_t cramped_size_max,
                               struct bobbin_error *error)
 {
-    for (size_t i = 0; i < frame->n_entries;
-         i++) { /* A repeat needs no changes, which may have been too slow to send. */
+    /* A repeat needs no changes, which may have been too slow to send. */
+    for (size_t i = 0; i < frame->n_entries; i++) {
         const Store__Client *client = state_find_client(store->state, frame->entries[i]->client);
         if (client != NULL && client->sequence == frame->entries[i]->sequence)
             frame->entries[i]->n_changes = 0;
@@ -74,6 +83,8 @@ static void apply_frame(struct store *store, const Store__Frame *frame, Store__M
         Store__Roster *old = own->roster;
         own->roster = heap_clone(marker.roster);
         store__roster__free_unpacked(old, NULL);
+        if (own->roster->n_members == 1) /* It now sees to its own damage, as a single server does. */
+            store->damage.code = BOBBIN_OK;
     }
     store->changed = true;
 }
@@ -117,12 +128,24 @@ static bool has_peers(const struct store *store)
     return member_of(store) != NULL && member_of(store)->marker->roster->n_members > 1;
 }
 
+/* Those that are joining cannot copy past the damage, so waiting for them would never end. */
+static void explain_damage(const Store__Membership *membership, const char *what, struct bobbin_error *error)
+{
+    if (roster_votes_alone(membership->marker->roster, membership->self->id))
+        error_format(error, BOBBIN_DAMAGED,
+                     "%s is damaged on the member %s, and no other has the records. `bobbin cluster remove` those that "
+                     "are joining, and run `bobbin verify`",
+                     what, membership->self->name);
+    else
+        error_format(error, BOBBIN_UNAVAILABLE, "%s is damaged on the member %s, which will copy another's records",
+                     what, membership->self->name);
+}
+
 bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *error)
 {
     if (!has_peers(store) || store->tables.fault.code != BOBBIN_OK)
         return false;
-    error_format(error, BOBBIN_UNAVAILABLE, "%s is damaged on the member %s, which will copy another's records",
-                 key_kind(key) == BOBBIN_ANY_KIND ? "the store" : KEY_SHOWN(key), member_of(store)->self->name);
+    explain_damage(member_of(store), key_kind(key) == BOBBIN_ANY_KIND ? "the store" : KEY_SHOWN(key), error);
     if (store->damage.code == BOBBIN_OK)
         log_line(LOG_WARNING, "%s", error->message);
     store->damage = *error;
@@ -131,7 +154,7 @@ bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *er
 
 const char *member_damage(const struct store *store)
 {
-    return store->damage.code != BOBBIN_OK && has_peers(store) ? store->damage.message : NULL;
+    return store->damage.code != BOBBIN_OK ? store->damage.message : NULL;
 }
 
 /* Copying */

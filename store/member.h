@@ -6,6 +6,7 @@
 #include "store/draft.h"
 
 const Store__Member *roster_find(const Store__Roster *roster, uint64_t id); /* NULL if there is none. */
+bool roster_votes_alone(const Store__Roster *roster, uint64_t id);
 
 /* NULL for a single server. These two last until the store's next change. */
 const Store__Membership *member_of(const struct store *store);

@@ -29,7 +29,7 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
     struct key buffer;
     bytes wanted = key_encode(id, &buffer), key, sealed, value;
     if (!damage_is_known(tables, key_run(wanted)))
-        return damage_is_for_peers(store, wanted, error) ? BOBBIN_UNAVAILABLE
+        return damage_is_for_peers(store, wanted, error) ? error_code(error)
                                                          : damage_explain_run(tables, key_run(wanted), error);
     size_t count = find_records(tables, TABLE_RECORDS, id, wanted, &key, &sealed);
     if (count == 0 && store->state->set_aside > 0 && find_records(tables, TABLE_ASIDE, id, wanted, &key, &sealed) > 0) {
@@ -43,7 +43,7 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
     if (count > 1)
         return error_set(error, BOBBIN_MALFORMED, "%zu plans hold %s. Name the plan", count, KEY_SHOWN(wanted));
     if (!unseal(&store->sealer, key, sealed, &value))
-        return damage_is_for_peers(store, key, error) ? BOBBIN_UNAVAILABLE : damage_explain_record(key, error);
+        return damage_is_for_peers(store, key, error) ? error_code(error) : damage_explain_record(key, error);
     struct record_id found = key_decode(key);
     return visitor.visit(visitor.context, &found, value, error);
 }
@@ -146,7 +146,7 @@ static enum bobbin_code read_page(struct page page, enum bobbin_kind within, byt
     if (cursor->len == 0)
         code = tally_all(&store->tables, store->totals.digest, &(struct totals){0}, error);
     if (code == BOBBIN_DAMAGED && damage_is_for_peers(store, (bytes){0}, error))
-        return BOBBIN_UNAVAILABLE;
+        return error_code(error);
 
     bytes from = key_copy(cursor->len > 0 ? *cursor : prefix, &page.next);
     bytes run = tally_seek(&store->tables, TABLE_RUNS, prefix, key_run(from), false, &run_buffer);

@@ -167,7 +167,7 @@ static enum bobbin_code take(struct reading *reading, struct row row, struct bob
         return BOBBIN_OK;
     struct snapshot_row taken = {row.key, row.sealed, row.table == TABLE_ASIDE || !seal_is_intact(row.key, row.sealed)};
     if (taken.damaged && row.table == TABLE_RECORDS && damage_is_for_peers(reading->snapshot->store, row.key, error))
-        return BOBBIN_UNAVAILABLE;
+        return error_code(error);
     if (taken.damaged && row.table == TABLE_RECORDS && !damage_can_do_without(key_kind(row.key)))
         return damage_explain_record(row.key, error);
     reading->size += row.key.len + row.sealed.len;
@@ -227,6 +227,5 @@ enum bobbin_code store_snapshot_read(struct store_snapshot *snapshot, bytes *cur
         code = read_table(&reading, error);
     }
     *cursor = reading.size < PAGE_TARGET ? (bytes){0} : cursor_of(&reading);
-    return code == BOBBIN_DAMAGED && damage_is_for_peers(snapshot->store, (bytes){0}, error) ? BOBBIN_UNAVAILABLE
-                                                                                             : code;
+    return code == BOBBIN_DAMAGED && damage_is_for_peers(snapshot->store, (bytes){0}, error) ? error_code(error) : code;
 }

@@ -79,7 +79,7 @@ static const struct command_row {
      command_cluster_add},
     {"cluster replace", " NAME", 1, 1, JOINING, "Make a new member in an empty --data, in place of another",
      command_cluster_add},
-    {"cluster remove", " NAME", 1, 1, CONNECTION "json ", "Take a member out, and revoke its credentials",
+    {"cluster remove", " NAME", 1, 1, CONNECTION "json ", "Take a member out, and revoke its secret",
      command_cluster_remove},
     {"cluster lead", " [NAME]", 0, 1, CONNECTION "json ", "Hand leadership over", command_cluster_lead},
     {"cluster compare", "", 0, 0, CONNECTION "json ", "Compare the members' contents by digest",

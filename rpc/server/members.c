@@ -162,6 +162,9 @@ static enum bobbin_code dismiss(struct service *service, uint64_t id, const char
     if (leaver == NULL)
         return BOBBIN_OK;
     const char *name = leaver->member->name;
+    if (roster_votes_alone(view.roster, id))
+        return error_set(error, BOBBIN_FAILED,
+                         "only %s has a vote. To go back to a single server, use `bobbin cluster dissolve`", name);
     if (!keeps_majority(&view, leaver))
         return error_set(error, BOBBIN_FAILED,
                          "without %s no majority could be reached. Bring back or remove those that are down first",
@@ -187,6 +190,16 @@ enum bobbin_code call_dismiss(struct call *call, struct bobbin_error *error)
     return describe(call);
 }
 
+static const char *address_in(const char *url)
+{
+    return strrchr(url, '/') + 1;
+}
+
+static bool listens_at(const Store__Member *member, const char *address)
+{
+    return strcasecmp(member->peer, address) == 0 || strcasecmp(address_in(member->url), address) == 0;
+}
+
 static enum bobbin_code check_newcomer(const Store__Roster *roster, const Store__Member *newcomer, uint64_t replaced,
                                        struct bobbin_error *error)
 {
@@ -194,7 +207,7 @@ static enum bobbin_code check_newcomer(const Store__Roster *roster, const Store_
         const Store__Member *other = roster->members[i];
         bool same_name = strcmp(other->name, newcomer->name) == 0;
         if (other->id != replaced &&
-            (same_name || strcasecmp(other->peer, newcomer->peer) == 0 || strcasecmp(other->url, newcomer->url) == 0))
+            (same_name || listens_at(other, newcomer->peer) || listens_at(other, address_in(newcomer->url))))
             return error_set(error, BOBBIN_MALFORMED,
                              "the member %s has that %s. Use another, or `bobbin cluster replace %s`", other->name,
                              same_name ? "name" : "address", other->name);

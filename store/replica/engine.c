@@ -150,13 +150,9 @@ static void step_surely(struct engine *engine, struct raft_event event, struct c
 /* libraft lets a lone voter lead without a new term, which could give a second entry the same index and term. */
 static void choose_first_term(struct entries *entries, uint64_t self)
 {
-    size_t voters = 0;
-    for (size_t i = 0; i < entries->roster->n_members; i++)
-        voters += entries->roster->members[i]->voter;
-    const Store__Member *member = roster_find(entries->roster, self);
     if (entries->term < entries->marker->term)
         entries_vote(entries, entries->marker->term, 0);
-    if (voters == 1 && member != NULL && member->voter)
+    if (roster_votes_alone(entries->roster, self))
         entries_vote(entries, entries->term + 1, self);
 }
 

@@ -151,6 +151,9 @@ def test_a_refused_member_leaves_a_directory_to_try_again_in(tmp_path):
         assert "no such file" in refusal("add", credentials=tmp_path / "absent")
         assert "has that name" in refusal("add", credentials=first.data / "member.credentials")
         assert "has that address" in refusal("add", addresses=first.addresses)
+        assert "has that address" in refusal(
+            "add", addresses=("--peer", second.peer, "--url", f"tls+tcp://{first.peer}")
+        )
         assert "no member is named z" in refusal("replace", "z")
         assert not any(second.data.iterdir()) and roles(first) == {"a": "leader"}
 
@@ -161,7 +164,7 @@ def test_a_refused_member_leaves_a_directory_to_try_again_in(tmp_path):
         assert b"cannot be recovered" in second.run("cluster").stderr
         assert "no follower is fit" in first.error("cluster", "lead")
         assert "no member is named z" in first.error("cluster", "remove", "z")
-        first.error("cluster", "remove", "a")
+        assert "cluster dissolve" in first.error("cluster", "remove", "a")
 
 
 def test_five_members_outlast_two_and_take_replacements(tmp_path):
@@ -182,7 +185,8 @@ def test_removing_the_leader_fails_no_write_and_ends_its_server(members):
         leader = members.leader()
         assert members[1].json("cluster", "lead")[0]["name"] == members.leader().name != leader.name
         leader = members.leader()
-        assert b"Add a third" in leader.run("cluster", "remove", leader.name).stderr
+        warnings = leader.run("cluster", "remove", leader.name).stderr
+        assert b"Add a third" in warnings and b"key of the store's authority" in warnings
         leader.wait()
         assert "removed" in leader.log()
         writes.await_more()

@@ -24,10 +24,13 @@ enum bobbin_code command_cluster_remove(struct job *job, struct bobbin_error *er
         members_call(job, &(Rpc__Request){CALL(DISMISS, dismiss, member->id)}, &reply, error) != BOBBIN_OK)
         return error_prefix(error, "cannot remove the member");
     warn_if_frail(reply->members);
+    log_line(LOG_WARNING,
+             "the directory of %s still holds the records and the key of the store's authority, with which it could "
+             "pose as a member. If it is in the wrong hands, the cluster needs new keys, as cluster.md describes",
+             NAME_SHOWN(member));
     if (job->options.json)
         output_json(JSON_OF_MEMBER(member));
     else
-        printf("Removed %s and revoked its credentials. Stop its server and delete its directory.\n",
-               NAME_SHOWN(member));
+        printf("Removed %s and revoked its secret. Stop its server and delete its directory.\n", NAME_SHOWN(member));
     return BOBBIN_OK;
 }
