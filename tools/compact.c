@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -82,9 +83,12 @@ static enum bobbin_code compact_stopped(struct job *job, struct bobbin_error *er
     crash_explain(job->options.data);
     enum bobbin_code code = store_compact(job->options.data, &report, error);
     output_progress("", 0, 0);
-    if (code == BOBBIN_OK)
-        print_report(job, &(struct turn){0}, &report);
-    return code;
+    if (code != BOBBIN_OK)
+        return code;
+    print_report(job, &(struct turn){0}, &report);
+    if (file_exists(job->options.data, STORE_MEMBER_FILE))
+        log_line(LOG_WARNING, "this member's log may still hold removed records. To erase them, compact while it runs");
+    return BOBBIN_OK;
 }
 
 enum bobbin_code command_compact(struct job *job, struct bobbin_error *error)

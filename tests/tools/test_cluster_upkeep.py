@@ -31,9 +31,9 @@ def test_compact_and_verify_go_through_every_member_and_the_leader_last(members)
     leader, followers = members.leader(), members.followers()
     order, connection = [member.name for member in (*followers, leader)], leader.connect()
     assert connection.write(model.put_app(1, 1, MARKER), model.put_app(1, 2)).code == rpc.OK
-    leader.run("remove", FIRST)
     members.settle()
     assert all(MARKER in b"".join(tree(member.data).values()) for member in members)
+    assert connection.write(model.remove(FIRST)).code == rpc.OK
     assert [line["member"] for line in followers[0].json("compact")] == order
     assert not any(MARKER in b"".join(tree(member.data).values()) for member in members)
     assert leader.json("verify", where=members.where()) == [{"verified": 1, "problems": 0, "member": n} for n in order]
@@ -61,6 +61,39 @@ def test_a_damaged_member_copies_its_peers_and_sets_nothing_aside(members):
     leader.run("cluster", "lead", damaged.name)
     assert damaged.run("get", FIRST, "--raw").stdout == whole
     assert damaged.json("quarantine", "list") == [] and damaged.status()["alarms"] == []
+
+
+def test_damage_that_keeps_the_second_member_from_joining_is_named_with_the_way_out(tmp_path):
+    with Members(tmp_path, count=1) as members:
+        assert (first := members[0]).connect().write(model.put_app(1, 1, MARKER), model.put_app(1, 2)).code == rpc.OK
+        (second := members.new()).run("cluster", "add", *members.joining(second))
+        first.stop()
+        flip(first.data / "data.mdb", MARKER)
+        members.serve(first)
+        members.members.append(members.serve(second))
+        wait_for(lambda: "cluster remove" in second.log(), "the copy to fail")
+        assert f"{FIRST} is damaged on the member a, and no other" in first.error("list", "apps")
+        members.remove(second)
+        first.run("remove", FIRST)
+        members.add()
+        assert first.roster()["a"]["condition"] == "fit"
+        assert members.digest() and first.ids("apps") == [SECOND]
+
+
+def test_new_keys_shut_out_all_that_the_old_ones_let_in(tmp_path):
+    with Members(tmp_path, count=2) as members:
+        first, second = members
+        first.put("app", app(1))
+        members.remove(second)
+        first.stop()
+        first.run("cluster", "dissolve")
+        for name in ("authority.pem", "grants"):
+            (first.data / name).unlink()
+        members.found(first)
+        members.add()
+        assert members.digest() and first.ids("apps") == [FIRST]
+        assert (first.data / "authority.pem").read_bytes() != (second.data / "authority.pem").read_bytes()
+        first.error("list", "apps", where=("--server", first.url, "--credentials", second.data / "member.credentials"))
 
 
 def test_credentials_hold_on_the_next_leader_and_only_members_reach_the_peer_port(members, tmp_path_factory):
@@ -105,7 +138,7 @@ def test_a_stopped_member_allows_upkeep_but_no_stale_read_and_no_write(tmp_path)
             assert "part of a store" in member.error("backup", member.data / name, "--force")
         assert member.status().items() >= {"live_apps": 1, "serving": False, "member": "a", "leader": None}.items()
         member.run("verify")
-        member.run("compact")
+        assert b"compact while it runs" in member.run("compact").stderr
         assert members.serve(member).ids("apps") == [FIRST]
 
 

@@ -1,9 +1,42 @@
 /* Upkeep that each member of a cluster does for itself. */
 #include "base/file.h"
 #include "base/log.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "tools/cluster/cluster.h"
 #include "tools/output.h"
+
+#include <unistd.h>
+
+enum { CATCH_UP_MS = 5000, POLL_MICROSECONDS = 20000 };
+
+static const Rpc__Member *find_laggard(const Rpc__Members *members, uint64_t index)
+{
+    for (size_t i = 0; i < members->n_members; i++) {
+        const Rpc__Member *member = members->members[i];
+        if (member->condition != RPC__MEMBER__CONDITION__UNREACHABLE &&
+            member->condition != RPC__MEMBER__CONDITION__COPYING && member->applied < index)
+            return member;
+    }
+    return NULL;
+}
+
+/* A follower applies a write a moment after it is acknowledged, so it could compact a secret that is already removed.
+ */
+static enum bobbin_code await_laggards(struct job *job, Rpc__Members **members, struct bobbin_error *error)
+{
+    uint64_t index = (*members)->committed;
+    int64_t deadline_ms = system_now_ms() + CATCH_UP_MS;
+    const Rpc__Member *laggard;
+    while ((laggard = find_laggard(*members, index)) != NULL && system_now_ms() < deadline_ms) {
+        usleep(POLL_MICROSECONDS);
+        if (members_fetch(job, members, error) != BOBBIN_OK)
+            return error_code(error);
+    }
+    if (laggard != NULL)
+        log_line(LOG_WARNING, "%s is behind, so it may still hold records that were removed", NAME_SHOWN(laggard));
+    return BOBBIN_OK;
+}
 
 static enum bobbin_code take_turn(struct job *job, const Rpc__Members *members, const Rpc__Member *member,
                                   turn_work *work, struct bobbin_error *error)
@@ -37,6 +70,8 @@ enum bobbin_code members_in_turn(struct job *job, turn_work *work, struct bobbin
         return error_code(error);
     if (members == NULL)
         return work(job, &(struct turn){.client = job->client}, error);
+    if (await_laggards(job, &members, error) != BOBBIN_OK)
+        return error_code(error);
     const Rpc__Member *leader = members_with_id(members, members->leader);
     size_t failures = 0;
     for (size_t i = 0; i < members->n_members; i++)
