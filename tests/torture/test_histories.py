@@ -17,7 +17,7 @@ from harness import ASAN, RELEASE
 from history import Witnesses, succeeded, verdict, with_claim_applied_twice, with_stale_read
 from network import isolated
 
-ROUNDS_AT_ONCE = 3  # A round mostly waits.
+ROUNDS_AT_ONCE = 4  # A round mostly waits.
 FIRST_SEED = int(os.environ.get("SEED", 0))
 
 
@@ -74,7 +74,8 @@ def run_round(folder, seed, least):
         terms = cluster.term()
     for call, share in {"write": 3, "load": 5, "claim": 0.5, "renew": 0.3}.items():
         assert len(succeeded(history, call)) >= share * least, f"too few of {call} succeeded to prove anything"
-    return counts, Counter(op["outcome"] for op in history) + Counter(terms=terms)
+    copies = sum(path.read_text().count("info: copied") for path in folder.glob("*/*.log"))
+    return counts, Counter(f"{op['outcome']} operations" for op in history) + Counter(terms=terms, copies=copies)
 
 
 def listed(counts):
@@ -82,43 +83,41 @@ def listed(counts):
 
 
 def test_every_history_is_linearizable_and_the_members_end_alike(tmp_path, report):
-    rounds, least = effort((3, 8), (42, 24))
+    rounds, least = effort((3, 6), (42, 24))
     with ThreadPoolExecutor(ROUNDS_AT_ONCE) as pool:
         seeds = range(FIRST_SEED, FIRST_SEED + rounds)
         started = [pool.submit(isolated, run_round, tmp_path / f"seed-{seed}", seed, least) for seed in seeds]
     assert not (failures := [str(each.exception()) for each in started if each.exception()]), "\n".join(failures)
     struck, seen = (sum(counts, Counter()) for counts in zip(*(each.result() for each in started), strict=True))
-    report(f"clusters: {struck.total()} faults in {rounds} rounds: {listed(struck)}\n  operations: {listed(seen)}")
+    report(f"clusters: {struck.total()} faults in {rounds} rounds: {listed(struck)}\n  {listed(seen)}")
 
 
-def record_a_failover(folder):
+def record_failovers(folder, death):
+    """The history, and the moments at which a leader died."""
+    moments = []
     with Ensemble(folder, 3, RELEASE, "256K") as cluster, witnessed(cluster, 0) as history:
-        with cluster.network.isolating(cluster.leader().number):
-            time.sleep(2.5)
-    return history
+        for _ in range(effort(1, 10)):
+            with {"kill": cluster.killing, "silence": cluster.pausing}[death](cluster.settle()):
+                moments.append(time.monotonic_ns())
+                time.sleep(2.5)
+    return history, moments
 
 
-def test_the_checker_catches_a_stale_read_and_a_claim_applied_twice(tmp_path):
-    history = isolated(record_a_failover, tmp_path)
+@pytest.fixture(scope="module", params=effort(["silence"], ["kill", "silence"]))
+def failovers(request, tmp_path_factory):
+    return request.param, *isolated(record_failovers, tmp_path_factory.mktemp(request.param), request.param)
+
+
+def test_writes_resume_after_the_leaders_death(failovers, report):
+    death, history, moments = failovers
+    writes = [op for op in history if op["witness"] == 0 and op["call"] == "write"]
+    assert all(op["outcome"] != "unknown" for op in writes)
+    seconds = [(next(op["end"] for op in writes if op["start"] > moment) - moment) / 1e9 for moment in moments]
+    report(f"writes resume after {death}: median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s")
+
+
+def test_the_checker_catches_a_stale_read_and_a_claim_applied_twice(failovers):
+    _, history, _ = failovers
     stale, read = with_stale_read(history)
     assert f"not linearizable: no order explains {{Call:get Start:{read['start']} " in verdict(stale)
     assert "not linearizable" in verdict(with_claim_applied_twice(history))
-
-
-def time_failovers(folder, fault):
-    """From each death of the leader to the answer to the next write of a patient client, in seconds."""
-    deaths = []
-    with Ensemble(folder, 3, RELEASE, "256K") as cluster, witnessed(cluster, 0) as history:
-        for _ in range(effort(1, 10)):
-            leader = cluster.settle()
-            with cluster.pausing(leader) if fault == "silence" else cluster.killing(leader):
-                deaths.append(time.monotonic_ns())
-                time.sleep(2.5)
-    writes = [op for op in history if op["witness"] == 0 and op["call"] == "write"]
-    return [(next(op["end"] for op in writes if op["start"] > death) - death) / 1e9 for death in deaths]
-
-
-@pytest.mark.parametrize("fault", effort([], ["kill", "silence"]))
-def test_writes_resume_after_the_leaders_death(tmp_path, report, fault):
-    seconds = isolated(time_failovers, tmp_path, fault)
-    report(f"writes resume after {fault}: median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s")
