@@ -22,9 +22,9 @@ LEAKS = Path(__file__).with_name("leaks.txt")
 class Ensemble(Members):
     """With `traced`, the shim follows each server, so that its power can be cut."""
 
-    def __init__(self, folder, count, program, journal, traced=False, disk="48m", options=OPTIONS):
+    def __init__(self, folder, count, program, journal, traced=False, options=OPTIONS):
         super().__init__(folder, count, program, journal, list(map(address, HOSTS)), map(on_host, HOSTS), options)
-        self.network, self.traced, self.disk = Network(), traced, disk
+        self.network, self.traced = Network(), traced
         self.paused, self.leaving, self.images = set(), set(), {}
 
     def note(self, text):
@@ -34,13 +34,12 @@ class Ensemble(Members):
 
     def new(self, like=None):
         """Once the hosts are used up, it takes over that of a former member."""
-        if like is None and len(self.made) >= len(HOSTS):
+        if like is None and len({member.host for member in self.made}) == len(HOSTS):
             like = next(former for former in self.made if all(former.host != member.host for member in self))
         member = super().new(like)
         member.number = next(host for host in HOSTS if address(host) == member.host)
-        if self.disk:
-            member.data = member.folder / "disk/data"
-            shell(f"mount --mkdir -t tmpfs -o size={self.disk} none '{member.data.parent}'")
+        member.data = member.folder / "disk/data"
+        shell(f"mount --mkdir -t tmpfs -o size=48m none '{member.data.parent}'")
         return member
 
     def found(self):

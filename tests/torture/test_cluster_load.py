@@ -71,6 +71,7 @@ def test_a_new_member_copies_a_large_store_under_load_in_bounded_memory(tmp_path
             started = time.monotonic()
             peaks = peak_memory_until_it_votes(leader, cluster.add())
             seconds = time.monotonic() - started
+        cluster.settle(300)  # It votes once it has the log, and has yet to apply what came during the copy.
         assert cluster.digest() and members_at(leader).term == term and leader.status()["record_bytes"] > size
     report(f"join: {size >> 20} MiB in {seconds:.1f} s; leader and newcomer held {[peak >> 20 for peak in peaks]} MiB")
     assert max(peaks) < MEMORY_MAX

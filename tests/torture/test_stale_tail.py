@@ -2,6 +2,7 @@
 long enough tail from an old term. It then acknowledged a write that only the leader held. This brings that about."""
 
 import contextlib
+import re
 import select
 import struct
 
@@ -53,14 +54,12 @@ def grow_tail(cluster, old, others):
             cluster.kill([old])
             cluster.serve(old)
             wait_for(lambda: max(log_of(old)) > last, "it to be elected again")
-        wait_for(lambda: all(is_last_told(member, old) for member in others), "both to hear of it")
+        wait_for(lambda: all(follows(member, old) for member in others), "both to hear of it")
 
 
-def is_last_told(member, leader):
-    return (
-        f"{leader.name} leads"
-        in [line for line in member.log().splitlines() if "leader" in line or "leads" in line][-1]
-    )
+def follows(member, leader):
+    """By its log, since asking would add entries."""
+    return re.findall(r"(\w+) leads the cluster|knows no leader", member.log())[-1:] == [leader.name]
 
 
 def lose_a_leader_that_only_a_stale_follower_hears(folder):
@@ -71,7 +70,7 @@ def lose_a_leader_that_only_a_stale_follower_hears(folder):
         # Heartbeats use a connection that is open already. That for entries is made after an election.
         harms.enter_context(network.applying(f"ip daddr {address(old.number)} {TO_PEER} tcp flags syn drop"))
         with network.applying(f"ip saddr {address(old.number)} {TO_PEER} drop"):
-            new = wait_for(lambda: next((each for each in others if is_last_told(old, each)), None), "a new leader")
+            new = wait_for(lambda: next((each for each in others if follows(old, each)), None), "a new leader")
             wait_for(lambda: cluster.condition(old, new) == rpc.Member.UNREACHABLE, "the old one to fall silent")
         wait_for(lambda: cluster.condition(old, new) == rpc.Member.FIT, "it to be heard again")
         (third,) = set(others) - {new}
@@ -82,7 +81,7 @@ def lose_a_leader_that_only_a_stale_follower_hears(folder):
         index, connection = send(new, NEW, cut_off_third)
         # Without the old leader's answers, the new one would step down and say so well within this time.
         assert not select.select([connection.stream], [], [], 2)[0], f"it answers: {connection.receive()}"
-        assert is_last_told(new, new) and is_last_told(old, new), "the heartbeats have stopped"
+        assert follows(new, new) and follows(old, new), "the heartbeats have stopped"
         assert log_of(old)[index].term < log_of(new)[index].term, "the tail is not stale"
         assert index_of(NEW, third) is None
         cluster.kill([new])
