@@ -20,6 +20,11 @@ def loopback_hosts():
     return [f"{block}.{first + i}" for i in range(len(NAMES))]
 
 
+def is_fit_voter(line):
+    """Only under a leader is the lag known."""
+    return line and line["condition"] == "fit" and line["role"] != "joining" and line["lag"] is not None
+
+
 class Member(Store):
     def __init__(self, folder, name, host, program, prefix):
         folder.mkdir()
@@ -151,12 +156,19 @@ class Members:
         return [member for member in self if member is not leader]
 
     def settle(self, seconds=30):
-        """Waits until every running member is fit, votes and has caught up, and gives the leader."""
+        """Waits until every running member is fit, votes and has caught up, and gives the leader.
+
+        Under writes a follower always lags, so it need only reach where the log ended when all were first seen fit.
+        """
+        goals = {}
 
         def settled():
-            lines = (leader := self.leader()).roster()
-            good = {name for name, line in lines.items() if (line["condition"], line["lag"]) == ("fit", 0)}
-            return all(m.name in good and lines[m.name]["role"] != "joining" for m in self.running()) and leader
+            roster = (leader := self.leader()).roster()
+            lines = [roster.get(member.name) for member in self.running()]
+            if not all(map(is_fit_voter, lines)):
+                return None
+            goal = goals.setdefault(leader.name, max(line["applied"] + line["lag"] for line in lines))
+            return all(line["applied"] >= goal for line in lines) and leader
 
         return wait_for(settled, "the members to catch up", seconds)
 
