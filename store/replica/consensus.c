@@ -48,6 +48,8 @@ void consensus_send(void *context, const char *peer, Replica__Message *message, 
 {
     struct consensus *consensus = context;
     struct arena *arena = &consensus->held_arena;
+    if (message->says_case == REPLICA__MESSAGE__SAYS_RESTART && gossip_must_wait_its_turn(consensus, message->to))
+        return;
     message->cluster = consensus->cluster;
     message->from = consensus->self->id;
     message->from_peer = consensus->self->peer;

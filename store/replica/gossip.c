@@ -85,6 +85,23 @@ bool gossip_hand_over(struct consensus *consensus, uint64_t id)
     return false;
 }
 
+/* A voter that restarts its log gives up its records until it has a copy, and yet counts towards the majority. If two
+ * did so at once, only the leader might have them. The first keeps its whole log, from which the second can catch up.
+ */
+bool gossip_must_wait_its_turn(const struct consensus *consensus, uint64_t id)
+{
+    const Store__Roster *roster = consensus->entries.roster;
+    bool another_copies = false;
+    for (size_t i = 0; i < roster->n_members; i++) {
+        const Store__Member *member = roster->members[i];
+        bool copies = gossip_health(consensus, member->id).condition == REPLICA__HEALTH__CONDITION__COPYING;
+        if (member->id == id && (copies || !member->voter))
+            return false;
+        another_copies |= member->voter && copies && member->id != consensus->self->id;
+    }
+    return another_copies;
+}
+
 /* To all, which also keeps the connections open for an election. */
 static void announce(struct consensus *consensus, Replica__Health health)
 {

@@ -63,6 +63,7 @@ void gossip_hear(struct consensus *consensus, uint64_t id, const Replica__Health
 void gossip_tick(struct consensus *consensus);
 bool gossip_hand_over(struct consensus *consensus, uint64_t id); /* As consensus_hand_over, but it only starts. */
 bool gossip_has_heir(const struct consensus *consensus);
-Replica__Health gossip_health(const struct consensus *consensus, uint64_t id); /* Borrows the digest. */
+bool gossip_must_wait_its_turn(const struct consensus *consensus, uint64_t id); /* To be sent the marker. */
+Replica__Health gossip_health(const struct consensus *consensus, uint64_t id);  /* Borrows the digest. */
 
 #endif

@@ -1,5 +1,6 @@
 """What the members of a cluster must agree on beside the records, and how they meet a disk that hangs."""
 
+import itertools
 import time
 
 import model
@@ -46,6 +47,28 @@ def test_a_member_that_starts_its_copy_again_takes_no_further_snapshot(members):
     connection.secret = text.split("secret: ")[1].split()[0].encode()
     assert all(connection.call(client=7, open_snapshot={}).snapshot.state for _ in range(20))
     assert not members.leader().connect().call(open_snapshot={}).snapshot.state
+
+
+def test_two_members_that_fall_behind_in_turn_outlive_the_leader(tmp_path):
+    with Members(tmp_path, program=RELEASE, journal="16K") as members:
+        leader, (first, second) = members.leader(), members.followers()
+        connection, numbers = leader.connect(), itertools.count(1)
+
+        def outrun(member):
+            member.kill()
+            for _ in range(40):
+                assert connection.write(model.put_app(1, next(numbers), bytes(400_000))).code == rpc.OK
+            members.serve(member)
+
+        while connection.call(open_snapshot={}).code == rpc.OK:
+            pass  # Now no copy can begin.
+        outrun(first)
+        wait_for(lambda: leader.roster()[first.name]["condition"] == "copying", "the first to need a copy")
+        outrun(second)
+        time.sleep(1.5)
+        assert leader.roster()[second.name]["condition"] == "fit" and leader.roster()[second.name]["lag"] >= 40
+        leader.kill()
+        assert len(members.settle().connect().load()) == 80
 
 
 def hang_next_flush(members, member, seconds):
