@@ -97,13 +97,15 @@ enum bobbin_code founding_inspect(struct store *store, struct arena *arena, stru
 {
     struct stopped_log log;
     struct stat newest = {0};
+    const Store__Membership *membership = member_of(store);
     enum bobbin_code code = open_log(&log, store->directory, store->state, error);
     if (code == BOBBIN_OK && log.segments.count > 0)
         fstat(log.segments.newest.fd, &newest);
     if (code == BOBBIN_OK) {
         uint64_t last = entries_last(&log.entries);
         *out = (struct log_end){entries_term_at(&log.entries, last), last, arena_clone(arena, log.entries.roster),
-                                newest.st_mtime * 1000, follows_records(&log)};
+                                membership->has_written_ms ? membership->written_ms : newest.st_mtime * 1000,
+                                follows_records(&log)};
     }
     close_log(&log);
     return code;
@@ -154,6 +156,13 @@ static enum bobbin_code apply(void *store, const Replica__Entry *entry, struct a
 
 enum bobbin_code founding_apply_log(struct store *store, struct bobbin_error *error)
 {
+    struct arena arena = {0};
+    struct log_end end;
+    enum bobbin_code code = founding_inspect(store, &arena, &end, error);
+    arena_free(&arena);
+    if (code != BOBBIN_OK)
+        return code;
+    MESSAGE_SET(store->state->membership, written_ms, end.written_ms);
     MESSAGE_SET(store->state->membership, leaving, true);
     if (commit(store, error) != BOBBIN_OK ||
         visit_unapplied(store->directory, store->state, apply, store, error) != BOBBIN_OK)
