@@ -12,6 +12,8 @@ enum { HOST_MAX = 253 };
 
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 
+enum { NAME_MAX_BYTES = 255 };
+
 static const char *const schemes[] = {
     [TRANSPORT_INPROC] = "inproc://",
     [TRANSPORT_IPC] = "ipc://",
@@ -132,4 +134,12 @@ enum bobbin_code endpoint_tls(struct identity identity, bool is_server, nng_tls_
         return BOBBIN_OK;
     nng_tls_config_free(*out);
     return error_set(error, BOBBIN_MALFORMED, "a certificate or key cannot be used: %s", nng_strerror(rc));
+}
+
+enum bobbin_code endpoint_check_name(bytes name, struct bobbin_error *error)
+{
+    if (name.len > 0 && name.len <= NAME_MAX_BYTES && text_is_plain(name))
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_MALFORMED, "the name \"%s\" is not 1 to %d bytes of plain text", TEXT_SHOWN(name),
+                     NAME_MAX_BYTES);
 }

@@ -2,6 +2,7 @@
 #ifndef RPC_ENDPOINT_H
 #define RPC_ENDPOINT_H
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/identity.h"
 
@@ -25,6 +26,9 @@ enum transport { TRANSPORT_INPROC, TRANSPORT_IPC, TRANSPORT_TCP, TRANSPORT_TLS }
 enum bobbin_code endpoint_check(const char *url, enum transport *out, struct bobbin_error *error);
 /* A member's two addresses, which others must be able to dial: HOST:PORT and tls+tcp://HOST:PORT. */
 enum bobbin_code endpoint_check_member(const char *peer, const char *url, struct bobbin_error *error);
+
+/* That of a holder, a grant or a member. */
+enum bobbin_code endpoint_check_name(bytes name, struct bobbin_error *error);
 
 /* The URL of a data directory's socket, good until *fd is closed. It leads through that descriptor, since a socket's
  * path may have only 107 bytes. */

@@ -146,7 +146,6 @@ void copier_stop(struct service *service);
 call_handler call_enrol, call_claim, call_release, call_write;
 /* Completes the reply to an entry that the store has accepted. */
 void call_accepted(struct call *call, const struct store_answer *answer);
-enum bobbin_code call_check_name(bytes name, struct bobbin_error *error);
 
 /* reads.c */
 call_handler call_renew, call_get, call_load, call_verify, call_aside, call_measure;

@@ -24,7 +24,7 @@ static enum bobbin_code issue(struct call *call, const Rpc__Grant *grant, bytes 
     if (!is_secret(secret))
         return error_set(error, BOBBIN_MALFORMED, "a secret has %d to %d letters and digits", SECRET_MIN, SECRET_MAX);
     const char *name = arena_text(call->arena, grant->name), *role = grants_role_name(grant->role);
-    enum bobbin_code code = call_check_name(grant->name, error);
+    enum bobbin_code code = endpoint_check_name(grant->name, error);
     if (code == BOBBIN_OK)
         code = authority_issue_file(call->service->directory, grant->role, secret, call->arena,
                                     &call->reply.credentials_file, error);

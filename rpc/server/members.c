@@ -237,8 +237,8 @@ enum bobbin_code call_join(struct call *call, struct bobbin_error *error)
 {
     const Rpc__Join *join = call->request->join;
     struct service *service = call->service;
-    if (check_cluster(call, error) != BOBBIN_OK || call_check_name(join->peer, error) != BOBBIN_OK ||
-        call_check_name(join->url, error) != BOBBIN_OK)
+    if (check_cluster(call, error) != BOBBIN_OK || endpoint_check_name(join->peer, error) != BOBBIN_OK ||
+        endpoint_check_name(join->url, error) != BOBBIN_OK)
         return error_code(error);
     if (join->id == 0)
         return error_set(error, BOBBIN_MALFORMED, "a member needs an id");

@@ -3,17 +3,7 @@
 
 #include "base/log.h"
 #include "base/system.h"
-#include "base/text.h"
-
-enum { NAME_MAX_BYTES = 255 };
-
-enum bobbin_code call_check_name(bytes name, struct bobbin_error *error)
-{
-    if (name.len > 0 && name.len <= NAME_MAX_BYTES && text_is_plain(name))
-        return BOBBIN_OK;
-    return error_set(error, BOBBIN_MALFORMED, "the name \"%s\" is not 1 to %d bytes of plain text", TEXT_SHOWN(name),
-                     NAME_MAX_BYTES);
-}
+#include "rpc/endpoint.h"
 
 static enum bobbin_code begin_entry(struct call *call, Store__Entry__Kind kind, struct bobbin_error *error)
 {
@@ -39,7 +29,7 @@ enum bobbin_code call_enrol(struct call *call, struct bobbin_error *error)
 enum bobbin_code call_claim(struct call *call, struct bobbin_error *error)
 {
     const Rpc__Claim *claim = call->request->claim;
-    enum bobbin_code code = call_check_name(claim->name, error);
+    enum bobbin_code code = endpoint_check_name(claim->name, error);
     if (code == BOBBIN_OK)
         code = begin_entry(call, STORE__ENTRY__KIND__CLAIM, error);
     if (code == BOBBIN_OK) {

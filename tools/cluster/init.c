@@ -1,6 +1,6 @@
 /* `cluster init`. The store's one commit comes last, so an interruption leaves a single server with a spare grant. */
 #include "base/text.h"
-#include "rpc/server/calls.h"
+#include "rpc/endpoint.h"
 #include "tools/cluster/cluster.h"
 #include "tools/output.h"
 
@@ -39,7 +39,7 @@ enum bobbin_code command_cluster_init(struct job *job, struct bobbin_error *erro
         return error_code(error);
     if (job->options.name == NULL)
         return usage_error(job, error, "the first member needs a --name");
-    job->wrong_usage = call_check_name(bytes_of_text(job->options.name), error) != BOBBIN_OK;
+    job->wrong_usage = endpoint_check_name(bytes_of_text(job->options.name), error) != BOBBIN_OK;
     if (job->wrong_usage)
         return error_code(error);
     self.name = (char *)job->options.name;
