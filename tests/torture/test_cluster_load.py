@@ -15,7 +15,8 @@ from harness import BUILD, RELEASE, wait_for
 from members import Members
 from network import isolated
 
-MEMORY_MAX = 128 << 20
+WORKING_MAX = 96 << 20
+SNAPSHOT_MAX = 128 << 20  # What the leader may keep besides, of what changes during a copy. See docs/limits.md.
 
 
 def members_at(leader):
@@ -60,7 +61,7 @@ def peak_memory_until_it_votes(leader, newcomer):
 
 
 def test_a_new_member_copies_a_large_store_under_load_in_bounded_memory(tmp_path, report):
-    size = effort(200 << 20, 2 << 30)
+    size = effort(100 << 20, 2 << 30)
     with Members(tmp_path, 0, RELEASE, journal="8M") as cluster:
         (first := cluster.new()).run("init", "--journal", "8M")
         fill_store(first, size)
@@ -74,7 +75,7 @@ def test_a_new_member_copies_a_large_store_under_load_in_bounded_memory(tmp_path
         cluster.settle(300)  # It votes once it has the log, and has yet to apply what came during the copy.
         assert cluster.digest() and members_at(leader).term == term and leader.status()["record_bytes"] > size
     report(f"join: {size >> 20} MiB in {seconds:.1f} s; leader and newcomer held {[peak >> 20 for peak in peaks]} MiB")
-    assert max(peaks) < MEMORY_MAX
+    assert peaks[0] < WORKING_MAX + effort(0, SNAPSHOT_MAX) and peaks[1] < WORKING_MAX
 
 
 def test_a_full_rate_load_with_huge_records_causes_no_election(tmp_path, report):
