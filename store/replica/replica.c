@@ -22,6 +22,7 @@ struct replica {
     uint64_t uncommitted_bytes; /* Of the log. */
     int64_t stalled_until_ms;   /* Not 0 while the next entry does not fit the disk. */
     bool is_copying;
+    bool has_backlog; /* From the time of a copy. */
 
     struct digest *digest; /* NULL unless one is being worked out. */
     uint64_t digest_index;
@@ -41,7 +42,7 @@ static bool is_left_behind(const struct replica *replica)
 
 static Replica__Health__Condition condition(const struct replica *replica)
 {
-    if (replica->is_copying || is_left_behind(replica))
+    if (replica->is_copying || replica->has_backlog || is_left_behind(replica))
         return REPLICA__HEALTH__CONDITION__COPYING;
     if (replica->stalled_until_ms != 0 || member_is_full(replica->store))
         return REPLICA__HEALTH__CONDITION__FULL;
@@ -169,6 +170,7 @@ enum bobbin_code replica_follow(struct replica *replica, struct bobbin_error *er
         code = apply_next(replica, error);
     if (code != BOBBIN_OK)
         return code;
+    replica->has_backlog &= can_apply(replica);
     seek_reign(replica);
     if (replica->digest != NULL)
         advance_digest(replica);
@@ -202,6 +204,7 @@ bool replica_needs_copy(const struct replica *replica)
 void replica_set_copying(struct replica *replica, bool is_copying)
 {
     replica->is_copying = is_copying;
+    replica->has_backlog = !is_copying;
     replica->stalled_until_ms = 0;
 }
 
