@@ -14,7 +14,6 @@ void *message_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
 /* Shares no memory with the original, and keeps its unknown fields. NULL gives NULL. */
 void *message_copy(struct arena *arena, const void *original);
 
-
 /* How many values a field holds; 0 if it is absent. */
 size_t field_count(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field);
 /* Where one of them lies. That of a nested message is a pointer to it. */
