@@ -1,5 +1,6 @@
 #include "store/journal.h"
 #include "store/seal.h"
+#include "store/state.h"
 #include "store/tables.h"
 #include "tests/store/fixture.h"
 
@@ -79,13 +80,13 @@ Test(store_files, a_newer_format_is_refused_untouched)
     struct sealer sealer = {0};
     bytes key = bytes_of_text("format");
     ASSERT_OK(tables_open(&tables, store_directory, TABLES_FILE, TABLES_EXISTING, &last_error));
-    tables_put(&tables, TABLE_META, key, seal(&sealer, key, bytes_of(&(uint32_t){2}, 4)));
+    tables_put(&tables, TABLE_META, key, seal(&sealer, key, bytes_of(&(uint32_t){STATE_FORMAT + 1}, 4)));
     ASSERT_OK(tables_commit(&tables, &last_error));
     tables_close(&tables);
     sealer_free(&sealer);
 
     bytes tables_before = scratch_read(TABLES), journal_before = scratch_read(JOURNAL);
-    ASSERT_FAILS(open_store(), BOBBIN_UNSUPPORTED, "has format 2");
+    ASSERT_FAILS(open_store(), BOBBIN_UNSUPPORTED, "and this bobbin reads up to");
     cr_assert(bytes_equal(scratch_read(TABLES), tables_before) && bytes_equal(scratch_read(JOURNAL), journal_before));
 }
 
