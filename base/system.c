@@ -7,11 +7,16 @@
 #include <stdlib.h>
 #include <time.h>
 
-int64_t system_now_ms(void)
+int64_t system_now_us(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+int64_t system_now_ms(void)
+{
+    return system_now_us() / 1000;
 }
 
 struct timespec system_wall_time_at(int64_t moment_ms)

@@ -10,6 +10,7 @@
 
 /* Milliseconds on a clock that never steps. */
 int64_t system_now_ms(void);
+int64_t system_now_us(void);
 /* The same moment on the wall clock, for the waits that take no other. */
 struct timespec system_wall_time_at(int64_t moment_ms);
 /* Waits for a signal, or returns false once that clock has reached `deadline_ms`. */

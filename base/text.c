@@ -50,6 +50,15 @@ bytes text_trimmed(bytes text)
     return text;
 }
 
+bytes text_cut(bytes text, size_t most)
+{
+    if (text.len <= most)
+        return text;
+    while (most > 0 && (text.data[most] & 0xc0) == 0x80)
+        most--;
+    return bytes_of(text.data, most);
+}
+
 bytes text_without_bom(bytes text)
 {
     bytes mark = bytes_of_text("\xef\xbb\xbf");

@@ -16,6 +16,9 @@ char *text_escape(bytes text, char *out, size_t size);
 /* Without the spaces and control characters at either end, as Java trims. */
 bytes text_trimmed(bytes text);
 
+/* The start of `text`, ending between two characters. */
+bytes text_cut(bytes text, size_t most);
+
 /* Some editors start a UTF-8 file with a byte-order mark. */
 bytes text_without_bom(bytes text);
 

@@ -21,7 +21,7 @@ static const char *const schemes[] = {
     [TRANSPORT_TLS] = "tls+tcp://",
 };
 
-static bool is_loopback(const char *host)
+bool endpoint_is_loopback(const char *host)
 {
     struct in_addr v4;
     struct in6_addr v6;
@@ -30,6 +30,11 @@ static bool is_loopback(const char *host)
     if (inet_pton(AF_INET6, host, &v6) == 1)
         return IN6_IS_ADDR_LOOPBACK(&v6);
     return strcasecmp(host, "localhost") == 0;
+}
+
+bool endpoint_is_host_name(const char *host)
+{
+    return *host != '\0' && host[strspn(host, HOST_CHARACTERS)] == '\0';
 }
 
 static bool is_port(const char *text)
@@ -45,7 +50,7 @@ static enum bobbin_code check_host(const char *url, enum transport transport, st
     enum bobbin_code code = BOBBIN_OK;
     if (!is_port(parts->u_port))
         code = error_set(error, BOBBIN_MALFORMED, "%s needs a port from 0 to 65535", url);
-    else if (transport == TRANSPORT_TCP && !is_loopback(parts->u_hostname))
+    else if (transport == TRANSPORT_TCP && !endpoint_is_loopback(parts->u_hostname))
         code = error_set(error, BOBBIN_MALFORMED, "%s would carry secrets unencrypted beyond loopback. Use tls+tcp://",
                          url);
     nng_url_free(parts);
@@ -78,7 +83,7 @@ static const char *flaw_of_host(const char *start, size_t length)
     snprintf(host, sizeof host, "%.*s", (int)length, start);
     if (length == 0 || strcmp(host, "*") == 0 || (inet_aton(host, &v4) != 0 && v4.s_addr == INADDR_ANY))
         return wildcard;
-    return strspn(host, HOST_CHARACTERS) == length ? NULL : "needs one host name or address, with IPv6 in brackets";
+    return endpoint_is_host_name(host) ? NULL : "needs one host name or address, with IPv6 in brackets";
 }
 
 /* What is wrong with HOST:PORT, or NULL. */

@@ -22,6 +22,9 @@ enum {
 
 enum transport { TRANSPORT_INPROC, TRANSPORT_IPC, TRANSPORT_TCP, TRANSPORT_TLS };
 
+bool endpoint_is_loopback(const char *host); /* By its spelling alone. */
+bool endpoint_is_host_name(const char *host);
+
 /* Refuses plain TCP beyond loopback, where secrets could be overheard. */
 enum bobbin_code endpoint_check(const char *url, enum transport *out, struct bobbin_error *error);
 /* A member's two addresses, which others must be able to dial: HOST:PORT and tls+tcp://HOST:PORT. */

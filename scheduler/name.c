@@ -27,3 +27,13 @@ bool name_ends_path(bytes name, bytes path)
     return name.len > 0 && name.len <= path.len && (start == 0 || path.data[start - 1] == '.') &&
            bytes_equal(bytes_of(path.data + start, name.len), name);
 }
+
+bool name_is_within(bytes queue, bytes wanted)
+{
+    if (name_ends_path(queue, wanted))
+        return true;
+    for (size_t end = 1; end <= queue.len; end++)
+        if ((end == queue.len || queue.data[end] == '.') && name_ends_path(wanted, bytes_of(queue.data, end)))
+            return true;
+    return false;
+}

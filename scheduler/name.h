@@ -14,5 +14,7 @@ void name_free(struct name *name);
 
 /* Whether `name` is all of a queue's `path`, or the part after one of its dots. */
 bool name_ends_path(bytes name, bytes path);
+/* Whether a record's queue, which is a full path or a last name, is `wanted` or lies below it. */
+bool name_is_within(bytes queue, bytes wanted);
 
 #endif

@@ -158,6 +158,18 @@ enum bobbin_code scheduler_call(struct scheduler *scheduler, const Cluster__Call
     return code == BOBBIN_OK ? code : error_prefix(error, "%s", type->name);
 }
 
+int64_t scheduler_timestamp(const struct scheduler *scheduler)
+{
+    return scheduler->cluster.timestamp;
+}
+
+void scheduler_update_summary(struct scheduler *scheduler, Summary__App *summary, int64_t now_ms, struct arena *arena)
+{
+    scheduler->cluster.now_ms = now_ms;
+    update_summary(&scheduler->cluster, summary, arena);
+    arena_reset(&scheduler->cluster.scratch);
+}
+
 void scheduler_tick(struct scheduler *scheduler, int64_t now_ms)
 {
     scheduler->cluster.now_ms = now_ms;

@@ -14,6 +14,7 @@
 #define SCHEDULER_SCHEDULER_H
 
 #include "records/record.h"
+#include "records/summary.pb-c.h"
 #include "scheduler/calls.pb-c.h"
 #include "scheduler/config/config.h"
 
@@ -62,6 +63,10 @@ void scheduler_tick(struct scheduler *scheduler, int64_t now_ms);
 enum bobbin_code scheduler_configure(struct scheduler *scheduler, const struct config *config, int64_t now_ms,
                                      struct bobbin_error *error);
 bool scheduler_has_nodes(const struct scheduler *scheduler);
+int64_t scheduler_timestamp(const struct scheduler *scheduler); /* The one in the ids that it hands out. */
+/* Adds what a started scheduler knows beyond the app's records. The summary then borrows from it until the next call.
+ */
+void scheduler_update_summary(struct scheduler *scheduler, Summary__App *summary, int64_t now_ms, struct arena *arena);
 
 struct scheduler_change {
     struct record_id id;

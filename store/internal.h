@@ -29,6 +29,7 @@ struct store {
     Store__State *state;
     struct totals totals;
     bool changed; /* Since the last commit. */
+    struct histogram commit_us;
     struct watcher *watchers;
     struct bobbin_error damage; /* What a member of a cluster has found, until it copies the leader. */
 };

@@ -186,17 +186,21 @@ enum bobbin_code store_load_work(struct store *store, struct store_visitor visit
     return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
 }
 
+static enum bobbin_code read_checked_app(struct page *page, bytes app, struct bobbin_error *error)
+{
+    bool ended;
+    page->apps_are_whole = true;
+    enum bobbin_code code = read_prefix(page, app, app, SIZE_MAX, &ended, error);
+    return code == BOBBIN_OK && page->met_damage ? damage_explain_run(&page->store->tables, key_run(app), error) : code;
+}
+
 static enum bobbin_code read_live_app(struct page *page, bytes app, struct bobbin_error *error)
 {
     struct tables *tables = &page->store->tables;
     enum bobbin_code code = BOBBIN_OK;
     while (code == BOBBIN_OK && !app_is_whole(tables, app))
         code = damage_set_aside(page->store, key_run(app), error);
-    bool ended;
-    page->apps_are_whole = true;
-    if (code == BOBBIN_OK)
-        code = read_prefix(page, app, app, SIZE_MAX, &ended, error);
-    return code == BOBBIN_OK && page->met_damage ? damage_explain_run(tables, key_run(app), error) : code;
+    return code == BOBBIN_OK ? read_checked_app(page, app, error) : code;
 }
 
 enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
@@ -208,4 +212,65 @@ enum bobbin_code store_load_live(struct store *store, struct store_visitor visit
     while (code == BOBBIN_OK && (app = tally_seek(&store->tables, TABLE_LIVE, (bytes){0}, app, true, &buffer)).len > 0)
         code = read_live_app(&page, app, error);
     return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
+}
+
+static enum bobbin_code make_run_whole(struct store *store, bytes run, struct bobbin_error *error)
+{
+    enum bobbin_code code = BOBBIN_OK;
+    while (code == BOBBIN_OK && !damage_absent(&store->tables, TABLE_RUNS, run, true))
+        code = damage_set_aside(store, run, error);
+    return code;
+}
+
+/* Moves *at to the app before it, or empties it. Each run is checked on the way in, led by the tallies. */
+static enum bobbin_code step_back(struct store *store, struct key *at, struct bobbin_error *error)
+{
+    struct key kind_buffer, run_buffer;
+    bytes apps = key_of_kind(BOBBIN_APP, &kind_buffer), limit = bytes_of(at->data, at->len);
+    bytes run = key_copy(key_run(limit), &run_buffer);
+    bytes key = run.len == 0 ? run : tables_key_below(&store->tables, TABLE_RECORDS, run, limit);
+    while (key.len == 0 &&
+           (run = key_copy(tables_key_below(&store->tables, TABLE_RUNS, apps, run), &run_buffer)).len > 0) {
+        if (make_run_whole(store, run, error) != BOBBIN_OK)
+            return error_code(error);
+        key = tables_key_below(&store->tables, TABLE_RECORDS, run, (bytes){0});
+    }
+    key_copy(key_app(key), at);
+    return BOBBIN_OK;
+}
+
+/* Reads the app before page->next, which it moves there or empties. */
+static enum bobbin_code read_app_before(struct page *page, bool only_live, struct bobbin_error *error)
+{
+    struct key *at = &page->next, buffer;
+    if (only_live)
+        key_copy(tables_key_below(&page->store->tables, TABLE_LIVE, key_of_kind(BOBBIN_APP, &buffer),
+                                  bytes_of(at->data, at->len)),
+                 at);
+    else if (step_back(page->store, at, error) != BOBBIN_OK)
+        return error_code(error);
+    bytes app = key_copy(bytes_of(at->data, at->len), &buffer);
+    return app.len == 0 ? BOBBIN_OK : (only_live ? read_live_app : read_checked_app)(page, app, error);
+}
+
+enum bobbin_code store_load_newest(struct store *store, struct app_choice choice, bytes *cursor, struct arena *arena,
+                                   struct store_visitor visitor, struct bobbin_error *error)
+{
+    struct page page = {.store = store, .kind = BOBBIN_ANY_KIND, .visitor = visitor};
+    enum bobbin_code code;
+    if (choice.only != NULL) {
+        struct key buffer;
+        bytes app = key_encode(choice.only, &buffer);
+        *cursor = (bytes){0};
+        code = make_run_whole(store, key_run(app), error);
+        return code == BOBBIN_OK ? read_checked_app(&page, app, error) : code;
+    }
+    if (cursor->len > 0 && key_kind(*cursor) != BOBBIN_APP)
+        return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a list of apps");
+    key_copy(*cursor, &page.next);
+    do
+        code = read_app_before(&page, choice.only_live, error);
+    while (code == BOBBIN_OK && page.next.len > 0 && page.size < PAGE_TARGET / 2);
+    *cursor = arena_bytes(arena, bytes_of(page.next.data, page.next.len));
+    return code == BOBBIN_OK ? store_fault(store, error) : code;
 }

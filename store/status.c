@@ -21,6 +21,11 @@ struct store_status store_status(const struct store *store)
     return status;
 }
 
+const struct histogram *store_commit_times(const struct store *store)
+{
+    return &store->commit_us;
+}
+
 void store_alarms(struct store *store, struct arena *arena, struct store_findings *alarms)
 {
     uint64_t quota = store->state->quota_bytes;

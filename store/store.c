@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/system.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@ enum bobbin_code store_commit(struct store *store, struct bobbin_error *error)
 {
     if (!store->changed)
         return store_fault(store, error);
+    int64_t started_us = system_now_us();
     store->changed = false;
     store->state->position++;
     store->state->tallies_digest = store->totals.digest;
@@ -32,6 +34,7 @@ enum bobbin_code store_commit(struct store *store, struct bobbin_error *error)
         code = space_measure(&store->space, &store->tables, error);
     if (code == BOBBIN_OK)
         code = journal_recycle(&store->journal, store->state->position, store->space.shape.checksum, error);
+    histogram_add(&store->commit_us, system_now_us() - started_us);
     return store_fail_on(store, code, error);
 }
 

@@ -5,6 +5,7 @@
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
+#include "base/histogram.h"
 #include "records/record.h"
 #include "store/format.pb-c.h"
 
@@ -104,6 +105,15 @@ enum bobbin_code store_load_live(struct store *store, struct store_visitor visit
 /* The same with the finished apps too. */
 enum bobbin_code store_load_work(struct store *store, struct store_visitor visitor, struct bobbin_error *error);
 
+struct app_choice {
+    const struct record_id *only; /* Or NULL. */
+    bool only_live;
+};
+
+/* Visits a small page of apps from the highest id down, each followed by its attempts. Otherwise as store_load. */
+enum bobbin_code store_load_newest(struct store *store, struct app_choice choice, bytes *cursor, struct arena *arena,
+                                   struct store_visitor visitor, struct bobbin_error *error);
+
 /* Upkeep */
 
 /* Sentences for an operator, in an arena. */
@@ -150,6 +160,7 @@ struct store_status {
 };
 
 struct store_status store_status(const struct store *store);
+const struct histogram *store_commit_times(const struct store *store); /* In microseconds. */
 void store_alarms(struct store *store, struct arena *arena, struct store_findings *alarms);
 
 /* Estimates a page's share of what the files would take once compacted. The cursor is as in store_load. */

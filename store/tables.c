@@ -13,7 +13,7 @@
 /* Address space only, far above the largest quota. */
 #define MAP_SIZE (256ULL << 30)
 
-enum { SMALLEST_PAGE = 4096, LONG_STRETCH = 1 << 20 };
+enum { SMALLEST_PAGE = 4096, LONGEST_KEY = 511, LONG_STRETCH = 1 << 20 };
 
 enum { FREE_LIST = 0, CATALOGUE = 1 }; /* LMDB's own two tables. */
 
@@ -258,6 +258,20 @@ bool scan_next(struct scan *scan)
     scan->key = bytes_of_val(key);
     scan->value = bytes_of_val(value);
     return bytes_start_with(scan->key, scan->prefix);
+}
+
+bytes tables_key_below(struct tables *tables, enum table table, bytes prefix, bytes limit)
+{
+    uint8_t highest[LONGEST_KEY];
+    if (limit.len == 0) {
+        memset(mempcpy(highest, prefix.data, prefix.len), UINT8_MAX, sizeof highest - prefix.len);
+        limit = bytes_of(highest, sizeof highest);
+    }
+    struct scan scan = scan_begin(tables, table, (bytes){0}, limit);
+    scan.step = scan_next(&scan) ? MDB_PREV : MDB_LAST;
+    bool is_there = scan_next(&scan) && bytes_start_with(scan.key, prefix) && bytes_compare(scan.key, limit) < 0;
+    scan_end(&scan);
+    return is_there ? scan.key : (bytes){0};
 }
 
 static bool can_find(struct scan *scan, bytes key)

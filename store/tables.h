@@ -60,6 +60,9 @@ enum bobbin_code tables_sync(struct tables *tables, struct bobbin_error *error);
  * not committed, and forgets having met a limit. This moves the map, so nothing may still point into it. */
 void tables_limit(struct tables *tables, uint64_t end_bytes);
 
+/* The last key under `prefix` that is below `limit`, or with an empty one the last of all. Empty if there is none. */
+bytes tables_key_below(struct tables *tables, enum table table, bytes prefix, bytes limit);
+
 /* The rows under a prefix, in key order. End a scan before changing the table or committing. */
 struct scan {
     struct tables *tables;

@@ -30,8 +30,8 @@ cases:
 	@$(MAKE) --silent build/cases
 	@build/cases $(CASES)
 
-test-programs: all flavours build/shim.so build/churn build/witness build/checker $(VENV)/ready $(PYTHON_PROTOCOL) \
-               $(call hadoop_libraries,$(HADOOP_TESTED))
+test-programs: all flavours build/shim.so build/churn build/witness build/checker build/promtool \
+               $(VENV)/ready $(PYTHON_PROTOCOL) $(call hadoop_libraries,$(HADOOP_TESTED))
 	$(VENV)/bin/pytest -q $(PYTEST)
 
 torture:
@@ -81,6 +81,13 @@ build/shim.so: tests/torture/shim.c
 
 build/checker: $(wildcard tests/torture/checker/*)
 	cd tests/torture/checker && go build -buildvcs=false -o $(CURDIR)/$@
+
+# Installing its package would also start a Prometheus server, on every interface.
+build/promtool:
+	@mkdir -p $(@D)
+	cd $(@D) && apt-get -qq download prometheus
+	dpkg-deb --fsys-tarfile $(@D)/prometheus_*.deb | tar -x -C $(@D) --strip-components=3 ./usr/bin/promtool
+	rm $(@D)/prometheus_*.deb
 
 lint:
 	@$(INSTALL_PACKAGES) build cluster test java lint

@@ -161,21 +161,10 @@ static bool has_state(const struct filter *filter, bytes state)
     return filter->state_count == 0;
 }
 
-/* Hadoop stores a queue's full path or its last name. A parent stands for all the queues below it. */
-static bool is_in_queue(bytes queue, bytes wanted)
-{
-    if (name_ends_path(queue, wanted))
-        return true;
-    for (size_t end = 1; end <= queue.len; end++)
-        if ((end == queue.len || queue.data[end] == '.') && name_ends_path(wanted, bytes_of(queue.data, end)))
-            return true;
-    return false;
-}
-
 bool filter_passes(const struct filter *filter, struct facets facets)
 {
     return has_state(filter, facets.state) &&
            (filter->user == NULL || bytes_equal(facets.user, bytes_of_text(filter->user))) &&
-           (filter->queue == NULL || is_in_queue(facets.queue, bytes_of_text(filter->queue))) &&
+           (filter->queue == NULL || name_is_within(facets.queue, bytes_of_text(filter->queue))) &&
            facets.start_ms <= filter->by_ms && facets.end_ms >= filter->from_ms;
 }

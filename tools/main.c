@@ -16,7 +16,8 @@ static const struct command_row {
     command *run;
 } commands[] = {
     {"init", "", 0, 0, " data journal json ", "Make a new store", command_init},
-    {"serve", "", 0, 0, " data conf listen quota reserve lease ", "Run the server in the foreground", command_serve},
+    {"serve", "", 0, 0, " data conf listen http http-certificate http-key quota reserve lease ",
+     "Run the server in the foreground", command_serve},
     {"status", "", 0, 0, CONNECTION "conf json ", "Show the holder, alarms, sizes and counts", command_status},
     {"list", " KIND [APP]", 1, 2, CONNECTION "conf state user queue from by json secrets ",
      "List apps, attempts, reservations, tokens, recovered, reports, nodes, queues or containers", command_list},

@@ -21,6 +21,7 @@ struct options {
     const char *role, *name, *output, *revoke;
     const char *peer, *url;
     const char *listen[SERVER_LISTENERS_MAX];
+    const char *http, *http_certificate, *http_key;
     uint64_t quota, reserve, journal, lease, timeout;
     bool json, csv, raw, secrets, help;
     const char *zk_auth;

@@ -34,6 +34,7 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
     struct server_options options = {
         .data = given->data,
         .conf = given->conf,
+        .http = {given->http, given->http_certificate, given->http_key},
         .store = {.quota_bytes = given->quota, .reserve_bytes = given->reserve},
         .lease_ms = (unsigned)given->lease * 1000,
     };

@@ -131,12 +131,12 @@ static enum bobbin_code load_authority(const char *directory, struct arena *aren
                      directory);
 }
 
-enum bobbin_code authority_issue(const char *directory, enum bearer bearer, struct arena *arena, struct identity *out,
-                                 struct bobbin_error *error)
+static enum bobbin_code issue(const char *directory, const struct profile *profile, struct arena *arena,
+                              struct identity *out, struct bobbin_error *error)
 {
     struct party authority = {0}, subject = {0};
     enum bobbin_code code = load_authority(directory, arena, &authority, error);
-    if (code == BOBBIN_OK && !make_party(profiles[bearer], &authority, &subject))
+    if (code == BOBBIN_OK && !make_party(profile, &authority, &subject))
         code = refusal(error);
     if (code == BOBBIN_OK) {
         out->authority = to_pem((struct party){.certificate = authority.certificate}, arena);
@@ -146,6 +146,24 @@ enum bobbin_code authority_issue(const char *directory, enum bearer bearer, stru
     party_free(authority);
     party_free(subject);
     return code;
+}
+
+enum bobbin_code authority_issue(const char *directory, enum bearer bearer, struct arena *arena, struct identity *out,
+                                 struct bobbin_error *error)
+{
+    return issue(directory, profiles[bearer], arena, out, error);
+}
+
+enum bobbin_code authority_issue_for_web(const char *directory, const char *names, struct arena *arena,
+                                         struct identity *out, struct bobbin_error *error)
+{
+    struct profile profile = {
+        "bobbin web",
+        {{NID_key_usage, "critical,digitalSignature"},
+         {NID_ext_key_usage, "serverAuth"},
+         {NID_subject_alt_name, names}},
+    };
+    return issue(directory, &profile, arena, out, error);
 }
 
 enum bobbin_code authority_issue_file(const char *directory, Rpc__Role role, bytes secret, struct arena *arena,

@@ -13,7 +13,10 @@ enum bobbin_code authority_read(const char *directory, struct arena *arena, byte
 /* Makes a new key and a certificate for it. Only a member's serves both ends of a connection. *out lives in `arena`. */
 enum bobbin_code authority_issue(const char *directory, enum bearer bearer, struct arena *arena, struct identity *out,
                                  struct bobbin_error *error);
-/* The same as the text of a file of credentials. */
+/* For HTTPS, whose clients check host names. `names` is as OpenSSL spells them: "DNS:localhost,IP:127.0.0.1". */
+enum bobbin_code authority_issue_for_web(const char *directory, const char *names, struct arena *arena,
+                                         struct identity *out, struct bobbin_error *error);
+/* A client's or member's, as the text of a file of credentials. */
 enum bobbin_code authority_issue_file(const char *directory, Rpc__Role role, bytes secret, struct arena *arena,
                                       char **out, struct bobbin_error *error);
 

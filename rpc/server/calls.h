@@ -73,6 +73,14 @@ struct copying {
     int64_t pause_ms, due_ms; /* After a failure. */
 };
 
+enum { CALL_NUMBERS = 64 }; /* Above the field number of every call. */
+
+struct traffic {
+    struct histogram request_us[CALL_NUMBERS];
+    struct histogram flush_us, flush_requests, flush_changes;
+    uint64_t replies[BOBBIN_FAILED + 1];
+};
+
 struct service {
     const char *directory;
     struct store *store;
@@ -103,7 +111,10 @@ struct service {
 
     struct snapshot_slot snapshots[SNAPSHOTS_MAX];
 
-    char *listeners[2 + SERVER_LISTENERS_MAX];
+    int64_t start_ms; /* On the wall clock. */
+    struct traffic traffic;
+
+    char *listeners[3 + SERVER_LISTENERS_MAX];
     size_t listener_count;
 };
 
@@ -134,6 +145,7 @@ Rpc__Redirect *reign_redirect(struct call *call);
 
 /* members.c */
 call_handler call_members, call_join, call_dismiss, call_hand_over, call_compare;
+void members_describe(struct call *call); /* As this member sees them. */
 void members_tend(struct service *service);
 void members_list_alarms(struct service *service, struct store_findings *alarms);
 enum bobbin_code members_check_revocation(struct service *service, bytes name, struct bobbin_error *error);
@@ -157,6 +169,12 @@ void snapshots_close(struct service *service);
 
 /* status.c */
 call_handler call_status, call_recovered;
+
+/* figures.c */
+call_handler call_figures;
+
+/* summaries.c */
+call_handler call_summaries;
 
 /* compaction.c */
 call_handler call_compact;

@@ -59,6 +59,20 @@ static void answer_waiting(struct service *service, const struct bobbin_error *v
     }
 }
 
+static enum bobbin_code write_group(struct service *service, struct group *group, struct bobbin_error *error)
+{
+    struct traffic *traffic = &service->traffic;
+    int64_t started_us = system_now_us();
+    enum bobbin_code code = reign_write(service, group->entries, group->count, group->answers, error);
+    size_t changes = 0;
+    for (size_t i = 0; i < group->count; i++)
+        changes += group->entries[i]->n_changes;
+    histogram_add(&traffic->flush_us, system_now_us() - started_us);
+    histogram_add(&traffic->flush_requests, service->waiting_count);
+    histogram_add(&traffic->flush_changes, changes);
+    return code;
+}
+
 static enum bobbin_code store_and_answer(struct service *service, struct bobbin_error *error)
 {
     int64_t started_ms = system_now_ms();
@@ -67,8 +81,7 @@ static enum bobbin_code store_and_answer(struct service *service, struct bobbin_
     group.entries[0] = unstored_entry(service, &verdict);
     size_t own = group.count = group.entries[0] != NULL;
     add_writes(service, &group);
-    enum bobbin_code code = group.count == 0 ? store_fault(service->store, error)
-                                             : reign_write(service, group.entries, group.count, group.answers, error);
+    enum bobbin_code code = group.count == 0 ? store_fault(service->store, error) : write_group(service, &group, error);
     flush_note_time(service, started_ms);
     service->tended_ms = service->lease.now_ms;
     if (code != BOBBIN_OK)

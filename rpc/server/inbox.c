@@ -16,6 +16,7 @@ struct letter {
     nng_aio *aio;
     nng_msg *request; /* From arrival until the answer. */
     nng_pipe sender;
+    int64_t arrival_us;
     bool answering;
 };
 
@@ -40,6 +41,7 @@ static void deliver(struct letter *letter)
 {
     struct inbox *inbox = letter->inbox;
     letter->request = nng_aio_get_msg(letter->aio);
+    letter->arrival_us = system_now_us();
     letter->sender = nng_msg_get_pipe(letter->request);
     pthread_mutex_lock(&inbox->mutex);
     inbox->arrived[inbox->arrived_count++] = letter;
@@ -132,6 +134,11 @@ void inbox_nudge(struct inbox *inbox)
 bytes letter_body(const struct letter *letter)
 {
     return bytes_of(nng_msg_body(letter->request), nng_msg_len(letter->request));
+}
+
+int64_t letter_arrival_us(const struct letter *letter)
+{
+    return letter->arrival_us;
 }
 
 bool letter_is_from_owner(const struct letter *letter)

@@ -22,6 +22,7 @@ void inbox_interrupt(struct inbox *inbox);
 void inbox_nudge(struct inbox *inbox); /* Ends the present or next wait. */
 
 bytes letter_body(const struct letter *letter);
+int64_t letter_arrival_us(const struct letter *letter);
 /* Whether it came over ipc from this process's user or from root. */
 bool letter_is_from_owner(const struct letter *letter);
 /* Ends the letter's life. The reply may never arrive. */

@@ -76,7 +76,7 @@ static Rpc__Member *describe_member(const struct sighting *sighting, struct aren
     return member;
 }
 
-static enum bobbin_code describe(struct call *call)
+void members_describe(struct call *call)
 {
     const Store__Membership *membership = member_of(call->service->store);
     struct cluster_view view = view_of(call->service);
@@ -89,6 +89,11 @@ static enum bobbin_code describe(struct call *call)
     for (size_t i = 0; i < view.roster->n_members; i++)
         ARENA_APPEND(call->arena, members->members, members->n_members,
                      describe_member(&view.sightings[i], call->arena));
+}
+
+static enum bobbin_code describe(struct call *call)
+{
+    members_describe(call);
     return BOBBIN_OK;
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "base/system.h"
+#include "rpc/http/http.h"
+#include "rpc/server/gateway.h"
 #include "rpc/server/inbox.h"
 #include "rpc/server/listeners.h"
 #include "rpc/server/service.h"
@@ -16,6 +18,8 @@ struct server {
     struct service *service;
     struct listeners listeners;
     struct inbox *inbox;
+    struct gateway gateway;
+    struct http *http; /* Or NULL. */
     const char *directory;
     bool in_process;
     pthread_t writer;
@@ -33,6 +37,12 @@ static void wake_writer(void *inbox)
     inbox_nudge(inbox);
 }
 
+static struct message message_of(const struct server *server, struct letter *letter)
+{
+    enum sender sender = server->in_process || letter_is_from_owner(letter) ? SENDER_OWNER : SENDER_STRANGER;
+    return (struct message){letter_body(letter), sender, letter_arrival_us(letter), send_reply, letter};
+}
+
 static void *run_writer(void *context)
 {
     struct server *server = context;
@@ -42,19 +52,37 @@ static void *run_writer(void *context)
     for (size_t count; inbox_take(server->inbox, service_is_busy(server->service) ? 0 : IDLE_MS, letters, &count);
          server->busy_since_ms = 0) {
         server->busy_since_ms = system_now_ms();
-        for (size_t i = 0; i < count; i++) {
-            bool from_owner = server->in_process || letter_is_from_owner(letters[i]);
-            messages[i] = (struct message){letter_body(letters[i]), from_owner, send_reply, letters[i]};
-        }
+        for (size_t i = 0; i < count; i++)
+            messages[i] = message_of(server, letters[i]);
         if (atomic_exchange(&server->must_reload, false))
             service_reload(server->service);
         if (service_handle(server->service, messages, count, &error) != BOBBIN_OK ||
+            (gateway_take(&server->gateway, messages) &&
+             service_handle(server->service, messages, 1, &error) != BOBBIN_OK) ||
             service_tend(server->service, &error) != BOBBIN_OK) {
             log_line(LOG_ERROR, "stopping: %s", error.message);
             _exit(1);
         }
     }
     return NULL;
+}
+
+/* How long the writer has been at one turn, if that is too long; otherwise 0. */
+static int64_t stuck_ms(const struct server *server)
+{
+    int64_t since_ms = server->busy_since_ms, busy_ms = system_now_ms() - since_ms;
+    return since_ms != 0 && busy_ms >= STUCK_MS ? busy_ms : 0;
+}
+
+static enum bobbin_code ask_as_visitor(void *context, const Rpc__Request *request, struct arena *arena,
+                                       Rpc__Reply **reply, struct bobbin_error *error)
+{
+    struct server *server = context;
+    int64_t waited_ms = stuck_ms(server);
+    if (waited_ms > 0)
+        return error_set(error, BOBBIN_UNAVAILABLE, "the server has been busy for %d s", (int)(waited_ms / 1000));
+    *reply = gateway_ask(&server->gateway, request, arena);
+    return *reply != NULL ? BOBBIN_OK : error_set(error, BOBBIN_TOO_LARGE, "a page of the answer is too large");
 }
 
 /* The socket file goes before the store's lock, or it could be the next server's that is deleted. */
@@ -78,16 +106,22 @@ enum bobbin_code server_start(const struct server_options *options, struct serve
         code = listeners_open(&server->listeners, options, service_member_url(server->service), error);
     if (code == BOBBIN_OK)
         code = inbox_open(server->listeners.socket, &server->inbox, error);
+    gateway_init(&server->gateway, server->inbox);
     if (code == BOBBIN_OK && !options->in_process)
         code = service_configure(server->service, options->store, error);
     if (code == BOBBIN_OK && !options->in_process)
         code = service_join_cluster(server->service, wake_writer, server->inbox, error);
+    if (code == BOBBIN_OK && options->http.address != NULL)
+        code = http_start(&options->http, (struct http_source){ask_as_visitor, server, options->data}, &server->http,
+                          error);
     if (code != BOBBIN_OK) {
         free_server(server, &(struct bobbin_error){0});
         return code;
     }
     for (size_t i = 0; i < server->listeners.count && !options->in_process; i++)
         service_add_listener(server->service, server_url(server, i));
+    if (server->http != NULL)
+        service_add_listener(server->service, http_url(server->http));
     server->writer = system_start_thread(run_writer, server);
     *out = server;
     return BOBBIN_OK;
@@ -97,6 +131,7 @@ enum bobbin_code server_stop(struct server *server, struct bobbin_error *error)
 {
     if (server == NULL)
         return BOBBIN_OK;
+    http_stop(server->http); /* Its visitors may be waiting for the writer. */
     inbox_interrupt(server->inbox);
     pthread_join(server->writer, NULL);
     return free_server(server, error);
@@ -109,8 +144,8 @@ void server_reload(struct server *server)
 
 void server_watch(const struct server *server)
 {
-    int64_t since_ms = server->busy_since_ms, busy_ms = system_now_ms() - since_ms;
-    if (since_ms != 0 && busy_ms >= STUCK_MS)
+    int64_t busy_ms = stuck_ms(server);
+    if (busy_ms > 0)
         log_line(LOG_WARNING, "the disk of %s is slow: requests have waited %d s for it", server->directory,
                  (int)(busy_ms / 1000));
 }

@@ -1,12 +1,14 @@
 /* The server, which joins the store and the scheduler to the network.
  *
  *   listeners --> inbox --> the writer thread: service --> scheduler, store
+ *   http ------> gateway ---^
  *
  * nng's threads only queue requests. One thread does the rest, so requests that arrive during a flush share the next,
  * and a read sees every acknowledged write. A store that fails ends the process: clients repeat what was in flight. */
 #ifndef RPC_SERVER_SERVER_H
 #define RPC_SERVER_SERVER_H
 
+#include "rpc/http/http.h"
 #include "store/store.h"
 
 enum { SERVER_LISTENERS_MAX = 8, SERVER_LEASE_DEFAULT_MS = 10000 };
@@ -17,6 +19,7 @@ struct server_options {
     const char *data;
     const char *conf;                         /* Hadoop's configuration directory, or NULL for the defaults. */
     const char *listen[SERVER_LISTENERS_MAX]; /* Besides the socket in `data`; the rest are NULL. */
+    struct http_options http;
     struct store_settings store;
     unsigned lease_ms; /* 0 for the default. */
     /* Serves this process alone, so that a command speaks one protocol whether or not a server is running. */

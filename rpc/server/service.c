@@ -6,6 +6,7 @@
 #include "rpc/endpoint.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     GROUP_BYTES = 4 << 20, /* More than this in hand is flushed before the next message is decoded. */
@@ -36,6 +37,8 @@ static const struct command {
     {RPC__REQUEST__CALL_LOAD, RPC__ROLE__READER, CONFIRMED_LEADER, call_load},
     {RPC__REQUEST__CALL_ASIDE, RPC__ROLE__READER, CONFIRMED_LEADER, call_aside},
     {RPC__REQUEST__CALL_STATUS, RPC__ROLE__READER, CONFIRMED_LEADER, call_status},
+    {RPC__REQUEST__CALL_SUMMARIES, RPC__ROLE__READER, CONFIRMED_LEADER, call_summaries},
+    {RPC__REQUEST__CALL_FIGURES, RPC__ROLE__READER, ANY_MEMBER, call_figures},
     {RPC__REQUEST__CALL_MEASURE, RPC__ROLE__READER, ANY_MEMBER, call_measure},
     {RPC__REQUEST__CALL_RECOVERED, RPC__ROLE__READER, CONFIRMED_LEADER, call_recovered},
     {RPC__REQUEST__CALL_VERIFY, RPC__ROLE__ADMIN, ANY_MEMBER, call_verify},
@@ -98,6 +101,7 @@ enum bobbin_code service_open(const struct server_options *options, struct servi
     if (options->in_process) /* No holder can reach a store that has no server. */
         service->lease.length_ms = service->lease.expiry_ms = 0;
     term_set_clock(service);
+    service->start_ms = term_now_ms(service);
     *out = service;
     return BOBBIN_OK;
 }
@@ -174,15 +178,14 @@ static enum bobbin_code decode(struct call *call, struct bobbin_error *error)
 
 static enum bobbin_code authenticate(struct call *call, struct bobbin_error *error)
 {
-    if (!call->request->has_secret && !call->message->from_owner)
+    enum sender sender = call->message->sender;
+    bool has_secret = call->request->has_secret;
+    if (!has_secret && sender == SENDER_STRANGER)
         return error_set(error, BOBBIN_DENIED, "the request shows no secret. Use a file from `bobbin credentials`");
-    call->role = RPC__ROLE__ADMIN;
-    if (!call->request->has_secret)
-        return BOBBIN_OK;
-    const Access__Grant *grant = grants_find(&call->service->grants, call->request->secret);
-    if (grant == NULL)
+    const Access__Grant *grant = has_secret ? grants_find(&call->service->grants, call->request->secret) : NULL;
+    if (has_secret && grant == NULL)
         return error_set(error, BOBBIN_DENIED, "the secret is wrong, revoked or from another store");
-    call->role = grant->role;
+    call->role = sender == SENDER_VISITOR ? RPC__ROLE__READER : has_secret ? grant->role : RPC__ROLE__ADMIN;
     return BOBBIN_OK;
 }
 
@@ -239,6 +242,18 @@ static enum bobbin_code dispatch(struct call *call, struct bobbin_error *error)
     return command->handle(call, error);
 }
 
+/* Visitors are left out, so that watching does not change the figures. */
+static void count_reply(const struct call *call, enum bobbin_code code)
+{
+    struct traffic *traffic = &call->service->traffic;
+    if (call->message->sender == SENDER_VISITOR)
+        return;
+    traffic->replies[code]++;
+    if (call->was_dispatched)
+        histogram_add(&traffic->request_us[call->request->call_case],
+                      MAX(1, system_now_us() - call->message->arrival_us));
+}
+
 void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_error *error)
 {
     char plain[2 * sizeof error->message];
@@ -250,6 +265,7 @@ void call_answer(struct call *call, enum bobbin_code code, const struct bobbin_e
             call->reply.redirect = reign_redirect(call);
     }
     MESSAGE_SET(&call->reply, code, (Rpc__Code)code); /* Even OK, since some bindings cannot take an empty message. */
+    count_reply(call, code);
     call->message->answer(call->message->context, &call->reply);
     call->reply.message = NULL;
 }

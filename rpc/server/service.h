@@ -10,9 +10,17 @@ enum { SERVICE_GROUP_MAX = 64 };
 
 struct service;
 
+/* As the transport knows it. */
+enum sender {
+    SENDER_STRANGER, /* It must show a secret. */
+    SENDER_OWNER,
+    SENDER_VISITOR, /* A reader, whatever secret it shows. A wrong one is still refused. */
+};
+
 struct message {
     bytes body;
-    bool from_owner; /* The transport vouches for the sender, who then needs no secret. */
+    enum sender sender;
+    int64_t arrival_us;
     void (*answer)(void *context, const Rpc__Reply *reply);
     void *context;
 };

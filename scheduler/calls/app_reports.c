@@ -1,19 +1,24 @@
 /* What clients are told about apps. A report is put together in the scratch arena, from records, and then copied. */
 #include "scheduler/calls/pages.h"
 
+#include "records/iso_time.h"
 #include "records/message.h"
 #include "records/report.h"
+#include "records/summary.h"
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/records.h"
 #include "scheduler/sizes.h"
 
 #include <math.h>
-#include <time.h>
 
 #define NOT_AVAILABLE bytes_of_text("N/A")
 
-static void set_seconds(struct cluster *cluster, const struct app *app, Yarn__ApplicationResourceUsageReport *usage)
+struct seconds {
+    struct resource used, preempted;
+};
+
+static struct seconds seconds_of(struct cluster *cluster, const struct app *app)
 {
     const struct config *config = cluster->config;
     const struct run *run = app->run;
@@ -27,6 +32,14 @@ static void set_seconds(struct cluster *cluster, const struct app *app, Yarn__Ap
         used = seconds_add(used, attempt_seconds(config, record));
         preempted = seconds_add(preempted, attempt_preempted_seconds(config, record));
     }
+    return (struct seconds){used, preempted};
+}
+
+static void set_seconds(struct cluster *cluster, const struct app *app, Yarn__ApplicationResourceUsageReport *usage)
+{
+    const struct config *config = cluster->config;
+    struct seconds seconds = seconds_of(cluster, app);
+    struct resource used = seconds.used, preempted = seconds.preempted;
     MESSAGE_SET(usage, memory_seconds, used.of[RESOURCE_MEMORY]);
     MESSAGE_SET(usage, vcore_seconds, used.of[RESOURCE_VCORES]);
     MESSAGE_SET(usage, preempted_memory_seconds, preempted.of[RESOURCE_MEMORY]);
@@ -116,16 +129,6 @@ static void add_master(const struct master *master, struct report_parts *parts)
     parts->progress = master->progress;
 }
 
-static bytes iso_time(struct arena *arena, int64_t time_ms)
-{
-    time_t seconds = time_ms / 1000;
-    struct tm parts;
-    char text[64];
-    if (gmtime_r(&seconds, &parts) == NULL || strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &parts) == 0)
-        return NOT_AVAILABLE;
-    return bytes_of_text(arena_printf(arena, "%s.%03d+0000", text, abs((int)(time_ms % 1000))));
-}
-
 static void add_lifetime(struct cluster *cluster, const struct app *app, const Yarn__ApplicationStateData *record,
                          Yarn__ApplicationReport *report)
 {
@@ -204,6 +207,56 @@ const Yarn__ApplicationReport *answer_app(struct cluster *cluster, struct exchan
     report = message_copy(exchange->arena, report);
     ARENA_APPEND(exchange->arena, exchange->answer->apps, exchange->answer->n_apps, report);
     return report;
+}
+
+static Summary__Activity *activity_of(const struct cluster *cluster, const struct run *run, struct arena *arena)
+{
+    const struct tenant *tenant = run->tenant;
+    struct resource guaranteed = tenant->queue->shares[run->master_partition]->guaranteed;
+    Summary__Activity *activity = ARENA_NEW(arena, Summary__Activity, SUMMARY__ACTIVITY__INIT);
+    MESSAGE_SET(activity, progress, run->master.progress);
+    if (run->master.registered) {
+        MESSAGE_SET(activity, master_host, run->master.host);
+        MESSAGE_SET(activity, master_port, run->master.rpc_port);
+    }
+    MESSAGE_SET(activity, containers, tenant->containers);
+    activity->used = size_message(cluster->config, tenant->used, arena);
+    activity->reserved = size_message(cluster->config, tenant->reserved, arena);
+    MESSAGE_SET(activity, queue_percent, percent_of(cluster, tenant->used, guaranteed));
+    MESSAGE_SET(activity, cluster_percent, percent_of(cluster, tenant->used, cluster->capacity->total));
+    return activity;
+}
+
+/* An attempt is stored only once it has a master. */
+static void update_attempt(const struct app *app, Summary__App *summary, struct arena *arena)
+{
+    const struct attempt *current = app_attempt(app);
+    const struct master *master = &app->run->master;
+    Summary__Attempt *attempt = summary_last_attempt(summary);
+    if (attempt == NULL || attempt->number != current->number) {
+        attempt = ARENA_NEW(arena, Summary__Attempt, SUMMARY__ATTEMPT__INIT);
+        attempt->number = current->number;
+        MESSAGE_SET(attempt, start_time, master->start_ms);
+        ARENA_APPEND(arena, summary->attempts, summary->n_attempts, attempt);
+    }
+    MESSAGE_SET(attempt, state, master->registered ? ATTEMPT_STATE(RUNNING) : current->state);
+    if (master->tracking_url.len > 0)
+        MESSAGE_SET(attempt, tracking_url, master->tracking_url);
+}
+
+void update_summary(struct cluster *cluster, Summary__App *summary, struct arena *arena)
+{
+    const struct config *config = cluster->config;
+    const struct app *app = app_find(cluster, RANK_KEY(summary->cluster_timestamp, summary->number));
+    if (app == NULL || app->run == NULL || app_has_ended(app) || app->attempt_count == 0)
+        return;
+    struct seconds seconds = seconds_of(cluster, app);
+    summary->state = shown_state(app->state);
+    summary->n_seconds = summary->n_preempted_seconds = config->calculator.types;
+    summary->seconds = usage_map_new(arena, seconds_usage(config, seconds.used, arena));
+    summary->preempted_seconds = usage_map_new(arena, seconds_usage(config, seconds.preempted, arena));
+    summary->activity = activity_of(cluster, app->run, arena);
+    update_attempt(app, summary, arena);
 }
 
 enum bobbin_code handle_list_apps(struct cluster *cluster, struct exchange *exchange)

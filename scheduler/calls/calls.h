@@ -24,6 +24,7 @@ call_handler handle_new_reservation, handle_submit_reservation, handle_update_re
 
 /* Adds the app's report to the answer. */
 const Yarn__ApplicationReport *answer_app(struct cluster *cluster, struct exchange *exchange, const struct app *app);
+void update_summary(struct cluster *cluster, Summary__App *summary, struct arena *arena);
 /* `reason` is a constant, and NULL for CONTINUE. */
 Cluster__ToNode *answer_node(struct exchange *exchange, Cluster__Action action, const char *reason);
 Cluster__ToMaster *answer_master(struct exchange *exchange, Cluster__Action action, const char *reason);

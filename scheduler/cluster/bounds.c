@@ -35,12 +35,3 @@ enum bobbin_code bound_user(bytes user, struct bobbin_error *error)
         return error_set(error, BOBBIN_MALFORMED, "it needs a user, in plain text");
     return BOBBIN_OK;
 }
-
-bytes text_cut(bytes text, size_t most)
-{
-    if (text.len <= most)
-        return text;
-    while (most > 0 && (text.data[most] & 0xc0) == 0x80)
-        most--;
-    return bytes_of(text.data, most);
-}

@@ -2,8 +2,8 @@
 #ifndef SCHEDULER_CLUSTER_BOUNDS_H
 #define SCHEDULER_CLUSTER_BOUNDS_H
 
-#include "base/bytes.h"
 #include "base/error.h"
+#include "base/text.h"
 
 enum {
     NAME_BYTES_MAX = 255,           /* A user, host, rack, version, type or tag. */
@@ -32,8 +32,5 @@ enum bobbin_code bound_names(const char *what, const bytes *names, size_t count,
                              struct bobbin_error *error);
 /* A submission's user, which must also be there and be plain text. */
 enum bobbin_code bound_user(bytes user, struct bobbin_error *error);
-
-/* The start of `text`, ending between two characters. */
-bytes text_cut(bytes text, size_t most);
 
 #endif

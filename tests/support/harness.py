@@ -34,6 +34,10 @@ def app(number, **fields):
     return {"id": f"application_1_{number:04}", "user": "ann", **fields}
 
 
+def secret_in(credentials):
+    return re.findall(rb"secret: (\w+)", credentials.read_bytes())[0]
+
+
 class Store:
     """A data directory. Use it in a `with`, which ends its server."""
 
@@ -80,7 +84,7 @@ class Store:
         return path
 
     def secret(self, role):
-        return re.findall(rb"secret: (\w+)", self.credentials(role).read_bytes())[0]
+        return secret_in(self.credentials(role))
 
     def log(self):
         return (self.folder / "server.log").read_text()

@@ -1,5 +1,6 @@
 """Lost replies, a paused holder, and clients that die in mid-request, against a server under AddressSanitizer."""
 
+import functools
 import os
 import signal
 import socket
@@ -10,7 +11,7 @@ import model
 import protocol_pb2 as rpc
 import pytest
 from effort import effort
-from harness import BUILD, GREETING, wait_for
+from harness import BUILD, GREETING, Connection, secret_in, wait_for
 
 from scheduler import calls_pb2 as calls
 
@@ -49,16 +50,19 @@ CALLS = {
     "close a snapshot": ({"close_snapshot": 1}, False),
     "compact": ({"compact": {"id": 7, "begin": True}}, False),
     "recovered": ({"recovered": {}}, False),
+    "summaries": ({"summaries": {}}, False),
+    "figures": ({"figures": {}}, False),
     "schedule": ({"schedule": calls.Call(list_apps={}).SerializeToString()}, False),
     "takeover": ({"takeover": {}}, False),
     "issue": ({"credentials": {"issue": {"name": b"new", "role": "READER"}, "secret": SECRET}}, False),
     "revoke": ({"credentials": {"revoke": b"reader.credentials"}}, False),
 }
+CLUSTER_CALLS = ("members", "compare", "hand_over", "dismiss", "join")
 
 
 def test_every_call_has_a_case():
     known = {field.name for field in rpc.Request.DESCRIPTOR.oneofs_by_name["call"].fields}
-    assert {name for call, _ in CALLS.values() for name in call} == known
+    assert {name for call, _ in CALLS.values() for name in call} | set(CLUSTER_CALLS) == known
 
 
 def contents(store):
@@ -69,6 +73,7 @@ def contents(store):
 
 def meaning(reply):
     """Leaves out what is new each time by design: numbers handed out, a key pair, and figures about the file."""
+    reply.ClearField("figures")
     reply.client, reply.snapshot.number = bool(reply.client), bool(reply.snapshot.number)
     reply.credentials_file = reply.credentials_file.split("-----")[0]
     for figure in ("file_bytes", "free_bytes", "listeners"):
@@ -100,6 +105,32 @@ def test_a_resent_request_has_one_effect_and_the_same_answer(store, case):
     for server in (lambda: store, lambda: restart(store), lambda: store.stop() or store.serve()):
         assert meaning(server().connect().exchange(request)) == first
         assert contents(store) == after
+
+
+def test_a_resent_call_about_members_has_one_effect(members):
+    def answer(secret, call):
+        reply = Connection(members.leader().dial("ipc"), secret).call(**call)
+        assert reply.code in (rpc.OK, rpc.UNAVAILABLE), reply.message
+        return reply.code == rpc.OK and (reply.members.leader, {one.name: one.id for one in reply.members.members})
+
+    _, ids = answer(None, {"members": {}})
+    heir, leaver = members.followers()
+    newcomer = members.new()
+    secret = secret_in(members.credentials("member", newcomer.name))
+    rest = {name: number for name, number in ids.items() if name != leaver.name}
+    steps = {
+        "members": ({}, ids),
+        "compare": ({}, ids),
+        "hand_over": (ids[heir.name], ids),
+        "dismiss": (ids[leaver.name], rest),
+        "join": ({"id": 7, "peer": newcomer.peer.encode(), "url": newcomer.url.encode()}, {**rest, newcomer.name: 7}),
+    }
+    for name in CLUSTER_CALLS:
+        argument, roster = steps[name]
+        send = functools.partial(answer, secret if name == "join" else None, {name: argument})
+        first, second = wait_for(send, f"an answer to {name}"), wait_for(send, "an answer to its repeat")
+        assert first == second and first[1] == roster, name
+    assert first[0] == ids[heir.name] and leaver.wait() == 1
 
 
 @pytest.mark.parametrize("case", ["put", "raise the epoch", "remove", "remove all"])

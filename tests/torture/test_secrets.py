@@ -9,6 +9,7 @@ import model
 import protocol_pb2 as rpc
 import pytest
 from cluster import Node, app_text, ask, attempt, submission
+from web import HTTP, REST, Web
 
 from records import apps_pb2, attempts_pb2, reservations_pb2, security_pb2
 
@@ -115,10 +116,20 @@ def test_a_reader_receives_no_secret(planted):
     calls = [{"get": {"id": change.id}} for change in planted.changes] + [
         {"load": {"kind": kind}} for kind in range(12)
     ]
-    replies = [reader.call(**call) for call in [*calls, {"status": {}}, {"recovered": {}}]]
+    replies = [reader.call(**call) for call in [*calls, {"status": {}}, {"recovered": {}}, {"summaries": {}}]]
     replies.append(attempt(reader, list_apps={}))
     assert {reply.code for reply in replies} == {rpc.OK}
     assert not planted.shows_in(b"".join(reply.SerializeToString() for reply in replies))
+
+
+def test_http_shows_no_secret(planted):
+    planted.store.stop()
+    web = Web(planted.store.serve(*HTTP))
+    paths = ["/metrics", *(f"{REST}/apps{rest}" for rest in ("", f"/{APP}", f"/{APP}/appattempts"))]
+    responses = [web.get(path) for path in paths]
+    shown = b"".join(response.body for response in responses)
+    assert {response.status for response in responses} == {200}
+    assert ATTEMPT.encode() in shown and not planted.shows_in(shown)
 
 
 def test_a_launch_context_reaches_its_node_and_nobody_else(planted):

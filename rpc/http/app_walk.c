@@ -1,0 +1,54 @@
+#include "rpc/http/app_walk.h"
+
+#include "records/message.h"
+
+static enum bobbin_code unpack(struct visit *visit, bytes packed, Summary__App **out, struct bobbin_error *error)
+{
+    *out = arena_unpack(&visit->scratch, &summary__app__descriptor, packed);
+    return *out != NULL ? BOBBIN_OK : error_set(error, BOBBIN_TOO_LARGE, "an app's summary is too large");
+}
+
+enum bobbin_code app_walk_next(struct visit *visit, struct app_walk *walk, Summary__App **out,
+                               struct bobbin_error *error)
+{
+    *out = NULL;
+    while (walk->page == NULL || (walk->next == walk->page->n_summaries && walk->page->has_cursor)) {
+        Rpc__Summaries asked = RPC__SUMMARIES__INIT;
+        Rpc__Reply *page;
+        MESSAGE_SET(&asked, only_live, walk->only_live);
+        if (walk->page != NULL)
+            MESSAGE_SET(&asked, cursor, walk->page->cursor);
+        if (visit_ask(visit, VISIT_CALL(SUMMARIES, summaries, &asked), &page, error) != BOBBIN_OK)
+            return error_code(error);
+        walk->page = page;
+        walk->next = 0;
+    }
+    return walk->next == walk->page->n_summaries ? BOBBIN_OK
+                                                 : unpack(visit, walk->page->summaries[walk->next++], out, error);
+}
+
+static enum bobbin_code check_id(struct visit *visit, bytes text, struct bobbin_error *error)
+{
+    struct record_id id;
+    if (record_id_parse(text, (bytes){0}, &id, error) == BOBBIN_OK && id.kind == BOBBIN_APP)
+        return BOBBIN_OK;
+    visit->complaint = BAD_REQUEST_FROM_ILLEGAL_ARGUMENT;
+    if (bytes_start_with(text, bytes_of_text("application_")))
+        return error_set(error, BOBBIN_MALFORMED, "Invalid ApplicationId: %s", visit->operand);
+    return error_set(error, BOBBIN_MALFORMED,
+                     "Invalid ApplicationId prefix: %s. The valid ApplicationId should start with prefix application",
+                     visit->operand);
+}
+
+enum bobbin_code app_named_in_path(struct visit *visit, Summary__App **out, struct bobbin_error *error)
+{
+    Rpc__Summaries asked = RPC__SUMMARIES__INIT;
+    Rpc__Reply *reply;
+    MESSAGE_SET(&asked, id, bytes_of_text(visit->operand));
+    if (check_id(visit, asked.id, error) != BOBBIN_OK ||
+        visit_ask(visit, VISIT_CALL(SUMMARIES, summaries, &asked), &reply, error) != BOBBIN_OK)
+        return error_code(error);
+    if (reply->n_summaries == 0)
+        return error_set(error, BOBBIN_NOT_FOUND, "app with id: %s not found", visit->operand);
+    return unpack(visit, reply->summaries[0], out, error);
+}

@@ -1,0 +1,31 @@
+/* The part of an answer that has yet to be sent: JSON as it is generated, or plain text. */
+#ifndef RPC_HTTP_BODY_H
+#define RPC_HTTP_BODY_H
+
+#include "base/bytes.h"
+
+struct body {
+    uint8_t *data;
+    size_t length, room;
+    struct yajl_gen_t *json; /* Made when first needed. A body must not move after that. */
+};
+
+/* A zeroed body is empty, and so is one that has been freed. */
+void body_free(struct body *body);
+void body_append(struct body *body, bytes more);
+__attribute__((format(printf, 2, 3))) void body_printf(struct body *body, const char *format, ...);
+
+/* JSON. `key` is NULL at the top and within a list. */
+
+void put_object(struct body *body, const char *key);
+void end_object(struct body *body);
+void put_list(struct body *body, const char *key);
+void end_list(struct body *body);
+/* What is not UTF-8 becomes U+FFFD, as in Java. */
+void put_text(struct body *body, const char *key, bytes text);
+void put_word(struct body *body, const char *key, const char *text);
+void put_integer(struct body *body, const char *key, int64_t number);
+void put_real(struct body *body, const char *key, float number); /* 0 unless it is finite. */
+void put_flag(struct body *body, const char *key, bool flag);
+
+#endif
