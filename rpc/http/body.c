@@ -66,6 +66,12 @@ void put_object(struct body *body, const char *key)
     yajl_gen_map_open(after_key(body, key));
 }
 
+void put_object_starting(struct body *body, const char *key, bytes start)
+{
+    put_object(body, key);
+    body_append(body, start);
+}
+
 void end_object(struct body *body)
 {
     yajl_gen_map_close(body->json);

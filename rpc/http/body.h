@@ -18,6 +18,8 @@ __attribute__((format(printf, 2, 3))) void body_printf(struct body *body, const 
 /* JSON. `key` is NULL at the top and within a list. */
 
 void put_object(struct body *body, const char *key);
+/* One whose first members never vary. `start` is their JSON, ending in a comma, so another member must follow. */
+void put_object_starting(struct body *body, const char *key, bytes start);
 void end_object(struct body *body);
 void put_list(struct body *body, const char *key);
 void end_list(struct body *body);

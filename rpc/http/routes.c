@@ -17,6 +17,8 @@ static const struct route {
     {"/cluster", monitoring_readiness}, /* YARN's clients look here for the active one. */
     {REST, rest_info},
     {REST "/info", rest_info},
+    {REST "/nodes", rest_nodes},
+    {REST "/nodes/*", rest_node},
     {REST "/apps", rest_apps},
     {REST "/apps/*", rest_app},
     {REST "/apps/*/appattempts", rest_attempts},

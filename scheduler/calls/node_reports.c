@@ -19,6 +19,8 @@ static void add_tags(struct cluster *cluster, const struct node *node, Cluster__
     bytes *tags = NULL;
     size_t count = 0;
     RANKING_EACH (struct live_container, container, &node->containers, on_node) {
+        if (container->tags.len == 0)
+            continue;
         const Yarn__Container *kept = kept_message(&cluster->scratch, &yarn__container__descriptor, container->tags);
         for (size_t i = 0; i < kept->n_allocation_tags; i++)
             ARENA_APPEND(&cluster->scratch, tags, count, kept->allocation_tags[i]);
@@ -109,21 +111,40 @@ static Cluster__NodeReport *report_of(struct cluster *cluster, const struct node
     return report;
 }
 
+static void add_report(struct cluster *cluster, struct page *page, const struct node *node)
+{
+    struct exchange *exchange = page->exchange;
+    Cluster__NodeReport *report = report_of(cluster, node, exchange->arena);
+    ARENA_APPEND(exchange->arena, exchange->answer->nodes, exchange->answer->n_nodes, report);
+    page_count(page, &report->base);
+    page_count_glances(page, report->containers);
+    arena_reset(&cluster->scratch);
+}
+
+static void add_named(struct cluster *cluster, struct page *page, const Yarn__NodeId *id)
+{
+    const struct node *node = node_id_check(id, &(struct bobbin_error){0}) == BOBBIN_OK ? node_find(cluster, id) : NULL;
+    if (node != NULL)
+        add_report(cluster, page, node);
+}
+
 enum bobbin_code handle_list_nodes(struct cluster *cluster, struct exchange *exchange)
 {
+    const Cluster__List *list = exchange->call->list_nodes;
     struct page page;
-    if (page_open(&page, exchange, exchange->call->list_nodes) != BOBBIN_OK)
+    if (page_open(&page, exchange, list) != BOBBIN_OK)
         return error_code(exchange->error);
+    if (list->node != NULL) {
+        add_named(cluster, &page, list->node);
+        return BOBBIN_OK;
+    }
     const struct ranking *tables[] = {&cluster->live_nodes, &cluster->inactive_nodes};
     for (int64_t table = page.from.part[0] == 1; table < (int64_t)COUNT_OF(tables); table++) {
         struct rank *rank = ranking_from(tables[table], RANK_KEY(table == page.from.part[0] ? page.from.part[1] : 0));
         for (; rank != NULL; rank = rank_next(rank)) {
             if (!page_has_room(&page, RANK_KEY(table, rank->key.part[0])))
                 return BOBBIN_OK;
-            Cluster__NodeReport *report = report_of(cluster, RANKED(rank, struct node, rank), exchange->arena);
-            ARENA_APPEND(exchange->arena, exchange->answer->nodes, exchange->answer->n_nodes, report);
-            page_count(&page, &report->base);
-            arena_reset(&cluster->scratch);
+            add_report(cluster, &page, RANKED(rank, struct node, rank));
         }
     }
     return BOBBIN_OK;

@@ -5,6 +5,7 @@
 enum bobbin_code page_open(struct page *page, struct exchange *exchange, const Cluster__List *list)
 {
     *page = (struct page){.exchange = exchange, .from = RANK_KEY(INT64_MIN, INT64_MIN, INT64_MIN, INT64_MIN)};
+    page->room = list->page_bytes > 0 && list->page_bytes < PAGE_BYTES ? list->page_bytes : PAGE_BYTES;
     if (list->cursor.len == sizeof page->from)
         memcpy(&page->from, list->cursor.data, sizeof page->from);
     else if (list->cursor.len > 0)
@@ -14,12 +15,18 @@ enum bobbin_code page_open(struct page *page, struct exchange *exchange, const C
 
 bool page_has_room(struct page *page, struct rank_key key)
 {
-    if (page->size >= PAGE_BYTES)
+    if (page->size >= page->room)
         MESSAGE_SET(page->exchange->answer, cursor, arena_bytes(page->exchange->arena, bytes_of(&key, sizeof key)));
-    return page->size < PAGE_BYTES;
+    return page->size < page->room;
 }
 
 void page_count(struct page *page, const ProtobufCMessage *item)
 {
     page->size += protobuf_c_message_get_packed_size(item);
+}
+
+void page_count_glances(struct page *page, size_t count)
+{
+    enum { BYTES_AS_COSTLY = 4 };
+    page->size += count * BYTES_AS_COSTLY;
 }

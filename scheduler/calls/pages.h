@@ -7,12 +7,14 @@
 struct page {
     struct exchange *exchange;
     struct rank_key from;
-    size_t size;
+    size_t size, room;
 };
 
 enum bobbin_code page_open(struct page *page, struct exchange *exchange, const Cluster__List *list);
 /* Whether the item with this key belongs on the page. If not, the answer gets it as its cursor. */
 bool page_has_room(struct page *page, struct rank_key key);
 void page_count(struct page *page, const ProtobufCMessage *item);
+/* For things that were looked at and take no room, so that they too cannot make a page slow. */
+void page_count_glances(struct page *page, size_t count);
 
 #endif

@@ -1,0 +1,55 @@
+#include "rpc/http/report_walk.h"
+
+#include "records/message.h"
+
+enum { PAGE_BYTES = 32 << 10 }; /* It takes the writer about a millisecond. */
+
+static const void *item_at(const struct report_walk *walk, size_t index)
+{
+    const Cluster__Answer *page = walk->page;
+    switch (walk->report) {
+    case CLUSTER__CALL__CALL_LIST_NODES:
+        return index < page->n_nodes ? page->nodes[index] : NULL;
+    case CLUSTER__CALL__CALL_LIST_QUEUES:
+        return index < page->n_queues ? page->queues[index] : NULL;
+    case CLUSTER__CALL__CALL_LIST_CONTAINERS:
+        return index < page->n_containers ? page->containers[index] : NULL;
+    case CLUSTER__CALL__CALL_LIST_PREEMPTION:
+        return index < page->n_preemption ? page->preemption[index] : NULL;
+    case CLUSTER__CALL__CALL_LIST_RESERVATIONS:
+        return index < page->n_reservations ? page->reservations[index] : NULL;
+    default:
+        return index < page->n_apps ? page->apps[index] : NULL;
+    }
+}
+
+static enum bobbin_code turn_page(struct visit *visit, struct report_walk *walk, struct bobbin_error *error)
+{
+    Cluster__List list = walk->list;
+    Cluster__Call call = CLUSTER__CALL__INIT;
+    Cluster__Answer *page;
+    MESSAGE_SET(&list, page_bytes, PAGE_BYTES);
+    if (walk->page != NULL)
+        MESSAGE_SET(&list, cursor, walk->page->cursor);
+    call.call_case = walk->report;
+    call.list_apps = &list; /* Every report has the same place in the union. */
+    if (visit_ask_scheduler(visit, &call, &page, error) != BOBBIN_OK)
+        return error_code(error);
+    walk->page = page;
+    walk->next = 0;
+    return BOBBIN_OK;
+}
+
+enum bobbin_code report_walk_next(struct visit *visit, struct report_walk *walk, const void **out,
+                                  struct bobbin_error *error)
+{
+    *out = NULL;
+    if (visit->server->figures->claimed_by_client && walk->report != CLUSTER__CALL__CALL_LIST_RESERVATIONS)
+        return BOBBIN_OK;
+    while (walk->page == NULL || (item_at(walk, walk->next) == NULL && walk->page->has_cursor)) {
+        if (turn_page(visit, walk, error) != BOBBIN_OK)
+            return error_code(error);
+    }
+    *out = item_at(walk, walk->next++);
+    return BOBBIN_OK;
+}
