@@ -81,10 +81,13 @@ class Disk:
         elif name in self.names:
             self.names[name].sync()
         else:
-            for gone, new, file in list(self.pending_names):
-                if folder_of(gone or new) == name:
-                    change_names(self.durable_names, gone, new, file)
-            self.pending_names = [change for change in self.pending_names if folder_of(change[0] or change[1]) != name]
+            self.sync_names(name)
+
+    def sync_names(self, folder):
+        for gone, new, file in list(self.pending_names):
+            if folder_of(gone or new) == folder:
+                change_names(self.durable_names, gone, new, file)
+        self.pending_names = [change for change in self.pending_names if folder_of(change[0] or change[1]) != folder]
 
     def rename(self, gone, new, file):
         change_names(self.names, gone, new, file)

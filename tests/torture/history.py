@@ -31,13 +31,16 @@ class Witnesses:
         before = self.sizes()
         wait_for(lambda: all(map(operator.gt, self.sizes(), before)), "every witness to get an answer")
 
+    def history(self):
+        """So far, without a line that is still being written."""
+        records = enumerate(path.read_text().split("\n")[:-1] for path in self.paths)
+        return [{"witness": number, **json.loads(line)} for number, lines in records for line in lines]
+
     def finish(self):
-        """Returns the history."""
         for process in self.processes:
             process.terminate()
         assert all(process.wait(30) == 0 for process in self.processes), "a witness has failed"
-        records = enumerate(path.read_text().splitlines() for path in self.paths)
-        return [{"witness": number, **json.loads(line)} for number, lines in records for line in lines]
+        return self.history()
 
 
 def verdict(history):

@@ -17,7 +17,7 @@ JOURNAL_BYTES = 48 << 10
 COUNTED = {"mkdir", "create", "write", "allocate", "rename", "sync", "failed-sync"}
 # A sync's site is the path to it from the nearest of these functions.
 ENTRANCES = {"store_init", "store_open", "store_write", "store_commit", "store_close", "compaction_step"}
-ENTRANCES |= {"space_allocate", "grants_add", "authority_issue"}
+ENTRANCES |= {"space_allocate", "grants_add", "load_authority"}
 
 # Besides the shim's: "promise", with a name and a value in `data`, and "image", which replaces the disk.
 Event = namedtuple("Event", "operation name number data stack", defaults=("", 0, b"", ""))

@@ -23,12 +23,11 @@ FIRST_SEED = int(os.environ.get("SEED", 0))
 
 @contextlib.contextmanager
 def witnessed(cluster, seed):
-    """The list holds the history afterwards, once the members have been compared and the history has been checked."""
-    witnesses, history = Witnesses(cluster, seed), []
-    yield history
+    """Afterwards it compares the members, and checks the witnesses' history."""
+    yield (witnesses := Witnesses(cluster, seed))
     cluster.settle()
     witnesses.await_progress()
-    history += witnesses.finish()
+    history = witnesses.finish()
     assert cluster.digest()
     assert (found := verdict(history)) == "linearizable", found
 
@@ -62,18 +61,23 @@ def strike(cluster, random):
     return struck
 
 
+def scarce_calls(history, faults_struck):
+    shares = {"write": 3, "load": 5, "claim": 0.5, "renew": 0.3}
+    return [call for call, share in shares.items() if len(succeeded(history, call)) < share * faults_struck]
+
+
 def run_round(folder, seed, least):
     random, counts = Random(seed), Counter()
     program, traced = [(RELEASE, True), (ASAN, False), (RELEASE, False)][seed % 3]
     size, journal = random.choice([3, 3, 3, 5]), random.choice(["16K", "16K", "256K"])
     with Ensemble(folder, size, program, journal, traced) as cluster:
         cluster.leader().connect().write(*(model.put_app(1, number, random.randbytes(9000)) for number in range(250)))
-        with witnessed(cluster, seed) as history:
-            while counts.total() < least:
+        with witnessed(cluster, seed) as witnesses:
+            while counts.total() < least or (scarce := scarce_calls(witnesses.history(), least)):
+                assert counts.total() < 10 * least, f"too few of {scarce} succeeded to prove anything"
                 counts.update(strike(cluster, random))
         terms = cluster.term()
-    for call, share in {"write": 3, "load": 5, "claim": 0.5, "renew": 0.3}.items():
-        assert len(succeeded(history, call)) >= share * least, f"too few of {call} succeeded to prove anything"
+    history = witnesses.history()
     copies = sum(path.read_text().count("info: copied") for path in folder.glob("*/*.log"))
     return counts, Counter(f"{op['outcome']} operations" for op in history) + Counter(terms=terms, copies=copies)
 
@@ -95,12 +99,12 @@ def test_every_history_is_linearizable_and_the_members_end_alike(tmp_path, repor
 def record_failovers(folder, death):
     """The history, and the moments at which a leader died."""
     moments = []
-    with Ensemble(folder, 3, RELEASE, "256K") as cluster, witnessed(cluster, 0) as history:
+    with Ensemble(folder, 3, RELEASE, "256K") as cluster, witnessed(cluster, 0) as witnesses:
         for _ in range(effort(1, 10)):
             with {"kill": cluster.killing, "silence": cluster.pausing}[death](cluster.settle()):
                 moments.append(time.monotonic_ns())
                 time.sleep(2.5)
-    return history, moments
+    return witnesses.history(), moments
 
 
 @pytest.fixture(scope="module", params=effort(["silence"], ["kill", "silence"]))

@@ -4,7 +4,7 @@ from random import Random
 
 import model
 import pytest
-from disk import Disk, File
+from disk import Disk, File, folder_of
 from effort import effort, on_all_cores
 from harness import RELEASE, Store
 from migration import FORMATS, RECORDS, beside, contents, filled, raw, tree
@@ -20,8 +20,10 @@ class Tree(Disk):
 
     def apply(self, event):
         if event.operation == "sync-everything":
-            for name in [*self.names, ".", ".."]:
+            for name in [*self.names, ".."]:
                 self.sync(name)
+            for folder in {folder_of(gone or new) for gone, new, _ in self.pending_names}:
+                self.sync_names(folder)
         elif event.operation == "mkdir" and event.name != ".":
             self.rename(None, event.name, File())
         elif event.operation != "unlink" or event.name in self.names:
