@@ -18,4 +18,12 @@ Yarn__FinalApplicationStatus summary_final_status(const Summary__App *app);
 /* The app's own, or else its last attempt's. */
 bytes summary_diagnostics(const Summary__App *app);
 
+/* summary_kept.c: the form in history. */
+enum { SUMMARY_KEPT_MAX = 4096 };
+/* Cuts the summary's texts and lists until it fits. */
+bytes summary_pack_removed(Summary__App *app, int64_t removal_ms, struct arena *arena);
+int64_t summary_removal_time(bytes packed); /* 0 if it has none. */
+enum bobbin_code summary_check_kept(const struct record_id *id, bytes packed, struct arena *arena,
+                                    struct bobbin_error *error);
+
 #endif

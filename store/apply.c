@@ -104,8 +104,11 @@ static bool has_room(struct store *store, const Store__Entry *entry)
     return entry->room == STORE__ENTRY__ROOM__ENOUGH && store->totals.size + added <= store->state->quota_bytes;
 }
 
-static void apply_change(struct store *store, const Store__Change *change)
+static void apply_change(struct store *store, const Store__Entry *entry, const Store__Change *change)
 {
+    if (entry->has_removal_time && change->action == STORE__CHANGE__ACTION__REMOVE &&
+        key_kind(change->key) == BOBBIN_APP)
+        history_keep(store, change->key, entry->removal_time);
     if (change->action == STORE__CHANGE__ACTION__RESTORE || quarantine_is_ended_by(store, change))
         quarantine_restore(store, change->key);
     if (change->action == STORE__CHANGE__ACTION__PUT)
@@ -116,6 +119,13 @@ static void apply_change(struct store *store, const Store__Change *change)
         rows_remove_all(store);
     else if (change->action == STORE__CHANGE__ACTION__QUARANTINE)
         quarantine_set_aside(store, change->key);
+}
+
+static void apply_changes(struct store *store, const Store__Entry *entry)
+{
+    for (size_t i = 0; i < entry->n_changes; i++)
+        apply_change(store, entry, entry->changes[i]);
+    history_set(store, store->state->history_ms); /* The last summary may have gone. */
 }
 
 static enum bobbin_code apply_write(struct store *store, const Store__Entry *entry)
@@ -133,15 +143,29 @@ static enum bobbin_code apply_write(struct store *store, const Store__Entry *ent
     }
     if (entry->generation == 0) /* What a lapsed holder remembers is about to be out of date. */
         state_set_holder(store->state, NULL, 0);
-    for (size_t i = 0; i < entry->n_changes; i++)
-        apply_change(store, entry->changes[i]);
+    apply_changes(store, entry);
     return BOBBIN_OK;
+}
+
+/* No holder remembers history, so this needs no claim and ends none. */
+static enum bobbin_code apply_forget(struct store *store, const Store__Entry *entry)
+{
+    if (!has_room(store, entry))
+        return BOBBIN_FULL;
+    apply_changes(store, entry);
+    return BOBBIN_OK;
+}
+
+bool apply_is_numbered(const Store__Entry *entry)
+{
+    return entry->kind != STORE__ENTRY__KIND__ENROL && entry->kind != STORE__ENTRY__KIND__CONFIGURE &&
+           entry->kind != STORE__ENTRY__KIND__FORGET;
 }
 
 bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct store_answer *answer)
 {
     const Store__Client *client = state_find_client(store->state, entry->client);
-    if (entry->kind == STORE__ENTRY__KIND__ENROL || (client != NULL && entry->sequence > client->sequence))
+    if (!apply_is_numbered(entry) || (client != NULL && entry->sequence > client->sequence))
         return false;
     bool remembered = client != NULL && entry->sequence == client->sequence;
     apply_explain(store, remembered ? client->code : BOBBIN_OUTCOME_UNKNOWN, &answer->result);
@@ -150,19 +174,23 @@ bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct 
     return true;
 }
 
-static void apply_configure(Store__State *state, const Store__Entry *entry, struct store_answer *answer)
+static enum bobbin_code apply_configure(struct store *store, const Store__Entry *entry)
 {
     if (entry->has_quota_bytes)
-        state->quota_bytes = entry->quota_bytes;
+        store->state->quota_bytes = entry->quota_bytes;
     if (entry->has_grants)
-        state_set_grants(state, entry->grants);
-    *answer = (struct store_answer){0};
+        state_set_grants(store->state, entry->grants);
+    if (entry->has_history_ms)
+        history_set(store, entry->history_ms);
+    return BOBBIN_OK;
 }
 
 void apply_entry(struct store *store, const Store__Entry *entry, struct store_answer *answer)
 {
-    if (entry->kind == STORE__ENTRY__KIND__CONFIGURE) {
-        apply_configure(store->state, entry, answer);
+    bool forgets = entry->kind == STORE__ENTRY__KIND__FORGET;
+    if (forgets || entry->kind == STORE__ENTRY__KIND__CONFIGURE) {
+        *answer = (struct store_answer){0};
+        apply_explain(store, (forgets ? apply_forget : apply_configure)(store, entry), &answer->result);
         return;
     }
     if (apply_answer_repeat(store, entry, answer))

@@ -9,7 +9,9 @@ enum bobbin_code backup_begin(struct backup_writer *writer, struct snapshot_fact
 {
     Backup__Head head = BACKUP__HEAD__INIT;
     head.time_ms = time_ms;
-    head.rows = facts.rows;
+    head.rows = facts.rows - facts.summaries;
+    head.has_history_ms = writer->blocks.has_history = facts.has_history;
+    head.history_ms = facts.history_ms;
     head.generation = facts.generation;
     head.by_scheduler = facts.by_scheduler;
     head.quota_bytes = facts.quota_bytes;

@@ -9,7 +9,8 @@
 #include <sys/uio.h>
 
 enum {
-    FORMAT = 1,
+    FORMAT_WITHOUT_HISTORY = 1,
+    FORMAT = 2,
     BLOCK_MAX = BOBBIN_RECORD_MAX + (4 << 20), /* Before compression or after. */
     COMPRESSION_LEVEL = 1,
 };
@@ -62,7 +63,9 @@ static bytes compress(struct blocks *blocks, bytes packed)
 enum bobbin_code blocks_write(struct blocks *blocks, const ProtobufCMessage *message, struct bobbin_error *error)
 {
     arena_reset(&blocks->arena);
-    bytes start = bytes_of(&signature, blocks->offset == 0 ? sizeof signature : 0);
+    struct signature own = signature;
+    own.format = blocks->has_history ? FORMAT : FORMAT_WITHOUT_HISTORY;
+    bytes start = bytes_of(&own, blocks->offset == 0 ? sizeof own : 0);
     bytes body = message == NULL ? bytes_of_text("") : compress(blocks, arena_pack(&blocks->arena, message));
     blocks->checksum = checksum(blocks->checksum, start);
     struct block_header header = {(uint32_t)body.len, chain(blocks, body)};

@@ -9,10 +9,11 @@
 #include <stdio.h>
 #include <zstd.h>
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first two, or to write the first three, and leave the rest zero. */
 struct blocks {
     FILE *file;
     const char *name;
+    bool has_history; /* Which takes a format of its own. */
     uint64_t offset;
     uint32_t checksum; /* Of everything so far. */
     ZSTD_CCtx *compressor;

@@ -98,7 +98,7 @@ static void report_records(struct copy *copy, const struct pass *pass, uint64_t 
         report->done = 0;
     }
     report->total = 0;
-    for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
+    for (size_t kind = 0; kind < KEY_KINDS; kind++)
         report->total += copy->store->totals.records[kind];
     report->done = MIN(report->done + count, report->total);
     if (report->progress != NULL && (!pass->copies || copy->draft->uncommitted == 0))

@@ -12,6 +12,9 @@ bool damage_can_do_without(enum bobbin_kind kind)
 enum bobbin_code damage_explain_record(bytes key, struct bobbin_error *error)
 {
     enum bobbin_kind kind = key_kind(key);
+    if (kind == KIND_SUMMARY)
+        return error_set(error, BOBBIN_DAMAGED, "%s is damaged, so it is not shown. `bobbin forget` erases it",
+                         KEY_SHOWN(key));
     if (damage_can_do_without(kind))
         return error_set(error, BOBBIN_DAMAGED, "%s is damaged. The next load sets it aside, or `bobbin remove` it",
                          KEY_SHOWN(key));

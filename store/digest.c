@@ -25,7 +25,8 @@ static void add(struct digest *digest, bytes part)
 struct digest *digest_begin(struct store *store)
 {
     struct digest *digest = must(calloc(1, sizeof *digest));
-    digest->snapshot = store_snapshot_open(store, SNAPSHOT_KEPT_MAX, &(struct snapshot_facts){0});
+    digest->snapshot =
+        store_snapshot_open(store, SNAPSHOT_WITH_HISTORY, SNAPSHOT_KEPT_MAX, &(struct snapshot_facts){0});
     digest->hash = must(EVP_MD_CTX_new());
     must(EVP_DigestInit_ex(digest->hash, EVP_sha256(), NULL) ? digest : NULL);
     Store__State shared = *store->state;

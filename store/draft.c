@@ -171,6 +171,8 @@ enum bobbin_code draft_remove(struct draft *draft, const struct record_id *id, s
 
 enum bobbin_code draft_put_aside(struct draft *draft, bytes key, bytes row, struct bobbin_error *error)
 {
+    if (key_kind(key) == KIND_SUMMARY) /* Nothing depends on one, so it is simply left out. */
+        return BOBBIN_OK;
     tables_put(&draft->contents.tables, TABLE_ASIDE, key, row);
     draft->contents.state->set_aside++;
     return draft_pace(draft, key.len + row.len + PUT_OVERHEAD, error);

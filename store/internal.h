@@ -90,6 +90,7 @@ enum bobbin_code store_read_state(struct store *store, struct bobbin_error *erro
 
 /* apply.c: the outcome depends on nothing but the entry and the store's contents. */
 void apply_entry(struct store *store, const Store__Entry *entry, struct store_answer *answer);
+bool apply_is_numbered(const Store__Entry *entry); /* By a client that the store must know. */
 /* Answers an entry that needs no applying, because its client is forgotten or has sent it before. */
 bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct store_answer *answer);
 enum bobbin_code apply_explain(const struct store *store, enum bobbin_code code, struct bobbin_error *error);
@@ -147,6 +148,16 @@ void quarantine_restore(struct store *store, bytes prefix); /* All of it that is
 bool quarantine_is_ended_by(struct store *store, const Store__Change *change);
 /* Adds the rows that a change would move. */
 struct demand quarantine_demand(struct store *store, const Store__Change *change, struct demand demand);
+
+/* history.c */
+bool history_is_empty(const struct store *store);
+bool history_holds(struct store *store, bytes app);
+void history_set(struct store *store, uint64_t keep_ms);
+int64_t history_cutoff_ms(const struct store *store, int64_t now_ms);  /* Those made up to then have expired. */
+void history_keep(struct store *store, bytes app, int64_t removal_ms); /* Just before the app is removed. */
+/* Adds the summary that a change would make or drop. */
+struct demand history_demand(struct store *store, const Store__Entry *entry, const Store__Change *change,
+                             struct demand demand);
 
 /* meaning.c: fills `finding` unless all is fine. */
 enum verdict { VERDICT_FINE, VERDICT_NOTE, VERDICT_PROBLEM };

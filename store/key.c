@@ -9,9 +9,9 @@ enum { APP_KEY_SIZE = 13, ATTEMPT_KEY_SIZE = 17 };
 /* The bytes that each part of an id takes. */
 static const struct layout {
     uint8_t timestamp, number, attempt;
-} layouts[BOBBIN_KINDS] = {
+} layouts[KEY_KINDS] = {
     [BOBBIN_APP] = {8, 4, 0},   [BOBBIN_ATTEMPT] = {8, 4, 4},   [BOBBIN_RESERVATION] = {8, 8, 0},
-    [BOBBIN_TOKEN] = {0, 4, 0}, [BOBBIN_TOKEN_KEY] = {0, 4, 0},
+    [BOBBIN_TOKEN] = {0, 4, 0}, [BOBBIN_TOKEN_KEY] = {0, 4, 0}, [KIND_SUMMARY] = {8, 4, 0},
 };
 
 static size_t size_without_plan(enum bobbin_kind kind)
@@ -63,9 +63,16 @@ bytes key_copy(bytes key, struct key *out)
     return bytes_of(out->data, out->len);
 }
 
+bytes key_as(enum bobbin_kind kind, bytes key, struct key *out)
+{
+    bytes copy = key_copy(key, out);
+    out->data[0] = kind;
+    return copy;
+}
+
 enum bobbin_kind key_kind(bytes key)
 {
-    if (key.len == 0 || key.len > KEY_MAX || key.data[0] >= BOBBIN_KINDS || key.data[0] == BOBBIN_ATTEMPT)
+    if (key.len == 0 || key.len > KEY_MAX || key.data[0] >= KEY_KINDS || key.data[0] == BOBBIN_ATTEMPT)
         return BOBBIN_ANY_KIND;
     enum bobbin_kind kind = key.data[0] == BOBBIN_APP && key.len == ATTEMPT_KEY_SIZE ? BOBBIN_ATTEMPT : key.data[0];
     size_t size = size_without_plan(kind);
@@ -92,7 +99,7 @@ static bytes prefix_of(bytes key, size_t size)
 
 bytes key_run(bytes key)
 {
-    if (key.len == 0 || key.data[0] >= BOBBIN_KINDS)
+    if (key.len == 0 || key.data[0] >= KEY_KINDS)
         return key;
     const struct layout *layout = &layouts[key.data[0]];
     return prefix_of(key, layout->number == 0 ? 1U : layout->timestamp + layout->number);
@@ -108,6 +115,11 @@ char *key_name(bytes key, char out[KEY_NAME_MAX])
     struct record_id id = key_decode(key);
     if (id.kind == BOBBIN_ANY_KIND) {
         snprintf(out, KEY_NAME_MAX, "a record with a damaged key");
+        return out;
+    }
+    if (id.kind == KIND_SUMMARY) {
+        id.kind = BOBBIN_APP;
+        snprintf(out, KEY_NAME_MAX, "the summary of %s", RECORD_ID_SHOWN(&id));
         return out;
     }
     size_t used = record_id_print(&id, out);

@@ -7,6 +7,10 @@
 
 enum { KEY_MAX = 511, KEY_NAME_MAX = RECORD_ID_TEXT_MAX + 160 };
 
+/* A summary in history has its app's numbers under a kind that the public header does not count. */
+#define KIND_SUMMARY ((enum bobbin_kind)BOBBIN_KINDS)
+enum { KEY_KINDS = BOBBIN_KINDS + 1 };
+
 struct key {
     size_t len;
     uint8_t data[KEY_MAX];
@@ -16,6 +20,7 @@ struct key {
 bytes key_encode(const struct record_id *id, struct key *out);
 bytes key_of_kind(enum bobbin_kind kind, struct key *out); /* The prefix of its keys. */
 bytes key_copy(bytes key, struct key *out);
+bytes key_as(enum bobbin_kind kind, bytes key, struct key *out); /* Between an app's and its summary's, or empty. */
 
 /* The kind is BOBBIN_ANY_KIND if this is no record's key. A plan points into `key`. */
 struct record_id key_decode(bytes key);

@@ -48,6 +48,7 @@ static void weigh_entry(struct store *store, Store__Entry *entry, struct demand 
 {
     bool is_refused = apply_new_bytes(store, entry) > 0 && space_is_full(&store->space, demand);
     bool is_doubtful = store__entry__get_packed_size(entry) > size_max || !space_is_likely(&store->space, demand);
+    entry->has_removal_time &= !space_is_full(&store->space, demand) && space_is_likely(&store->space, demand);
     if (is_refused || (is_doubtful && cramped_bytes_to_spare(store, entry) > 0)) {
         entry->room = STORE__ENTRY__ROOM__NONE;
         entry->n_changes = 0;

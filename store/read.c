@@ -1,6 +1,8 @@
 /* Reads. Each checks the tally of what it reads and then every record's seal, so it gives the truth or an error. */
 #include "store/internal.h"
 
+#include "records/summary.h"
+
 enum { RECORD_OVERHEAD = 64 }; /* So that a page of tiny records has an end too. */
 
 /* It goes through the run as its check did, since damage to a neighbour could mislead a search. Only a reservation can
@@ -151,7 +153,7 @@ static enum bobbin_code read_page(struct page page, enum bobbin_kind within, byt
     bytes from = key_copy(cursor->len > 0 ? *cursor : prefix, &page.next);
     bytes run = tally_seek(&store->tables, TABLE_RUNS, prefix, key_run(from), false, &run_buffer);
     bool ended = true;
-    while (code == BOBBIN_OK && run.len > 0 && ended) {
+    while (code == BOBBIN_OK && run.len > 0 && run.data[0] != KIND_SUMMARY && ended) {
         code = read_run(&page, run, &ended, error);
         run = tally_seek(&store->tables, TABLE_RUNS, prefix, run, true, &run_buffer);
     }
@@ -239,38 +241,99 @@ static enum bobbin_code step_back(struct store *store, struct key *at, struct bo
     return BOBBIN_OK;
 }
 
-/* Reads the app before page->next, which it moves there or empties. */
-static enum bobbin_code read_app_before(struct page *page, bool only_live, struct bobbin_error *error)
+/* A summary that is damaged or has expired is as good as gone. */
+static enum bobbin_code read_summary(struct page *page, bytes app, int64_t now_ms, struct bobbin_error *error)
 {
-    struct key *at = &page->next, buffer;
-    if (only_live)
-        key_copy(tables_key_below(&page->store->tables, TABLE_LIVE, key_of_kind(BOBBIN_APP, &buffer),
-                                  bytes_of(at->data, at->len)),
-                 at);
-    else if (step_back(page->store, at, error) != BOBBIN_OK)
-        return error_code(error);
-    bytes app = key_copy(bytes_of(at->data, at->len), &buffer);
-    return app.len == 0 ? BOBBIN_OK : (only_live ? read_live_app : read_checked_app)(page, app, error);
+    struct store *store = page->store;
+    struct key buffer;
+    bytes key = key_as(KIND_SUMMARY, app, &buffer), sealed, value;
+    page->size += RECORD_OVERHEAD;
+    if (!tables_get(&store->tables, TABLE_RECORDS, key, &sealed) || !unseal(&store->sealer, key, sealed, &value))
+        return BOBBIN_OK;
+    page->size += value.len;
+    struct record_id id = key_decode(key);
+    bool has_expired = summary_removal_time(value) <= history_cutoff_ms(store, now_ms);
+    return has_expired ? BOBBIN_OK : page->visitor.visit(page->visitor.context, &id, value, error);
+}
+
+static bool has_room_for_apps(const struct page *page)
+{
+    return page->size < PAGE_TARGET / 2;
+}
+
+/* Moves page->next down through the summaries above `app`, which may be empty, while the page has room. */
+static enum bobbin_code read_summaries_above(struct page *page, bytes app, int64_t now_ms, struct bobbin_error *error)
+{
+    struct key kind_buffer, buffer, *at = &page->next;
+    bytes prefix = key_of_kind(KIND_SUMMARY, &kind_buffer);
+    enum bobbin_code code = BOBBIN_OK;
+    while (code == BOBBIN_OK && has_room_for_apps(page)) {
+        bytes limit = key_as(KIND_SUMMARY, bytes_of(at->data, at->len), &buffer);
+        bytes found = key_as(BOBBIN_APP, tables_key_below(&page->store->tables, TABLE_RECORDS, prefix, limit), &buffer);
+        if (key_kind(found) != BOBBIN_APP || bytes_compare(found, app) <= 0)
+            break;
+        code = read_summary(page, key_copy(found, at), now_ms, error);
+    }
+    return code;
+}
+
+/* Moves *at to the stored app before it that is wanted, or empties it. */
+static enum bobbin_code find_app_before(struct store *store, struct app_choice choice, struct key *at,
+                                        struct bobbin_error *error)
+{
+    struct key buffer;
+    if (choice.only_history)
+        at->len = 0;
+    else if (choice.only_live)
+        key_copy(
+            tables_key_below(&store->tables, TABLE_LIVE, key_of_kind(BOBBIN_APP, &buffer), bytes_of(at->data, at->len)),
+            at);
+    else
+        return step_back(store, at, error);
+    return BOBBIN_OK;
+}
+
+/* Reads down to the stored app before page->next, which it moves there or empties, unless summaries fill the page.
+ * One cursor serves both, so an app that moves to history meanwhile is still met once. */
+static enum bobbin_code read_app_before(struct page *page, struct app_choice choice, struct bobbin_error *error)
+{
+    struct key before = page->next;
+    enum bobbin_code code = find_app_before(page->store, choice, &before, error);
+    bytes app = bytes_of(before.data, before.len);
+    if (code == BOBBIN_OK && !choice.only_live && !history_is_empty(page->store))
+        code = read_summaries_above(page, app, choice.now_ms, error);
+    if (code != BOBBIN_OK || !has_room_for_apps(page))
+        return code;
+    page->next = before;
+    return app.len == 0 ? BOBBIN_OK : (choice.only_live ? read_live_app : read_checked_app)(page, app, error);
+}
+
+static enum bobbin_code read_only_app(struct page *page, struct app_choice choice, struct bobbin_error *error)
+{
+    struct key buffer;
+    bytes app = key_encode(choice.only, &buffer);
+    enum bobbin_code code = make_run_whole(page->store, key_run(app), error);
+    if (code == BOBBIN_OK && !choice.only_history)
+        code = read_checked_app(page, app, error);
+    return code == BOBBIN_OK && page->size == 0 && !choice.only_live ? read_summary(page, app, choice.now_ms, error)
+                                                                     : code;
 }
 
 enum bobbin_code store_load_newest(struct store *store, struct app_choice choice, bytes *cursor, struct arena *arena,
                                    struct store_visitor visitor, struct bobbin_error *error)
 {
     struct page page = {.store = store, .kind = BOBBIN_ANY_KIND, .visitor = visitor};
-    enum bobbin_code code;
     if (choice.only != NULL) {
-        struct key buffer;
-        bytes app = key_encode(choice.only, &buffer);
         *cursor = (bytes){0};
-        code = make_run_whole(store, key_run(app), error);
-        return code == BOBBIN_OK ? read_checked_app(&page, app, error) : code;
+        return read_only_app(&page, choice, error);
     }
     if (cursor->len > 0 && key_kind(*cursor) != BOBBIN_APP)
         return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a list of apps");
     key_copy(*cursor, &page.next);
+    enum bobbin_code code;
     do
-        code = read_app_before(&page, choice.only_live, error);
-    while (code == BOBBIN_OK && page.next.len > 0 && page.size < PAGE_TARGET / 2);
+        code = read_app_before(&page, choice, error);
+    while (code == BOBBIN_OK && page.next.len > 0 && has_room_for_apps(&page));
     *cursor = arena_bytes(arena, bytes_of(page.next.data, page.next.len));
     return code == BOBBIN_OK ? store_fault(store, error) : code;
 }

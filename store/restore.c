@@ -2,6 +2,7 @@
 #include "store/backup.h"
 
 #include "base/file.h"
+#include "store/history.h"
 #include "store/internal.h"
 #include "store/remains.h"
 
@@ -20,7 +21,8 @@ static enum bobbin_code read_head(struct restore *restore, struct bobbin_error *
     if (blocks_read(&restore->blocks, &backup__head__descriptor, (void **)&head, error) != BOBBIN_OK)
         return error_code(error);
     if (head == NULL || head->journal_bytes < STORE_JOURNAL_MIN || head->journal_bytes > STORE_JOURNAL_MAX ||
-        head->quota_bytes > STORE_QUOTA_MAX || head->reserve_bytes > STORE_QUOTA_MAX || head->time_ms < 0)
+        head->quota_bytes > STORE_QUOTA_MAX || head->reserve_bytes > STORE_QUOTA_MAX || head->time_ms < 0 ||
+        head->history_ms > HISTORY_KEEP_MAX_MS)
         return blocks_explain(&restore->blocks, "its settings are impossible", error);
     restore->head = *head;
     restore->job->backup_ms = head->time_ms;
@@ -34,6 +36,8 @@ static enum bobbin_code put_row(struct restore *restore, const Backup__Row *row,
     if (id.kind == BOBBIN_ANY_KIND || tables_get(&contents->tables, TABLE_RECORDS, row->key, NULL) ||
         (contents->state->set_aside > 0 && tables_get(&contents->tables, TABLE_ASIDE, row->key, NULL)))
         return blocks_explain(&restore->blocks, "a key is garbled or repeated", error);
+    if (id.kind == KIND_SUMMARY)
+        return draft_put(restore->draft, &id, row->value, error);
     restore->job->rows++;
     if (!row->set_aside)
         return draft_put(restore->draft, &id, row->value, error);
@@ -65,6 +69,7 @@ static void carry_over_state(struct restore *restore, const struct remains *old)
     Store__State *state = draft_contents(restore->draft)->state;
     state->quota_bytes = head->quota_bytes;
     state->reserve_bytes = head->reserve_bytes;
+    history_set(draft_contents(restore->draft), head->history_ms);
     bool by_client = old->by_client || (!head->by_scheduler && head->generation >> 32 > 0);
     counters_advance_generation(MAX(head->generation, old->generation), by_client, draft_contents(restore->draft));
 }

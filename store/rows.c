@@ -74,6 +74,8 @@ void rows_put(struct store *store, bytes key, bytes value, bool live)
     bool existed = replace(store, key, seal(&store->sealer, key, value));
     if (key_kind(key) == BOBBIN_APP)
         set_live(store, key, live, !existed);
+    if (key_kind(key) == BOBBIN_APP && !existed && history_holds(store, key))
+        replace(store, key_as(KIND_SUMMARY, key, &(struct key){0}), (bytes){0});
     if (store->state->set_aside > 0 && tables_get(&store->tables, TABLE_ASIDE, key, NULL))
         discard_aside(store, key);
 }

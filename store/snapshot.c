@@ -19,6 +19,7 @@ struct row {
 struct store_snapshot {
     struct watcher watcher;
     struct store *store;
+    enum snapshot_scope scope;
     void *kept; /* A tsearch tree of the rows that have changed, as they were. */
     struct arena arena;
     size_t kept_bytes, kept_max;
@@ -69,6 +70,11 @@ static void keep(struct store_snapshot *snapshot, struct row row)
     must(tsearch(arena_copy(&snapshot->arena, &row, sizeof row), &snapshot->kept, compare_rows));
 }
 
+static bool is_in_scope(const struct store_snapshot *snapshot, bytes key)
+{
+    return snapshot->scope == SNAPSHOT_WITH_HISTORY || key_kind(key) != KIND_SUMMARY;
+}
+
 static void before_change(struct watcher *watcher, bytes key)
 {
     struct store_snapshot *snapshot = (struct store_snapshot *)watcher;
@@ -76,7 +82,8 @@ static void before_change(struct watcher *watcher, bytes key)
     struct row row = {.key = key, .table = TABLE_COUNT};
     if (key.len == 0)
         store_snapshot_cut_off(snapshot, "all the records were removed or replaced");
-    if (store_snapshot_is_cut_off(snapshot) || tfind(&row, &snapshot->kept, compare_rows) != NULL)
+    if (store_snapshot_is_cut_off(snapshot) || !is_in_scope(snapshot, key) ||
+        tfind(&row, &snapshot->kept, compare_rows) != NULL)
         return;
     if (tables_get(tables, TABLE_RECORDS, key, &row.sealed))
         row.table = TABLE_RECORDS;
@@ -86,7 +93,8 @@ static void before_change(struct watcher *watcher, bytes key)
     keep(snapshot, row);
 }
 
-struct store_snapshot *store_snapshot_open(struct store *store, size_t kept_max, struct snapshot_facts *facts)
+struct store_snapshot *store_snapshot_open(struct store *store, enum snapshot_scope scope, size_t kept_max,
+                                           struct snapshot_facts *facts)
 {
     *facts = (struct snapshot_facts){
         .rows = store->state->set_aside,
@@ -96,10 +104,16 @@ struct store_snapshot *store_snapshot_open(struct store *store, size_t kept_max,
         .journal_bytes = store->journal.header.size,
         .by_scheduler = store_claim(store).claimant == CLAIMANT_SCHEDULER,
     };
+    if (scope == SNAPSHOT_WITH_HISTORY) {
+        facts->has_history = store->state->has_history_ms;
+        facts->history_ms = store->state->history_ms;
+        facts->rows += facts->summaries = store->totals.records[KIND_SUMMARY];
+    }
     for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
         facts->rows += store->totals.records[kind];
     struct store_snapshot *snapshot = must(malloc(sizeof *snapshot));
-    *snapshot = (struct store_snapshot){.watcher.before_change = before_change, .store = store, .kept_max = kept_max};
+    *snapshot = (struct store_snapshot){
+        .watcher.before_change = before_change, .store = store, .scope = scope, .kept_max = kept_max};
     LL_PREPEND(store->watchers, &snapshot->watcher);
     return snapshot;
 }
@@ -168,11 +182,17 @@ static enum bobbin_code take(struct reading *reading, struct row row, struct bob
     struct snapshot_row taken = {row.key, row.sealed, row.table == TABLE_ASIDE || !seal_is_intact(row.key, row.sealed)};
     if (taken.damaged && row.table == TABLE_RECORDS && damage_is_for_peers(reading->snapshot->store, row.key, error))
         return error_code(error);
-    if (taken.damaged && row.table == TABLE_RECORDS && !damage_can_do_without(key_kind(row.key)))
+    enum bobbin_kind kind = key_kind(row.key);
+    if (taken.damaged && row.table == TABLE_RECORDS && kind != KIND_SUMMARY && !damage_can_do_without(kind))
         return damage_explain_record(row.key, error);
     reading->size += row.key.len + row.sealed.len;
     ARENA_APPEND(reading->arena, reading->page->rows, reading->page->count, taken);
     return BOBBIN_OK;
+}
+
+static bool next_in_scope(const struct reading *reading, struct scan *scan)
+{
+    return scan_next(scan) && is_in_scope(reading->snapshot, scan->key);
 }
 
 /* Merges the table as it is with the rows that are kept, which win. */
@@ -180,9 +200,9 @@ static enum bobbin_code read_table(struct reading *reading, struct bobbin_error 
 {
     struct scan scan = scan_begin(&reading->snapshot->store->tables, reading->table, (bytes){0}, reading->last);
     const struct row *kept = kept_after(reading->snapshot, reading->last);
-    bool more = scan_next(&scan);
+    bool more = next_in_scope(reading, &scan);
     if (more && bytes_equal(scan.key, reading->last))
-        more = scan_next(&scan);
+        more = next_in_scope(reading, &scan);
     enum bobbin_code code = BOBBIN_OK;
     while (code == BOBBIN_OK && (more || kept != NULL) && reading->size < PAGE_TARGET) {
         int order = !more ? -1 : kept == NULL ? 1 : bytes_compare(kept->key, scan.key);
@@ -191,7 +211,7 @@ static enum bobbin_code read_table(struct reading *reading, struct bobbin_error 
         if (order <= 0)
             kept = kept_after(reading->snapshot, kept->key);
         if (order >= 0)
-            more = scan_next(&scan);
+            more = next_in_scope(reading, &scan);
     }
     scan_end(&scan);
     return code == BOBBIN_OK ? store_fault(reading->snapshot->store, error) : code;

@@ -12,11 +12,16 @@ struct store_snapshot;
 struct snapshot_facts {
     uint64_t rows; /* Records, those set aside included. */
     uint64_t generation, quota_bytes, reserve_bytes, journal_bytes;
-    bool by_scheduler; /* It made the latest claim. */
+    bool by_scheduler;              /* It made the latest claim. */
+    bool has_history;               /* The store does, and the snapshot takes it in. */
+    uint64_t history_ms, summaries; /* Those are the last of the rows. */
 };
 
+enum snapshot_scope { SNAPSHOT_RECORDS, SNAPSHOT_WITH_HISTORY };
+
 /* It is cut off once it would keep more than `kept_max` bytes. Close it before the store. */
-struct store_snapshot *store_snapshot_open(struct store *store, size_t kept_max, struct snapshot_facts *facts);
+struct store_snapshot *store_snapshot_open(struct store *store, enum snapshot_scope scope, size_t kept_max,
+                                           struct snapshot_facts *facts);
 void store_snapshot_close(struct store_snapshot *snapshot); /* Accepts NULL. */
 /* Frees what it keeps. Every read then fails with this reason, unless there was one before. */
 void store_snapshot_cut_off(struct store_snapshot *snapshot, const char *reason);

@@ -38,7 +38,9 @@ void state_write(struct tables *tables, const Store__State *state)
 {
     struct sealer sealer = {0};
     struct arena arena = {0};
-    uint32_t format = state->membership == NULL ? STATE_FORMAT_SINGLE : STATE_FORMAT;
+    uint32_t format = state->has_history_ms       ? STATE_FORMAT_HISTORY
+                      : state->membership != NULL ? STATE_FORMAT_MEMBER
+                                                  : STATE_FORMAT_SINGLE;
     tables_put(tables, TABLE_META, FORMAT_KEY, seal(&sealer, FORMAT_KEY, bytes_of(&format, sizeof format)));
     tables_put(tables, TABLE_META, STATE_KEY, seal(&sealer, STATE_KEY, arena_pack(&arena, &state->base)));
     arena_free(&arena);

@@ -5,8 +5,9 @@
 #include "store/format.pb-c.h"
 #include "store/tables.h"
 
-/* A member of a cluster has a format of its own, since a bobbin that took it for a single server would harm it. */
-enum { STATE_FORMAT_SINGLE = 1, STATE_FORMAT = 2 };
+/* A member of a cluster has a format of its own, since a bobbin that took it for a single server would harm it.
+ * So has any store with history. */
+enum { STATE_FORMAT_SINGLE = 1, STATE_FORMAT_MEMBER, STATE_FORMAT_HISTORY, STATE_FORMAT = STATE_FORMAT_HISTORY };
 
 #define STATE_FORMAT_NAME "format"
 #define STATE_NAME "state"

@@ -6,6 +6,7 @@
 #include "base/system.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum bobbin_code store_fault(const struct store *store, struct bobbin_error *error)
@@ -194,10 +195,13 @@ enum bobbin_code store_configure(struct store *store, struct store_settings sett
     Store__State *state = store->state;
     uint64_t quota_bytes = settings.quota_bytes == 0 ? state->quota_bytes : settings.quota_bytes;
     uint64_t reserve_bytes = settings.reserve_bytes == 0 ? state->reserve_bytes : settings.reserve_bytes;
-    store->changed |= quota_bytes != state->quota_bytes || reserve_bytes != state->reserve_bytes;
+    uint64_t history_ms = settings.history_ms == 0 ? state->history_ms : (uint64_t)MAX(settings.history_ms, 0);
+    store->changed |=
+        quota_bytes != state->quota_bytes || reserve_bytes != state->reserve_bytes || history_ms != state->history_ms;
+    history_set(store, history_ms);
     state->quota_bytes = quota_bytes;
     state->reserve_bytes = store->space.reserve_bytes = reserve_bytes;
-    return store_commit(store, error); /* A replay must decide under the same quota. */
+    return store_commit(store, error); /* A replay must decide under the same quota, and know the format. */
 }
 
 enum bobbin_code store_close(struct store *store, struct bobbin_error *error)

@@ -17,6 +17,7 @@
 #define STORE_QUOTA_DEFAULT (16ULL << 30)
 #define STORE_QUOTA_MAX (64ULL << 30)
 #define STORE_CLIENTS_MAX 1024
+#define STORE_HISTORY_OFF (-1)
 
 /* The server keeps these in the data directory. */
 #define STORE_GRANTS_FILE "grants"
@@ -42,6 +43,7 @@ enum bobbin_code store_fault(const struct store *store, struct bobbin_error *err
 /* The store keeps these; 0 leaves one as it is. */
 struct store_settings {
     uint64_t quota_bytes, reserve_bytes;
+    int64_t history_ms; /* Or STORE_HISTORY_OFF. */
 };
 
 enum bobbin_code store_configure(struct store *store, struct store_settings settings, struct bobbin_error *error);
@@ -107,10 +109,12 @@ enum bobbin_code store_load_work(struct store *store, struct store_visitor visit
 
 struct app_choice {
     const struct record_id *only; /* Or NULL. */
-    bool only_live;
+    bool only_live, only_history;
+    int64_t now_ms; /* Summaries that have expired by then are left out. */
 };
 
-/* Visits a small page of apps from the highest id down, each followed by its attempts. Otherwise as store_load. */
+/* Visits a small page of apps from the highest id down, each followed by its attempts. An app in history comes in
+ * its turn as a packed summary, of the kind KIND_SUMMARY. Otherwise as store_load. */
 enum bobbin_code store_load_newest(struct store *store, struct app_choice choice, bytes *cursor, struct arena *arena,
                                    struct store_visitor visitor, struct bobbin_error *error);
 
@@ -157,6 +161,7 @@ struct store_status {
     uint64_t live_apps, set_aside;
     uint64_t record_bytes, quota_bytes;
     uint64_t file_bytes, free_bytes, reserve_bytes;
+    uint64_t history_ms, history_apps, history_bytes;
 };
 
 struct store_status store_status(const struct store *store);

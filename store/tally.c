@@ -74,7 +74,7 @@ uint32_t tally_digest(enum table table, bytes prefix, struct tally tally)
 /* `sign` is 1 to count a stored tally and -1 to take it out again. */
 static void count_in(struct totals *totals, enum table table, bytes prefix, struct tally tally, int64_t sign)
 {
-    if (tally.records == 0 || prefix.len == 0 || prefix.len > KEY_MAX || prefix.data[0] >= BOBBIN_KINDS)
+    if (tally.records == 0 || prefix.len == 0 || prefix.len > KEY_MAX || prefix.data[0] >= KEY_KINDS)
         return;
     totals->digest += sign * tally_digest(table, prefix, tally);
     if (table == TABLE_LIVE) {
@@ -83,7 +83,7 @@ static void count_in(struct totals *totals, enum table table, bytes prefix, stru
     }
     totals->records[prefix.data[0]] += sign * (tally.records - tally.attempts);
     totals->records[BOBBIN_ATTEMPT] += sign * tally.attempts;
-    totals->size += (uint64_t)sign * tally.size;
+    *(prefix.data[0] == KIND_SUMMARY ? &totals->history_size : &totals->size) += (uint64_t)sign * tally.size;
 }
 
 void tally_replace(struct tables *tables, enum table table, bytes prefix, struct tally before, struct tally after,

@@ -19,9 +19,9 @@ struct tally {
 /* What all the tallies add up to. */
 struct totals {
     uint64_t digest;
-    uint64_t records[BOBBIN_KINDS];
+    uint64_t records[KEY_KINDS];
     uint64_t live_apps;
-    uint64_t size;
+    uint64_t size, history_size; /* The first leaves history out. */
 };
 
 struct tally tally_of_record(bytes key, bytes sealed);

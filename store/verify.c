@@ -2,6 +2,8 @@
  * sense. What is set aside comes last. */
 #include "store/internal.h"
 
+#include "records/summary.h"
+
 enum {
     AMONG_ASIDE = 0xFF,    /* Starts a cursor there, and is no kind's number. */
     RECORD_OVERHEAD = 256, /* For looking at its neighbours. */
@@ -42,6 +44,9 @@ static enum verdict verify_record(struct verification *verification, bytes key, 
     }
     verification->size += key.len + value.len + RECORD_OVERHEAD;
     arena_reset(&verification->unpacked);
+    if (id.kind == KIND_SUMMARY)
+        return summary_check_kept(&id, value, &verification->unpacked, finding) == BOBBIN_OK ? VERDICT_FINE
+                                                                                             : VERDICT_PROBLEM;
     if (record_check(&id, value, &verification->unpacked, &facts, &refusal) != BOBBIN_OK)
         error_format(finding, BOBBIN_DAMAGED, "%s. `bobbin put` a good one, or `bobbin remove` it", refusal.message);
     else if (id.kind == BOBBIN_APP && facts.live != tables_get(&store->tables, TABLE_LIVE, key, NULL))

@@ -2,6 +2,7 @@
 #include "store/internal.h"
 
 #include "base/text.h"
+#include "records/summary.h"
 
 static Store__Change *new_change(Store__Change__Action action, const struct record_id *id, struct arena *arena)
 {
@@ -22,8 +23,9 @@ enum bobbin_code write_check_record(const struct record_id *id, bytes value, boo
         return error_set(error, BOBBIN_TOO_LARGE, "%s: the record has %zu bytes, and the limit is %s",
                          RECORD_ID_SHOWN(id), value.len, SIZE_SHOWN(BOBBIN_RECORD_MAX));
     struct arena unpacked = {0};
-    struct record_facts facts;
-    enum bobbin_code code = record_check(id, value, &unpacked, &facts, error);
+    struct record_facts facts = {0};
+    enum bobbin_code code = id->kind == KIND_SUMMARY ? summary_check_kept(id, value, &unpacked, error)
+                                                     : record_check(id, value, &unpacked, &facts, error);
     arena_free(&unpacked);
     *live = code == BOBBIN_OK && facts.live;
     return code;
@@ -71,6 +73,7 @@ struct demand write_demand(struct store *store, Store__Entry **entries, size_t c
         for (size_t j = 0; j < entries[i]->n_changes; j++) {
             const Store__Change *change = entries[i]->changes[j];
             demand = quarantine_demand(store, change, demand_add(demand, change->key.len + change->value.len));
+            demand = history_demand(store, entries[i], change, demand);
         }
     }
     return demand;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "store/key.h"
 #include "tools/commands.h"
 #include "tools/output.h"
 #include "tools/snapshot_reader.h"
@@ -19,18 +20,23 @@
 struct backup {
     struct job *job;
     struct backup_writer writer;
-    uint64_t rows, set_aside;
+    uint64_t rows, set_aside, summaries;
 };
 
 static enum bobbin_code add_sound(void *context, const struct record_id *id, bytes value, struct bobbin_error *error)
 {
     struct backup *backup = context;
+    backup->summaries += id->kind == KIND_SUMMARY;
     return backup_add(&backup->writer, id, value, false, error);
 }
 
 static enum bobbin_code add_damaged(void *context, const struct record_id *id, bytes value, struct bobbin_error *error)
 {
     struct backup *backup = context;
+    if (id->kind == KIND_SUMMARY) {
+        log_line(LOG_WARNING, "%s is damaged, and is left out", KEY_SHOWN(key_encode(id, &(struct key){0})));
+        return BOBBIN_OK;
+    }
     backup->set_aside++;
     return backup_add(&backup->writer, id, value, true, error);
 }
@@ -38,9 +44,9 @@ static enum bobbin_code add_damaged(void *context, const struct record_id *id, b
 static enum bobbin_code write_snapshot(struct backup *backup, FILE *file, const char *name, struct bobbin_error *error)
 {
     struct snapshot_reader reader;
-    if (snapshot_reader_open(&reader, backup->job->client, error) != BOBBIN_OK)
+    if (snapshot_reader_open(&reader, backup->job->client, SNAPSHOT_WITH_HISTORY, error) != BOBBIN_OK)
         return error_code(error);
-    backup->rows = reader.facts.rows;
+    backup->rows = reader.facts.rows - reader.facts.summaries;
     backup->writer.blocks = (struct blocks){.file = file, .name = name};
     enum bobbin_code code = backup_begin(&backup->writer, reader.facts, time_now_ms(), error);
     if (code == BOBBIN_OK)
@@ -106,6 +112,9 @@ static void report(const struct backup *backup, FILE *out)
     if (backup->job->options.json)
         output_json(json_pack("{sI sI sI}", "records", (json_int_t)backup->rows, "set_aside",
                               (json_int_t)backup->set_aside, "bytes", (json_int_t)size));
+    else if (backup->summaries > 0)
+        fprintf(out, "Backed up %" PRIu64 " record(s) and the history of %" PRIu64 " app(s) in %s.\n", backup->rows,
+                backup->summaries, SIZE_SHOWN(size));
     else
         fprintf(out, "Backed up %" PRIu64 " record(s) in %s.\n", backup->rows, SIZE_SHOWN(size));
 }

@@ -53,6 +53,9 @@ command command_quarantine, command_quarantine_list, command_quarantine_restore,
 struct table;
 void quarantine_show(const Rpc__SetAside *record, bool json, struct table *table);
 
+/* history.c */
+command command_forget;
+
 /* repair.c */
 command command_repair;
 

@@ -4,6 +4,7 @@
 #include "records/apps.pb-c.h"
 #include "records/attempts.pb-c.h"
 #include "records/reservations.pb-c.h"
+#include "records/summary.pb-c.h"
 #include "scheduler/calls.pb-c.h"
 #include "scheduler/name.h"
 #include "tools/columns.h"
@@ -37,6 +38,8 @@ static const struct layout {
     {&cluster__queue_report__descriptor, " RUNNING DRAINING STOPPED ", .state = "state", .queue = {"path"}},
     {&cluster__container_report__descriptor, " RESERVED ALLOCATED ACQUIRED RUNNING ", .state = "state",
      .queue = {"queue"}, .start = {"creation_time"}},
+    {&summary__app__descriptor, " FINISHED FAILED KILLED ", .state = "state", .user = {"user"}, .queue = {"queue"},
+     .start = {"submit_time"}, .end = "finish_time"},
     {&rpc__recovered_app__descriptor, " SUBMITTED ACCEPTED ", .state = "state", .user = {"user"}, .queue = {"queue"}},
 };
 

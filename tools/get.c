@@ -1,3 +1,4 @@
+#include "tools/history.h"
 #include "tools/show.h"
 
 #include <stdlib.h>
@@ -25,6 +26,19 @@ static void add_fields(struct table *table, const char *path, json_t *value, str
         add_fields(table, arena_printf(arena, "%s[%zu]", path, index), child, arena);
 }
 
+/* Frees it. */
+static void print_object(struct job *job, json_t *object)
+{
+    if (job->options.json) {
+        output_json(object);
+        return;
+    }
+    struct table table = {0};
+    add_fields(&table, "", object, &job->arena);
+    table_finish(&table);
+    json_decref(object);
+}
+
 static enum bobbin_code print_record(void *context, const struct bobbin_record *record, struct bobbin_error *error)
 {
     struct job *job = context;
@@ -36,14 +50,8 @@ static enum bobbin_code print_record(void *context, const struct bobbin_record *
     }
     json_t *object;
     enum bobbin_code code = show_as_json(&job->options, record, &object, error);
-    if (code == BOBBIN_OK && job->options.json) {
-        output_json(object);
-    } else if (code == BOBBIN_OK) {
-        struct table table = {0};
-        add_fields(&table, "", object, &job->arena);
-        table_finish(&table);
-        json_decref(object);
-    }
+    if (code == BOBBIN_OK)
+        print_object(job, object);
     return code;
 }
 
@@ -54,7 +62,12 @@ enum bobbin_code command_get(struct job *job, struct bobbin_error *error)
         return usage_error(job, error, "choose either --raw or --json");
     if (options->raw && isatty(STDOUT_FILENO))
         return usage_error(job, error, "--raw writes bytes that would garble a terminal, so send them to a file");
-    enum bobbin_code code = job_connect(job, WITHOUT_RECOVERY, error);
-    return code == BOBBIN_OK ? bobbin_get(job->client, options->operands[0], options->plan, print_record, job, error)
-                             : code;
+    if (job_connect(job, WITHOUT_RECOVERY, error) != BOBBIN_OK)
+        return error_code(error);
+    enum bobbin_code code = bobbin_get(job->client, options->operands[0], options->plan, print_record, job, error);
+    json_t *summary = code == BOBBIN_NOT_FOUND && !options->raw ? history_find(job, options->operands[0]) : NULL;
+    if (summary == NULL)
+        return code;
+    print_object(job, summary);
+    return BOBBIN_OK;
 }

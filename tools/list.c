@@ -1,4 +1,5 @@
 #include "records/codec.h"
+#include "tools/history.h"
 #include "tools/reports.h"
 #include "tools/show.h"
 
@@ -87,6 +88,8 @@ enum bobbin_code command_list(struct job *job, struct bobbin_error *error)
         return reports_list(job, report_kind_named(name), app, error);
     if (app != NULL)
         return usage_error(job, error, "list %s does not expect \"%s\"", name, app);
+    if (strcasecmp(name, "history") == 0)
+        return history_list(job, error);
     enum bobbin_kind kind = record_kind_named(name);
     bool recovered = strcasecmp(name, "recovered") == 0;
     if (kind == BOBBIN_ANY_KIND && !recovered)
@@ -100,6 +103,8 @@ enum bobbin_code command_list(struct job *job, struct bobbin_error *error)
     enum bobbin_code code = recovered ? list_recovered(job, &listing, error) : list_records(job, &listing, error);
     if (code == BOBBIN_OK)
         table_finish(&listing.table);
+    if (code == BOBBIN_OK && kind == BOBBIN_APP && !job->options.json)
+        history_mention(job);
     arena_free(&listing.table.arena);
     record_reader_free(&listing.reader);
     return code;

@@ -16,16 +16,20 @@ static const struct command_row {
     command *run;
 } commands[] = {
     {"init", "", 0, 0, " data journal json ", "Make a new store", command_init},
-    {"serve", "", 0, 0, " data conf listen http http-certificate http-key quota reserve lease ",
+    {"serve", "", 0, 0, " data conf listen http http-certificate http-key quota reserve keep-history lease ",
      "Run the server in the foreground", command_serve},
     {"status", "", 0, 0, CONNECTION "conf json ", "Show the holder, alarms, sizes and counts", command_status},
     {"list", " KIND [APP]", 1, 2, CONNECTION "conf state user queue from by json secrets ",
-     "List apps, attempts, reservations, tokens, recovered, reports, nodes, queues or containers", command_list},
-    {"get", " ID", 1, 1, CONNECTION "plan json raw secrets ", "Show one record", command_get},
+     "List apps, history, attempts, reservations, tokens, recovered, reports, nodes, queues or containers",
+     command_list},
+    {"get", " ID", 1, 1, CONNECTION "plan json raw secrets ", "Show one record, or a removed app's summary",
+     command_get},
     {"put", " KIND FILE...", 2, SIZE_MAX, CONNECTION "plan id raw json ",
      "Store records from files, or from - for stdin", command_put},
     {"remove", " ID...", 1, BOBBIN_CHANGES_MAX, CONNECTION "plan json ",
      "Remove records; an app takes its attempts along", command_remove},
+    {"forget", " APP...", 1, BOBBIN_CHANGES_MAX, CONNECTION "json ", "Erase removed apps' summaries from history",
+     command_forget},
     {"submit", " [-- COMMAND...]", 0, SIZE_MAX,
      CONNECTION
      "conf file id name user queue label priority memory vcores attempts lifetime unmanaged reservation json ",

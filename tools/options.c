@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum type { FLAG, TEXT, TEXTS, SIZE, SECONDS, COUNT, DURATION, MOMENT };
+enum type { FLAG, TEXT, TEXTS, SIZE, SECONDS, COUNT, DURATION, RETENTION, MOMENT };
 
 #define FIELD(name) #name, offsetof(struct options, name)
 
@@ -38,6 +38,8 @@ static const struct option_row {
     {FIELD(quota), SIZE, "SIZE", "Refuse new apps and reservations beyond this (16G); is kept", 1, STORE_QUOTA_MAX},
     {FIELD(reserve), SIZE, "SIZE", "Disk space to hold back for other writes (64M); is kept", STORE_RESERVE_MIN,
      STORE_QUOTA_MAX},
+    {"keep-history", offsetof(struct options, keep_history), RETENTION, "TIME",
+     "Keep a summary of each removed app this long, such as 30d; off erases them all; is kept", 0, 0},
     {FIELD(lease), SECONDS, "SECONDS", "How long a silent holder counts as live (10)", 1, 86400},
     {FIELD(journal), SIZE, "SIZE", "The journal's size (8M)", STORE_JOURNAL_MIN, STORE_JOURNAL_MAX},
     {FIELD(plan), TEXT, "NAME", "The plan that a reservation belongs to", 0, 0},
@@ -154,6 +156,16 @@ static enum bobbin_code parse_duration(const struct option_row *row, const char 
     return code == BOBBIN_OK ? code : error_prefix(error, "--%s \"%s\"", row->name, TEXT_SHOWN(bytes_of_text(text)));
 }
 
+static enum bobbin_code parse_retention(const struct option_row *row, const char *text, int64_t *out,
+                                        struct bobbin_error *error)
+{
+    *out = STORE_HISTORY_OFF;
+    if (strcasecmp(text, "off") == 0 || parse_duration(row, text, out, error) == BOBBIN_OK)
+        return BOBBIN_OK;
+    struct bobbin_error cause = *error;
+    return error_set(error, cause.code, "%s. To keep none, give off", cause.message);
+}
+
 static enum bobbin_code add_text(const struct option_row *row, const char *text, const char **slots, size_t count,
                                  struct bobbin_error *error)
 {
@@ -176,6 +188,8 @@ static enum bobbin_code set(const struct option_row *row, const char *text, stru
         return parse_amount(row, text, field, error);
     if (row->type == DURATION)
         return parse_duration(row, text, field, error);
+    if (row->type == RETENTION)
+        return parse_retention(row, text, field, error);
     if (row->type == MOMENT) /* The last one counts, so that an offer can be pasted after a refused command. */
         *(const char **)field = NULL;
     if (row->type != FLAG)

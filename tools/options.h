@@ -16,7 +16,7 @@ struct options {
     bool unmanaged, force;
     const char *reservation, *from, *by, *interpreter, *stage[OPTION_STAGES_MAX], *resource[OPTION_RESOURCES_MAX];
     uint64_t containers, gang, size;
-    int64_t duration, every; /* In milliseconds. */
+    int64_t duration, every, keep_history; /* In milliseconds. */
     bool once;
     const char *role, *name, *output, *revoke;
     const char *peer, *url;

@@ -35,7 +35,7 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
         .data = given->data,
         .conf = given->conf,
         .http = {given->http, given->http_certificate, given->http_key},
-        .store = {.quota_bytes = given->quota, .reserve_bytes = given->reserve},
+        .store = {.quota_bytes = given->quota, .reserve_bytes = given->reserve, .history_ms = given->keep_history},
         .lease_ms = (unsigned)given->lease * 1000,
     };
     memcpy(options.listen, given->listen, sizeof options.listen);

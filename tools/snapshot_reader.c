@@ -8,10 +8,13 @@
 
 #include <inttypes.h>
 
-enum bobbin_code snapshot_reader_open(struct snapshot_reader *reader, struct bobbin *client, struct bobbin_error *error)
+enum bobbin_code snapshot_reader_open(struct snapshot_reader *reader, struct bobbin *client, enum snapshot_scope scope,
+                                      struct bobbin_error *error)
 {
     struct arena arena = {0};
-    Rpc__Request request = {CALL(OPEN_SNAPSHOT, open_snapshot, EMPTY)};
+    Rpc__OpenSnapshot open = RPC__OPEN_SNAPSHOT__INIT;
+    MESSAGE_SET(&open, with_history, scope == SNAPSHOT_WITH_HISTORY);
+    Rpc__Request request = {CALL(OPEN_SNAPSHOT, open_snapshot, &open)};
     struct exchange exchange = {.request = &request, .arena = &arena};
     enum bobbin_code code = client_call(client, &exchange, error);
     const Rpc__Snapshot *got = code == BOBBIN_OK ? exchange.reply->snapshot : NULL;
@@ -20,7 +23,7 @@ enum bobbin_code snapshot_reader_open(struct snapshot_reader *reader, struct bob
             .client = client,
             .number = got->number,
             .facts = {got->rows, got->generation, got->quota_bytes, got->reserve_bytes, got->journal_bytes,
-                      got->by_scheduler},
+                      got->by_scheduler, got->has_history_ms, got->history_ms, got->summaries},
         };
     else if (code == BOBBIN_OK || code == BOBBIN_UNSUPPORTED)
         code = error_set(error, BOBBIN_UNSUPPORTED, "the server is too old to give a snapshot. Upgrade it, or stop it");

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "scheduler/plans/wording.h"
 #include "tools/commands.h"
 #include "tools/output.h"
 
@@ -54,6 +55,9 @@ static json_t *json_of_status(const Rpc__Status *status, struct arena *arena)
     json_object_set_new(object, "free_bytes", json_integer((json_int_t)status->free_bytes));
     json_object_set_new(object, "live_apps", json_integer((json_int_t)status->live_apps));
     json_object_set_new(object, "records", records);
+    json_object_set_new(object, "history",
+                        json_pack("{sI sI sI}", "keep_ms", (json_int_t)status->history_ms, "apps",
+                                  (json_int_t)status->history_apps, "bytes", (json_int_t)status->history_bytes));
     json_object_set_new(object, "recovered", json_of_recovery(status->recovered));
     return object;
 }
@@ -64,6 +68,16 @@ static void add_lines(struct table *table, const char *name, char **lines, size_
         table_add_pair(table, name, lines[i]);
     if (count == 0)
         table_add_pair(table, name, if_none);
+}
+
+static const char *describe_history(const Rpc__Status *status, struct arena *arena)
+{
+    if (status->history_ms == 0 && status->history_apps == 0)
+        return "off";
+    return arena_printf(arena, "apps %" PRIu64 " in %s, %s", status->history_apps, SIZE_SHOWN(status->history_bytes),
+                        status->history_ms == 0
+                            ? "being erased"
+                            : arena_printf(arena, "each kept for %s", DURATION_SHOWN((int64_t)status->history_ms)));
 }
 
 static void print_status(const Rpc__Status *status, struct arena *arena)
@@ -96,6 +110,7 @@ static void print_status(const Rpc__Status *status, struct arena *arena)
                                 ", tokens %" PRIu64,
                                 records[BOBBIN_APP], status->live_apps, records[BOBBIN_ATTEMPT],
                                 records[BOBBIN_RESERVATION], records[BOBBIN_TOKEN]));
+    table_add_pair(&table, "History", describe_history(status, arena));
     table_add_pair(&table, "Recovered",
                    arena_printf(arena, "apps %" PRIu64 ", attempts %" PRIu64 ", reservations %" PRIu64, recovery->apps,
                                 recovery->attempts, recovery->reservations));

@@ -159,13 +159,17 @@ static void print_totals(struct job *job, const Rpc__Status *status, uint64_t co
 {
     uint64_t freed = status->file_bytes > compacted_bytes ? status->file_bytes - compacted_bytes : 0;
     if (job->options.json)
-        output_json(json_pack("{ss sI sI sI sI}", "row", "store", "record_bytes", (json_int_t)status->record_bytes,
+        output_json(json_pack("{ss sI sI sI sI sI}", "row", "store", "record_bytes", (json_int_t)status->record_bytes,
                               "quota_bytes", (json_int_t)status->quota_bytes, "file_bytes",
-                              (json_int_t)status->file_bytes, "compaction_frees_bytes", (json_int_t)freed));
+                              (json_int_t)status->file_bytes, "compaction_frees_bytes", (json_int_t)freed,
+                              "history_bytes", (json_int_t)status->history_bytes));
     else
-        printf("Records take %s of a quota of %s. The files take %s, and compaction would free about %s.\n\n",
-               SIZE_SHOWN(status->record_bytes), SIZE_SHOWN(status->quota_bytes), SIZE_SHOWN(status->file_bytes),
-               SIZE_SHOWN(freed));
+        printf("Records take %s of a quota of %s%s. The files take %s, and compaction would free about %s.\n\n",
+               SIZE_SHOWN(status->record_bytes), SIZE_SHOWN(status->quota_bytes),
+               status->history_apps == 0
+                   ? ""
+                   : arena_printf(&job->arena, ", and history %s more", SIZE_SHOWN(status->history_bytes)),
+               SIZE_SHOWN(status->file_bytes), SIZE_SHOWN(freed));
 }
 
 enum bobbin_code command_usage(struct job *job, struct bobbin_error *error)

@@ -61,11 +61,12 @@ static enum bobbin_code conclude(const struct verification *verification, struct
 static enum bobbin_code verify(struct job *job, const struct turn *turn, struct bobbin_error *error)
 {
     struct verification verification = {turn, .json = job->options.json};
-    struct bobbin_status status = {0};
-    if (!turn->without_leader && bobbin_status(turn->client, &status, error) != BOBBIN_OK)
+    Rpc__Status *status = &(Rpc__Status)RPC__STATUS__INIT;
+    if (!turn->without_leader && client_status(turn->client, &job->arena, &status, error) != BOBBIN_OK)
         return error_code(error);
-    for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
-        verification.total += status.records[kind];
+    verification.total = status->history_apps;
+    for (size_t kind = 0; kind < status->n_records; kind++)
+        verification.total += status->records[kind];
 
     Rpc__Resume resume = RPC__RESUME__INIT;
     Rpc__Request request = {CALL(VERIFY, verify, &resume)};

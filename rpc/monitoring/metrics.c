@@ -37,6 +37,8 @@ static void expose_store(struct body *body, const Rpc__Status *status, uint64_t 
     expose(body, "records_set_aside", "Records that are damaged or quarantined.", (double)set_aside);
     expose(body, "record_bytes", "The size of all records, which the quota limits.", (double)status->record_bytes);
     expose(body, "quota_bytes", "Beyond this, new apps and reservations are refused.", (double)status->quota_bytes);
+    expose(body, "history_apps", "Removed apps whose summaries are kept.", (double)status->history_apps);
+    expose(body, "history_bytes", "Their size, of at most a quarter of the quota.", (double)status->history_bytes);
     expose(body, "file_bytes", "The size of the tables and the journal.", (double)status->file_bytes);
     expose(body, "file_free_bytes", "Free space within those files.", (double)status->free_bytes);
     expose(body, "alarms", "How many alarms `bobbin status` lists.", (double)status->n_alarms);

@@ -8,6 +8,7 @@
 #include "rpc/server/service.h"
 #include "scheduler/scheduler.h"
 #include "store/compact.h"
+#include "store/history.h"
 #include "store/replica/replica.h"
 #include "store/snapshot.h"
 
@@ -73,6 +74,11 @@ struct copying {
     int64_t pause_ms, due_ms; /* After a failure. */
 };
 
+struct expiry {
+    struct history_sweep sweep;
+    int64_t due_ms; /* Of its next step. */
+};
+
 enum { CALL_NUMBERS = 64 }; /* Above the field number of every call. */
 
 struct traffic {
@@ -92,6 +98,7 @@ struct service {
     uint64_t reign;          /* The replica's, as last seen. */
     bool is_confirmed;       /* An entry was committed after the calls in hand arrived. */
     uint64_t quota_bytes;    /* To set on taking the lead, or 0. */
+    int64_t history_ms;      /* Likewise, as in struct store_settings. */
     struct copying copying;
 
     struct configuration configuration;
@@ -103,6 +110,7 @@ struct service {
     int64_t clock_offset_ms;      /* From the clock that never steps to the scheduler's. */
     struct unstored unstored;
     struct compacting compacting;
+    struct expiry expiry;
 
     struct call waiting[SERVICE_GROUP_MAX]; /* For the next flush. */
     size_t waiting_count;
@@ -139,6 +147,8 @@ enum bobbin_code reign_confirm(struct service *service, struct bobbin_error *err
 /* As store_write. A member that ceases to lead answers each entry with BOBBIN_UNAVAILABLE. */
 enum bobbin_code reign_write(struct service *service, Store__Entry **entries, size_t count,
                              struct store_answer *answers, struct bobbin_error *error);
+/* For one entry of the server's own. Its answer is the outcome. */
+enum bobbin_code reign_write_own(struct service *service, Store__Entry *entry, struct bobbin_error *error);
 /* These two are for a member alone. */
 enum bobbin_code reign_configure(struct service *service, Store__Entry settings, struct bobbin_error *error);
 Rpc__Redirect *reign_redirect(struct call *call);
@@ -175,6 +185,10 @@ call_handler call_figures;
 
 /* summaries.c */
 call_handler call_summaries;
+
+/* history.c */
+call_handler call_forget;
+enum bobbin_code expiry_tend(struct service *service, struct bobbin_error *error); /* Fails as service_tend does. */
 
 /* compaction.c */
 call_handler call_compact;

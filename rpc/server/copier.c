@@ -38,7 +38,9 @@ static enum bobbin_code take_page(void *context, const Rpc__Reply *page, struct 
 
 static enum bobbin_code fetch(struct copier *copier, struct bobbin *client, struct bobbin_error *error)
 {
-    Rpc__Request request = {CALL(OPEN_SNAPSHOT, open_snapshot, EMPTY)};
+    Rpc__OpenSnapshot open = RPC__OPEN_SNAPSHOT__INIT;
+    MESSAGE_SET(&open, with_history, true);
+    Rpc__Request request = {CALL(OPEN_SNAPSHOT, open_snapshot, &open)};
     MESSAGE_SET(&request, client, copier->member);
     struct exchange exchange = {.request = &request, .arena = &copier->arena};
     if (client_call(client, &exchange, error) != BOBBIN_OK)

@@ -6,6 +6,8 @@
 #include "base/system.h"
 #include "rpc/client/credentials.h"
 
+#include <sys/param.h>
+
 enum bobbin_code reign_open(struct service *service, struct alert alert, struct bobbin_error *error)
 {
     const char *path = PATH_IN(service->directory, STORE_MEMBER_FILE);
@@ -31,6 +33,8 @@ void reign_close(struct service *service)
 enum bobbin_code reign_write(struct service *service, Store__Entry **entries, size_t count,
                              struct store_answer *answers, struct bobbin_error *error)
 {
+    for (size_t i = 0; i < count; i++)
+        history_stamp(service->store, entries[i], term_now_ms(service));
     if (service->replica == NULL)
         return store_write(service->store, entries, count, answers, error);
     struct bobbin_error outcome;
@@ -41,24 +45,37 @@ enum bobbin_code reign_write(struct service *service, Store__Entry **entries, si
     return store_fault(service->store, error);
 }
 
-enum bobbin_code reign_configure(struct service *service, Store__Entry settings, struct bobbin_error *error)
+enum bobbin_code reign_write_own(struct service *service, Store__Entry *entry, struct bobbin_error *error)
 {
     struct store_answer answer;
-    settings.kind = STORE__ENTRY__KIND__CONFIGURE;
-    if (reign_write(service, (Store__Entry *[]){&settings}, 1, &answer, error) != BOBBIN_OK)
+    if (reign_write(service, &entry, 1, &answer, error) != BOBBIN_OK)
         return error_code(error);
     return (*error = answer.result).code;
+}
+
+enum bobbin_code reign_configure(struct service *service, Store__Entry settings, struct bobbin_error *error)
+{
+    settings.kind = STORE__ENTRY__KIND__CONFIGURE;
+    return reign_write_own(service, &settings, error);
+}
+
+static void impose_settings(struct service *service)
+{
+    struct store_status status = store_status(service->store);
+    Store__Entry settings = STORE__ENTRY__INIT;
+    settings.quota_bytes = service->quota_bytes;
+    settings.has_quota_bytes = service->quota_bytes != 0 && settings.quota_bytes != status.quota_bytes;
+    settings.history_ms = (uint64_t)MAX(service->history_ms, 0);
+    settings.has_history_ms = service->history_ms != 0 && settings.history_ms != status.history_ms;
+    if (settings.has_quota_bytes || settings.has_history_ms)
+        reign_configure(service, settings, &(struct bobbin_error){0});
 }
 
 /* As after a start: the holder gets a whole lease, and the scheduler recovers when it is first asked. */
 static void begin_reign(struct service *service)
 {
     struct bobbin_error error;
-    if (service->quota_bytes != 0 && service->quota_bytes != store_status(service->store).quota_bytes) {
-        Store__Entry settings = STORE__ENTRY__INIT;
-        MESSAGE_SET(&settings, quota_bytes, service->quota_bytes);
-        reign_configure(service, settings, &error);
-    }
+    impose_settings(service);
     if (recovery_survey(service, &error) != BOBBIN_OK)
         log_line(LOG_WARNING, "%s", error.message);
     service->lease = lease_start(service->lease.length_ms, system_now_ms());

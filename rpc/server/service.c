@@ -33,6 +33,7 @@ static const struct command {
     {RPC__REQUEST__CALL_CLAIM, RPC__ROLE__WRITER, LEADER, call_claim},
     {RPC__REQUEST__CALL_RENEW, RPC__ROLE__WRITER, CONFIRMED_LEADER, call_renew},
     {RPC__REQUEST__CALL_RELEASE, RPC__ROLE__WRITER, LEADER, call_release},
+    {RPC__REQUEST__CALL_FORGET, RPC__ROLE__WRITER, CONFIRMED_LEADER, call_forget},
     {RPC__REQUEST__CALL_GET, RPC__ROLE__READER, CONFIRMED_LEADER, call_get},
     {RPC__REQUEST__CALL_LOAD, RPC__ROLE__READER, CONFIRMED_LEADER, call_load},
     {RPC__REQUEST__CALL_ASIDE, RPC__ROLE__READER, CONFIRMED_LEADER, call_aside},
@@ -126,9 +127,10 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
 
 enum bobbin_code service_configure(struct service *service, struct store_settings settings, struct bobbin_error *error)
 {
-    if (member_of(service->store) != NULL) { /* The members must change their quota at one point of the log. */
+    if (member_of(service->store) != NULL) { /* The members must change these at one point of the log. */
         service->quota_bytes = settings.quota_bytes;
-        settings.quota_bytes = 0;
+        service->history_ms = settings.history_ms;
+        settings = (struct store_settings){.reserve_bytes = settings.reserve_bytes};
     }
     enum bobbin_code code = store_configure(service->store, settings, error);
     return code == BOBBIN_OK ? store_replenish(service->store, error) : code;
@@ -321,6 +323,8 @@ static enum bobbin_code tend_store(struct service *service, struct bobbin_error 
 enum bobbin_code service_tend(struct service *service, struct bobbin_error *error)
 {
     lease_advance(&service->lease, system_now_ms());
+    if (expiry_tend(service, error) != BOBBIN_OK)
+        return error_code(error);
     snapshots_tend(service);
     compacting_tend(&service->compacting);
     if (service->replica != NULL) {

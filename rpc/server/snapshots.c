@@ -49,6 +49,12 @@ static struct snapshot_slot *spare_slot(struct service *service)
 enum bobbin_code call_open_snapshot(struct call *call, struct bobbin_error *error)
 {
     struct service *service = call->service;
+    enum snapshot_scope scope = call->request->open_snapshot->with_history ? SNAPSHOT_WITH_HISTORY : SNAPSHOT_RECORDS;
+    struct store_status status = store_status(service->store);
+    if (call->role == RPC__ROLE__MEMBER && scope == SNAPSHOT_RECORDS &&
+        (status.history_ms > 0 || status.history_apps > 0))
+        return error_set(error, BOBBIN_UNSUPPORTED,
+                         "the cluster keeps history, which this member cannot. Use a newer bobbin");
     uint64_t client = call->role == RPC__ROLE__MEMBER ? call->request->client : 0;
     for (size_t i = 0; i < SNAPSHOTS_MAX && client != 0; i++) {
         if (service->snapshots[i].client == client)
@@ -59,8 +65,8 @@ enum bobbin_code call_open_snapshot(struct call *call, struct bobbin_error *erro
         return error_set(error, BOBBIN_HELD, "%d snapshots are open, which is the limit. Try again in a minute",
                          SNAPSHOTS_MAX);
     struct snapshot_facts facts;
-    *slot = (struct snapshot_slot){store_snapshot_open(service->store, SNAPSHOT_KEPT_MAX, &facts), system_random(),
-                                   client, service->lease.now_ms};
+    *slot = (struct snapshot_slot){store_snapshot_open(service->store, scope, SNAPSHOT_KEPT_MAX, &facts),
+                                   system_random(), client, service->lease.now_ms};
     Rpc__Snapshot *snapshot = call->reply.snapshot = ARENA_NEW(call->arena, Rpc__Snapshot, RPC__SNAPSHOT__INIT);
     MESSAGE_SET(snapshot, number, slot->number);
     MESSAGE_SET(snapshot, rows, facts.rows);
@@ -69,6 +75,9 @@ enum bobbin_code call_open_snapshot(struct call *call, struct bobbin_error *erro
     MESSAGE_SET(snapshot, quota_bytes, facts.quota_bytes);
     MESSAGE_SET(snapshot, reserve_bytes, facts.reserve_bytes);
     MESSAGE_SET(snapshot, journal_bytes, facts.journal_bytes);
+    snapshot->has_history_ms = snapshot->has_summaries = facts.has_history;
+    snapshot->history_ms = facts.history_ms;
+    snapshot->summaries = facts.summaries;
     if (call->role == RPC__ROLE__MEMBER)
         MESSAGE_SET(snapshot, state, member_pack_state(service->store, call->arena));
     return BOBBIN_OK;

@@ -84,6 +84,9 @@ enum bobbin_code call_status(struct call *call, struct bobbin_error *error)
     MESSAGE_SET(status, live_apps, figures.live_apps);
     MESSAGE_SET(status, record_bytes, figures.record_bytes);
     MESSAGE_SET(status, quota_bytes, figures.quota_bytes);
+    MESSAGE_SET(status, history_ms, figures.history_ms);
+    MESSAGE_SET(status, history_apps, figures.history_apps);
+    MESSAGE_SET(status, history_bytes, figures.history_bytes);
     MESSAGE_SET(status, file_bytes, figures.file_bytes);
     MESSAGE_SET(status, free_bytes, figures.free_bytes);
     status->recovered = describe_recovery(service->recovered, call->arena);

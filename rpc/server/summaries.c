@@ -1,4 +1,5 @@
-/* The call that describes apps: from their records, with what the scheduler knows beyond them if it is at work. */
+/* The call that describes apps: from their records, with what the scheduler knows beyond them if it is at work,
+ * and from history. */
 #include "rpc/server/calls.h"
 
 #include "records/summary.h"
@@ -18,6 +19,7 @@ static void finish_app(struct gathering *gathering)
     if (gathering->app != NULL)
         ARENA_APPEND(call->arena, call->reply.summaries, call->reply.n_summaries,
                      arena_pack(call->arena, &gathering->app->base));
+    gathering->app = NULL;
     arena_reset(&gathering->arena);
 }
 
@@ -25,7 +27,11 @@ static enum bobbin_code gather(void *context, const struct record_id *id, bytes 
 {
     (void)error;
     struct gathering *gathering = context;
-    if (id->kind == BOBBIN_APP) {
+    struct call *call = gathering->call;
+    if (id->kind == KIND_SUMMARY) {
+        finish_app(gathering);
+        ARENA_APPEND(call->arena, call->reply.summaries, call->reply.n_summaries, arena_bytes(call->arena, value));
+    } else if (id->kind == BOBBIN_APP) {
         finish_app(gathering);
         gathering->app = summary_of_app(id, value, &gathering->arena);
     } else if (gathering->app != NULL) {
@@ -44,7 +50,8 @@ enum bobbin_code call_summaries(struct call *call, struct bobbin_error *error)
     if (asked->has_id && id.kind != BOBBIN_APP)
         return error_set(error, BOBBIN_MALFORMED, "%s is not an app", RECORD_ID_SHOWN(&id));
     struct gathering gathering = {.call = call};
-    struct app_choice choice = {asked->has_id ? &id : NULL, asked->only_live};
+    struct app_choice choice = {asked->has_id ? &id : NULL, asked->only_live, asked->only_history,
+                                term_now_ms(call->service)};
     reply->cursor = asked->cursor;
     enum bobbin_code code = store_load_newest(call->service->store, choice, &reply->cursor, call->arena,
                                               (struct store_visitor){gather, &gathering}, error);

@@ -8,8 +8,8 @@ enum { RUN_IDS = 256, ATTEMPTS_TRIED = 100 };
 
 static bytes key_in_run(const struct run *run, unsigned index, struct key *out)
 {
-    static const size_t last_part[BOBBIN_KINDS] = {
-        [BOBBIN_APP] = 1, [BOBBIN_RESERVATION] = 1, [BOBBIN_TOKEN] = 1, [BOBBIN_TOKEN_KEY] = 1};
+    static const size_t last_part[KEY_KINDS] = {
+        [BOBBIN_APP] = 1, [BOBBIN_RESERVATION] = 1, [BOBBIN_TOKEN] = 1, [BOBBIN_TOKEN_KEY] = 1, [KIND_SUMMARY] = 1};
     key_copy(run->prefix, out);
     out->data[out->len] = (uint8_t)index;
     return bytes_of(out->data, out->len + last_part[run->prefix.data[0]]);
@@ -169,7 +169,7 @@ void losses_account(struct run *run)
     struct key first, last;
     bool is_counted = run->expected != NULL && run->expected->records > run->sum.records;
     struct tally missing = is_counted ? tally_subtract(*run->expected, run->sum) : (struct tally){0};
-    salvage->lost_bytes += salvage->tallies_are_proven ? missing.size : 0;
+    salvage->lost_bytes += salvage->tallies_are_proven && run->prefix.data[0] != KIND_SUMMARY ? missing.size : 0;
     struct found_tally *found = survey_find(salvage, run->prefix);
     if (found != NULL)
         found->lacks_attempts = !is_counted || missing.attempts > 0;

@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "records/message.h"
+#include "store/history.h"
 #include "store/replica/founding.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@ void replay_open(struct salvage *salvage)
 /* What was lost may have enrolled this client or made a claim. The entry shows as much. */
 static void catch_up(Store__State *state, const Store__Entry *entry)
 {
-    if (entry->kind != STORE__ENTRY__KIND__ENROL && state_find_client(state, entry->client) == NULL)
+    if (apply_is_numbered(entry) && state_find_client(state, entry->client) == NULL)
         state_use_client(state, entry->client);
     uint64_t generation = MAX(entry->generation, entry->lapsed);
     if (generation >> 32 <= state->generation >> 32)
@@ -127,6 +128,8 @@ enum bobbin_code replay_journal(struct salvage *salvage, struct bobbin_error *er
 {
     adopt_state(salvage);
     Store__State *state = salvage->contents->state;
+    if (!state->has_history_ms && !history_is_empty(salvage->contents)) /* The setting is lost, so nothing expires. */
+        history_set(salvage->contents, HISTORY_KEEP_MAX_MS);
     uint64_t quota_bytes = state->quota_bytes;
     state->quota_bytes -= MIN(salvage->lost_bytes, quota_bytes);
     enum bobbin_code code = replay_remains(salvage, error);

@@ -37,7 +37,8 @@ static void mark_free_pages(void *context, const struct row *row)
 bool survey_read_tally(struct salvage *salvage, const struct row *row, struct found_tally *out)
 {
     enum bobbin_kind kind = row->key.data[0];
-    if (row->value_size != sizeof out->tally || row->key.len > sizeof out->prefix.data || kind >= BOBBIN_KINDS ||
+    if (row->value_size != sizeof out->tally || row->key.len > sizeof out->prefix.data ||
+        row->key.data[0] >= KEY_KINDS ||
         (key_kind(row->key) != BOBBIN_APP && !bytes_equal(key_run(row->key), row->key)))
         return false;
     bytes value = salvage_value(salvage, row);

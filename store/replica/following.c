@@ -26,6 +26,11 @@ enum bobbin_code following_explain_loss(const struct store *store, struct bobbin
                      store->directory);
 }
 
+bool following_has_writes(const Replica__Entry *entry)
+{
+    return entry->kind == REPLICA__ENTRY__KIND__WRITES || entry->kind == REPLICA__ENTRY__KIND__HISTORY_WRITES;
+}
+
 enum bobbin_code following_apply_unpacked(struct store *store, const Replica__Entry *entry,
                                           const ProtobufCMessage *contents, struct store_answer *answers,
                                           struct bobbin_error *error)
@@ -34,8 +39,8 @@ enum bobbin_code following_apply_unpacked(struct store *store, const Replica__En
     marker.index = entry->index;
     marker.term = entry->term;
     marker.roster = entry->kind == REPLICA__ENTRY__KIND__ROSTER ? (Store__Roster *)contents : NULL;
-    const Store__Frame *frame = entry->kind == REPLICA__ENTRY__KIND__WRITES ? (const Store__Frame *)contents
-                                                                            : &(Store__Frame)STORE__FRAME__INIT;
+    const Store__Frame *frame =
+        following_has_writes(entry) ? (const Store__Frame *)contents : &(Store__Frame)STORE__FRAME__INIT;
     return member_apply(store, frame, marker, answers, error);
 }
 
@@ -44,7 +49,7 @@ enum bobbin_code following_apply(struct store *store, const Replica__Entry *entr
 {
     if (entry->kind == REPLICA__ENTRY__KIND__BARRIER || entry->kind == REPLICA__ENTRY__KIND__DIGEST)
         return following_apply_unpacked(store, entry, NULL, NULL, error);
-    if (entry->kind != REPLICA__ENTRY__KIND__WRITES && entry->kind != REPLICA__ENTRY__KIND__ROSTER)
+    if (!following_has_writes(entry) && entry->kind != REPLICA__ENTRY__KIND__ROSTER)
         return error_set(error, BOBBIN_UNSUPPORTED, "the leader writes what this bobbin cannot read. Use a newer one");
     const ProtobufCMessageDescriptor *type =
         entry->kind == REPLICA__ENTRY__KIND__ROSTER ? &store__roster__descriptor : &store__frame__descriptor;

@@ -15,5 +15,6 @@ enum bobbin_code following_apply_unpacked(struct store *store, const Replica__En
                                           const ProtobufCMessage *contents, struct store_answer *answers,
                                           struct bobbin_error *error);
 enum bobbin_code following_explain_loss(const struct store *store, struct bobbin_error *error); /* Of the next entry. */
+bool following_has_writes(const Replica__Entry *entry); /* Its data is then a store.Frame. */
 
 #endif

@@ -136,7 +136,7 @@ static enum bobbin_code visit_writes(void *context, const Replica__Entry *entry,
                                      struct bobbin_error *error)
 {
     const struct writes_visitor *visitor = context;
-    if (entry->kind != REPLICA__ENTRY__KIND__WRITES)
+    if (!following_has_writes(entry))
         return BOBBIN_OK;
     const Store__Frame *frame = arena_unpack(arena, &store__frame__descriptor, entry->data);
     return frame == NULL ? error_set(error, BOBBIN_DAMAGED, "an entry of the log cannot be decoded")

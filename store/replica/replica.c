@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "records/message.h"
 #include "store/digest.h"
+#include "store/history.h"
 #include "store/replica/following.h"
 
 #include <stdlib.h>
@@ -254,7 +255,9 @@ enum bobbin_code replica_write(struct replica *replica, Store__Entry **entries, 
     frame.n_entries = count;
     if (member_weigh(replica->store, &frame, following_site(replica->store).segment_bytes / 2, error) != BOBBIN_OK)
         return error_code(error);
-    return enact(replica, REPLICA__ENTRY__KIND__WRITES, &frame.base, answers, error);
+    Replica__Entry__Kind kind =
+        history_is_in(&frame) ? REPLICA__ENTRY__KIND__HISTORY_WRITES : REPLICA__ENTRY__KIND__WRITES;
+    return enact(replica, kind, &frame.base, answers, error);
 }
 
 enum bobbin_code replica_confirm(struct replica *replica, struct bobbin_error *error)

@@ -37,7 +37,10 @@ const char *fuzz_new_store(void)
         unlink(PATH_IN("data", files[i]));
     REQUIRE(store_init("data", 2 * STORE_JOURNAL_MIN, &error) == BOBBIN_OK);
     REQUIRE(store_open("data", &store, &error) == BOBBIN_OK);
-    REQUIRE(store_configure(store, (struct store_settings){20000, STORE_RESERVE_MIN}, &error) == BOBBIN_OK);
+    REQUIRE(store_configure(
+                store,
+                (struct store_settings){.quota_bytes = 20000, .reserve_bytes = STORE_RESERVE_MIN, .history_ms = 60000},
+                &error) == BOBBIN_OK);
     REQUIRE(store_close(store, &error) == BOBBIN_OK);
     return "data";
 }

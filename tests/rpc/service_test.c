@@ -184,14 +184,17 @@ Test(service, a_stalled_snapshot_is_cut_off_and_makes_room_for_another)
 {
     Rpc__ReadSnapshot read = RPC__READ_SNAPSHOT__INIT;
     for (int i = 0; i < SNAPSHOTS_MAX; i++)
-        cr_assert_str_eq(SERVE({CALL(OPEN_SNAPSHOT, open_snapshot, EMPTY)}), "a");
+        cr_assert_str_eq(SERVE({CALL(OPEN_SNAPSHOT, open_snapshot, &(Rpc__OpenSnapshot)RPC__OPEN_SNAPSHOT__INIT)}),
+                         "a");
     MESSAGE_SET(&read, number, replies[0]->snapshot->number);
-    cr_expect_str_eq(SERVE({CALL(OPEN_SNAPSHOT, open_snapshot, EMPTY)}, {CALL(READ_SNAPSHOT, read_snapshot, &read)}),
+    cr_expect_str_eq(SERVE({CALL(OPEN_SNAPSHOT, open_snapshot, &(Rpc__OpenSnapshot)RPC__OPEN_SNAPSHOT__INIT)},
+                           {CALL(READ_SNAPSHOT, read_snapshot, &read)}),
                      "Ab");
 
     service->snapshots[SNAPSHOTS_MAX - 1].used_ms -= 60000;
     ASSERT_OK(service_tend(service, &last_error));
-    cr_expect_str_eq(SERVE({CALL(READ_SNAPSHOT, read_snapshot, &read)}, {CALL(OPEN_SNAPSHOT, open_snapshot, EMPTY)}),
+    cr_expect_str_eq(SERVE({CALL(READ_SNAPSHOT, read_snapshot, &read)},
+                           {CALL(OPEN_SNAPSHOT, open_snapshot, &(Rpc__OpenSnapshot)RPC__OPEN_SNAPSHOT__INIT)}),
                      "Ab");
     cr_expect_not_null(strstr(replies[0]->message, "no page was asked for in a minute"));
 }

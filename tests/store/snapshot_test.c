@@ -55,11 +55,11 @@ Test(store_snapshots, each_reader_sees_its_own_instant_whatever_changes_between_
     unsigned seed = 1;
     for (int number = 0; number < 1000; number += 10)
         WRITE(put_noise(number, &seed));
-    struct store_snapshot *first = store_snapshot_open(store, SIZE_MAX, &facts);
+    struct store_snapshot *first = store_snapshot_open(store, SNAPSHOT_RECORDS, SIZE_MAX, &facts);
     cr_expect_eq(facts.rows, 100);
     const char *at_first = read_whole(first);
     change_at_random(&seed);
-    struct store_snapshot *second = store_snapshot_open(store, SIZE_MAX, &facts);
+    struct store_snapshot *second = store_snapshot_open(store, SNAPSHOT_RECORDS, SIZE_MAX, &facts);
     const char *at_second = read_whole(second), *seen = "";
     cr_expect_str_neq(at_first, at_second);
 
@@ -84,7 +84,7 @@ Test(store_snapshots, one_that_would_keep_too_much_is_cut_off_and_writes_go_on)
 {
     unsigned seed = 1;
     WRITE(put_noise(1, &seed), put_noise(2, &seed));
-    struct store_snapshot *snapshot = store_snapshot_open(store, 80 << 10, &facts);
+    struct store_snapshot *snapshot = store_snapshot_open(store, SNAPSHOT_RECORDS, 80 << 10, &facts);
     WRITE(put_noise(1, &seed), put_noise(1, &seed), put_noise(3, &seed));
     read_whole(snapshot);
     WRITE(removal(app_numbered(2)));
@@ -95,7 +95,7 @@ Test(store_snapshots, one_that_would_keep_too_much_is_cut_off_and_writes_go_on)
 Test(store_snapshots, removing_all_records_cuts_it_off)
 {
     WRITE(put_sample("application_1_0001"));
-    struct store_snapshot *snapshot = store_snapshot_open(store, SIZE_MAX, &facts);
+    struct store_snapshot *snapshot = store_snapshot_open(store, SNAPSHOT_RECORDS, SIZE_MAX, &facts);
     WRITE(store_prepare_remove(NULL, &scratch_arena));
     ASSERT_FAILS(read_page(snapshot, &(bytes){0}, &(const char *){""}), BOBBIN_NOT_FOUND, "all the records");
     store_snapshot_close(snapshot);

@@ -51,6 +51,7 @@ CALLS = {
     "compact": ({"compact": {"id": 7, "begin": True}}, False),
     "recovered": ({"recovered": {}}, False),
     "summaries": ({"summaries": {}}, False),
+    "forget": ({"forget": {"ids": [b"application_1_0001"]}}, False),
     "figures": ({"figures": {}}, False),
     "schedule": ({"schedule": calls.Call(list_apps={}).SerializeToString()}, False),
     "takeover": ({"takeover": {}}, False),

@@ -149,7 +149,7 @@ static enum bobbin_code write_version(struct export *export, struct bobbin_error
 static enum bobbin_code copy(struct export *export, struct bobbin *client, struct bobbin_error *error)
 {
     struct snapshot_reader reader;
-    if (snapshot_reader_open(&reader, client, error) != BOBBIN_OK)
+    if (snapshot_reader_open(&reader, client, SNAPSHOT_RECORDS, error) != BOBBIN_OK)
         return error_code(error);
     enum bobbin_code code = snapshot_reader_visit(&reader, "checking", (struct store_visitor){survey_sound, export},
                                                   (struct store_visitor){survey_damaged, export}, error);

@@ -8,7 +8,7 @@
 static bool is_empty(const struct store *store)
 {
     struct store_status status = store_status(store);
-    uint64_t count = status.set_aside;
+    uint64_t count = status.set_aside + status.history_apps;
     for (size_t kind = 0; kind < BOBBIN_KINDS; kind++)
         count += status.records[kind];
     return count == 0;
