@@ -41,6 +41,13 @@ struct term {
     size_t loss_count;
 };
 
+/* What the start found, for the status. A plan's peak takes too long to work out at each call. */
+struct recovered {
+    struct scheduler *survey;
+    Rpc__Recovery *description;
+    struct arena arena;
+};
+
 /* What the scheduler has changed since the last flush, in the service's arena. */
 struct unstored {
     struct scheduler_change *changes;
@@ -102,8 +109,8 @@ struct service {
     struct copying copying;
 
     struct configuration configuration;
-    struct scheduler *recovered; /* The survey at start-up, for the status. */
-    struct scheduler *survey;    /* One for reports while there is no term; NULL until it is needed. */
+    struct recovered recovered;
+    struct scheduler *survey; /* One for reports while there is no term; NULL until it is needed. */
     bool survey_is_old;
     struct term term;
     struct bobbin_error obstacle; /* To a term. It stands until the records or the configuration change. */
@@ -214,6 +221,8 @@ enum bobbin_code configuration_open(struct configuration *configuration, const c
 enum bobbin_code recover_scheduler(struct store *store, struct scheduler_options options, struct scheduler **out,
                                    struct bobbin_error *error);
 enum bobbin_code recovery_survey(struct service *service, struct bobbin_error *error); /* Sets service->recovered. */
+void recovered_set(struct recovered *recovered, struct scheduler *survey);             /* Takes it over. */
+void recovered_free(struct recovered *recovered);
 void recovery_log(struct scheduler *scheduler, int64_t started_ms);
 
 /* term.c */

@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { PLANS_LISTED = 1000 };
+
 /* One record that the scheduler cannot use must not stop the others. */
 static enum bobbin_code recover_record(void *scheduler, const struct record_id *id, bytes value,
                                        struct bobbin_error *error)
@@ -45,16 +47,57 @@ enum bobbin_code recover_scheduler(struct store *store, struct scheduler_options
     return code;
 }
 
-void recovery_log(struct scheduler *scheduler, int64_t started_ms)
+static Rpc__Recovery *describe(struct scheduler *scheduler, struct arena *arena)
 {
     struct scheduler_counts counts = scheduler_count(scheduler);
-    log_line(LOG_INFO, "recovered %zu live app(s), %zu attempt(s) and %zu reservation(s) in %" PRId64 " ms",
-             counts.apps, counts.attempts, counts.reservations, system_now_ms() - started_ms);
-    for (size_t i = 0; i < counts.plans; i++) {
-        struct scheduler_plan_summary plan = scheduler_plan(scheduler, i);
-        log_line(LOG_INFO, "plan %s has %zu reservation(s), at most %" PRId64 " MB and %" PRId64 " vcore(s) at a time",
-                 plan.name, plan.reservations, plan.peak_memory_mb, plan.peak_vcores);
+    Rpc__Recovery *recovery = ARENA_NEW(arena, Rpc__Recovery, RPC__RECOVERY__INIT);
+    MESSAGE_SET(recovery, apps, counts.apps);
+    MESSAGE_SET(recovery, attempts, counts.attempts);
+    MESSAGE_SET(recovery, reservations, counts.reservations);
+    for (size_t i = 0; i < counts.plans && i < PLANS_LISTED; i++) {
+        struct scheduler_plan_summary summary = scheduler_plan(scheduler, i);
+        Rpc__Plan *plan = ARENA_NEW(arena, Rpc__Plan, RPC__PLAN__INIT);
+        plan->name = (char *)summary.name;
+        MESSAGE_SET(plan, reservations, summary.reservations);
+        MESSAGE_SET(plan, peak_memory_mb, summary.peak_memory_mb);
+        MESSAGE_SET(plan, peak_vcores, summary.peak_vcores);
+        ARENA_APPEND(arena, recovery->plans, recovery->n_plans, plan);
     }
+    return recovery;
+}
+
+static void log_recovery(const Rpc__Recovery *recovery, int64_t started_ms)
+{
+    log_line(LOG_INFO,
+             "recovered %" PRIu64 " live app(s), %" PRIu64 " attempt(s) and %" PRIu64 " reservation(s) in %" PRId64
+             " ms",
+             recovery->apps, recovery->attempts, recovery->reservations, system_now_ms() - started_ms);
+    for (size_t i = 0; i < recovery->n_plans; i++) {
+        const Rpc__Plan *plan = recovery->plans[i];
+        log_line(LOG_INFO,
+                 "plan %s has %" PRIu64 " reservation(s), at most %" PRId64 " MB and %" PRId64 " vcore(s) at a time",
+                 plan->name, plan->reservations, plan->peak_memory_mb, plan->peak_vcores);
+    }
+}
+
+void recovery_log(struct scheduler *scheduler, int64_t started_ms)
+{
+    struct arena arena = {0};
+    log_recovery(describe(scheduler, &arena), started_ms);
+    arena_free(&arena);
+}
+
+void recovered_free(struct recovered *recovered)
+{
+    scheduler_destroy(recovered->survey);
+    arena_free(&recovered->arena);
+}
+
+void recovered_set(struct recovered *recovered, struct scheduler *survey)
+{
+    recovered_free(recovered);
+    *recovered = (struct recovered){.survey = survey};
+    recovered->description = describe(survey, &recovered->arena);
 }
 
 enum bobbin_code recovery_survey(struct service *service, struct bobbin_error *error)
@@ -63,8 +106,7 @@ enum bobbin_code recovery_survey(struct service *service, struct bobbin_error *e
     struct scheduler *survey;
     if (recover_scheduler(service->store, (struct scheduler_options){.survey = true}, &survey, error) != BOBBIN_OK)
         return error_code(error);
-    recovery_log(survey, started_ms);
-    scheduler_destroy(service->recovered);
-    service->recovered = survey;
+    recovered_set(&service->recovered, survey);
+    log_recovery(service->recovered.description, started_ms);
     return BOBBIN_OK;
 }

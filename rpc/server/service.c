@@ -88,7 +88,7 @@ enum bobbin_code service_open(const struct server_options *options, struct servi
 {
     struct service *service = must(calloc(1, sizeof *service));
     service->directory = options->data;
-    service->recovered = scheduler_create(&(struct scheduler_options){.survey = true});
+    recovered_set(&service->recovered, scheduler_create(&(struct scheduler_options){.survey = true}));
     enum bobbin_code code = configuration_open(&service->configuration, options->conf, error);
     if (code == BOBBIN_OK)
         code = store_open(options->data, &service->store, error);
@@ -117,7 +117,7 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
     enum bobbin_code code = store_close(service->store, error);
     term_end(service, NULL);
     survey_drop(service);
-    scheduler_destroy(service->recovered);
+    recovered_free(&service->recovered);
     config_free(service->configuration.current);
     grants_free(&service->grants);
     arena_free(&service->arena);

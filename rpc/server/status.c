@@ -7,30 +7,10 @@
 
 enum {
     SLOW_ALARM_MS = 60000, /* How long a slow flush stays in the alarms. */
-    PLANS_LISTED = 1000,
     SETTINGS_LISTED = 1000,
     PAGE_BYTES = 1 << 20,
     NAME_SHOWN_MAX = 4096,
 };
-
-static Rpc__Recovery *describe_recovery(struct scheduler *scheduler, struct arena *arena)
-{
-    struct scheduler_counts counts = scheduler_count(scheduler);
-    Rpc__Recovery *recovery = ARENA_NEW(arena, Rpc__Recovery, RPC__RECOVERY__INIT);
-    MESSAGE_SET(recovery, apps, counts.apps);
-    MESSAGE_SET(recovery, attempts, counts.attempts);
-    MESSAGE_SET(recovery, reservations, counts.reservations);
-    for (size_t i = 0; i < counts.plans && i < PLANS_LISTED; i++) {
-        struct scheduler_plan_summary summary = scheduler_plan(scheduler, i);
-        Rpc__Plan *plan = ARENA_NEW(arena, Rpc__Plan, RPC__PLAN__INIT);
-        plan->name = (char *)summary.name;
-        MESSAGE_SET(plan, reservations, summary.reservations);
-        MESSAGE_SET(plan, peak_memory_mb, summary.peak_memory_mb);
-        MESSAGE_SET(plan, peak_vcores, summary.peak_vcores);
-        ARENA_APPEND(arena, recovery->plans, recovery->n_plans, plan);
-    }
-    return recovery;
-}
 
 /* A string of the protocol must be UTF-8, whatever a file or a record held. */
 static char *plain(const char *text, struct arena *arena)
@@ -89,7 +69,7 @@ enum bobbin_code call_status(struct call *call, struct bobbin_error *error)
     MESSAGE_SET(status, history_bytes, figures.history_bytes);
     MESSAGE_SET(status, file_bytes, figures.file_bytes);
     MESSAGE_SET(status, free_bytes, figures.free_bytes);
-    status->recovered = describe_recovery(service->recovered, call->arena);
+    status->recovered = service->recovered.description;
     status->listeners = service->listeners;
     status->n_listeners = service->listener_count;
     status->member = member_of(service->store) == NULL ? NULL : member_of(service->store)->self->name;
@@ -117,7 +97,7 @@ static Rpc__RecoveredApp *describe_app(struct scheduler_app_summary summary, str
 /* The cursor is the index of the next app. */
 enum bobbin_code call_recovered(struct call *call, struct bobbin_error *error)
 {
-    const struct scheduler *scheduler = call->service->recovered;
+    const struct scheduler *scheduler = call->service->recovered.survey;
     bytes cursor = call->request->recovered->cursor;
     Rpc__Reply *reply = &call->reply;
     size_t next = 0, count = scheduler_count(scheduler).apps;
