@@ -96,6 +96,9 @@ $(OUT)/objects/%.o: %.c | $(PROTO_HEADERS)
 	@echo "compile $<"
 	@$(COMPILE) -MD -MP -c $< -o $@
 
+# It holds the dashboard's files.
+$(call objects,rpc/dashboard/files.c): $(wildcard rpc/dashboard/page/*)
+
 # The scheduler passes amounts by value between small functions, which is cheap only once they are inlined.
 build/objects/scheduler/%.o: FLAGS.release += -O3 -flto -fno-semantic-interposition
 

@@ -6,7 +6,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(filter-out %/fuzz.c,$(w
 C_FILES = $(shell find include $(FOLDERS) tests examples -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci tools tests)
 
-.PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts lint-go
+.PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts lint-page lint-go screenshot
 
 test:
 	@$(INSTALL_PACKAGES) build cluster test java
@@ -38,6 +38,13 @@ torture:
 	@$(INSTALL_PACKAGES) build cluster test java
 	TORTURE=1 $(MAKE) test-programs PYTEST="tests/torture $(if $(ONLY),-k '$(ONLY)')"
 
+# The README's picture. build/screenshots/ gets every view, light, dark and narrow.
+screenshot:
+	@$(INSTALL_PACKAGES) build test screenshot
+	$(MAKE) build/bobbin $(VENV)/ready $(PYTHON_PROTOCOL)
+	PYTHONPATH=tests/support:build/python $(VENV)/bin/python tests/dashboard/screenshots.py build/screenshots
+	cp build/screenshots/readme.png docs/dashboard.png
+
 # libnng exports the names that Criterion needs from libnanomsg, so that one must come first.
 $(OUT)/unit: $(call objects,$(UNIT_SOURCES) tools/times.c) $(CORE)
 	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
@@ -63,7 +70,7 @@ $(OUT)/fuzz-calls: $(call objects,tests/support/stage.c)
 $(OUT)/fuzz-line: $(call objects,tools/migrate/line.c)
 $(OUT)/fuzz-names: $(call objects,tools/migrate/names.c)
 $(OUT)/fuzz-reserve: $(call objects,tools/definition.c tools/options.c tools/times.c)
-$(OUT)/fuzz-trace: $(call objects,$(filter-out %/report.c,$(wildcard tools/simulate/*.c)))
+$(OUT)/fuzz-trace: $(call objects,$(filter-out %/report.c %/report_page.c,$(wildcard tools/simulate/*.c)))
 $(OUT)/fuzz-zookeeper: $(call objects,tools/migrate/names.c tools/migrate/zookeeper_names.c)
 
 $(VENV)/ready: tests/requirements.txt
@@ -91,7 +98,7 @@ build/promtool:
 
 lint:
 	@$(INSTALL_PACKAGES) build cluster test java lint
-	$(MAKE) lint-c lint-scripts lint-go lint-java
+	$(MAKE) lint-c lint-scripts lint-page lint-go lint-java
 
 lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -104,6 +111,9 @@ lint-scripts: $(VENV)/ready $(PYTHON_PROTOCOL)
 	$(VENV)/bin/ruff check --quiet examples tests
 	$(VENV)/bin/ruff format --quiet --diff examples tests
 	$(VENV)/bin/mypy examples
+
+lint-page: $(VENV)/ready
+	$(VENV)/bin/biome ci --error-on-warnings --colors=off rpc/dashboard/page
 
 lint-go:
 	cd tests/torture/checker && go vet . && ! gofmt -d . | grep .

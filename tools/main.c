@@ -52,7 +52,7 @@ static const struct command_row {
      command_takeover},
     {"rehearse", "", 0, 0, CONNECTION "conf json ", "List what recovery would lose under the configuration in --conf",
      command_rehearse},
-    {"simulate", " TRACE...", 1, SIZE_MAX, " conf topology nodes node-memory node-vcores json ",
+    {"simulate", " TRACE...", 1, SIZE_MAX, " conf topology nodes node-memory node-vcores html json ",
      "Run an SLS trace in virtual time, and report waits and use by queue", command_simulate},
     {"credentials", "", 0, 0, CONNECTION "role output name revoke json ",
      "List credentials, or make (--role, --output) or revoke them", command_credentials},

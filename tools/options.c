@@ -85,6 +85,7 @@ static const struct option_row {
      "Holds digest:USER:PASSWORD for ZooKeeper (the variable BOBBIN_ZK_AUTH)", 0, 0},
     {"zk-max-buffer", offsetof(struct options, zk_max_buffer), SIZE, "SIZE",
      "The jute.maxbuffer of ZooKeeper and the RMs (1048575)", 4 << 10, INT32_MAX},
+    {FIELD(html), TEXT, "FILE", "Also write the results there, as a page with charts", 0, 0},
     {FIELD(topology), TEXT, "FILE", "The racks and nodes, in SLS's format (those of the trace)", 0, 0},
     {FIELD(nodes), COUNT, "NUMBER", "Use only so many of the trace's nodes, or add more", 1, TRACE_NODES_MAX},
     {"node-memory", offsetof(struct options, node_memory), SIZE, "SIZE", "Each node's memory (10G)", 1 << 20,

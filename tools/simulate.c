@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "tools/commands.h"
 #include "tools/output.h"
+#include "tools/simulate/report.h"
 #include "tools/simulate/simulation.h"
 
 typedef enum bobbin_code file_reader(struct trace *trace, const char *path, bytes text, struct bobbin_error *error);
@@ -39,7 +40,7 @@ static enum bobbin_code read_trace(const struct job *job, struct trace *trace, s
     return code;
 }
 
-static enum bobbin_code simulate(const struct trace *trace, bool json, struct bobbin_error *error)
+static enum bobbin_code simulate(const struct trace *trace, const struct options *options, struct bobbin_error *error)
 {
     if (trace->job_count == 0)
         return error_set(error, BOBBIN_MALFORMED, "the trace holds no job");
@@ -50,7 +51,9 @@ static enum bobbin_code simulate(const struct trace *trace, bool json, struct bo
     enum bobbin_code code =
         simulation_run(trace, &(struct simulation_options){system_groups, output_progress}, &results, error);
     if (code == BOBBIN_OK)
-        (json ? results_print_json : results_print_tables)(&results);
+        (options->json ? results_print_json : results_print_tables)(&results);
+    if (code == BOBBIN_OK && options->html != NULL)
+        code = results_write_page(&results, options->html, error);
     results_free(&results);
     return code;
 }
@@ -65,7 +68,7 @@ enum bobbin_code command_simulate(struct job *job, struct bobbin_error *error)
     if (code == BOBBIN_OK)
         code = read_trace(job, &trace, error);
     if (code == BOBBIN_OK)
-        code = simulate(&trace, job->options.json, error);
+        code = simulate(&trace, &job->options, error);
     trace_free(&trace);
     config_free(config);
     return code;

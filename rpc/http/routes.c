@@ -1,5 +1,6 @@
 #include "rpc/http/routes.h"
 
+#include "rpc/dashboard/dashboard.h"
 #include "rpc/monitoring/monitoring.h"
 #include "rpc/rest/rest.h"
 
@@ -10,11 +11,22 @@ static const struct route {
     const char *path;
     visit_step *first;
 } routes[] = {
+    {"/", dashboard_page},
+    {"/dashboard/*", dashboard_file},
+    {"/api/health", dashboard_health},
+    {"/api/queues", dashboard_queues},
+    {"/api/nodes", dashboard_nodes},
+    {"/api/apps", dashboard_apps},
+    {"/api/apps/*", dashboard_app},
+    {"/api/reservations", dashboard_reservations},
+    {"/api/preemption", dashboard_preemption},
+
     {"/healthz", monitoring_health},
     {"/readyz", monitoring_readiness},
     {"/metrics", monitoring_metrics},
 
-    {"/cluster", monitoring_readiness}, /* YARN's clients look here for the active one. */
+    {"/cluster/", monitoring_readiness},   /* From here, the page's relative links would miss. */
+    {"/cluster", dashboard_page_if_ready}, /* YARN's clients look here for the active one. */
     {REST, rest_info},
     {REST "/info", rest_info},
     {REST "/nodes", rest_nodes},

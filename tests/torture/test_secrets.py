@@ -126,7 +126,8 @@ def test_http_shows_no_secret(planted):
     planted.store.stop()
     web = Web(planted.store.serve(*HTTP))
     paths = ["/metrics", *(f"{REST}/apps{rest}" for rest in ("", f"/{APP}", f"/{APP}/appattempts"))]
-    responses = [web.get(path) for path in paths]
+    paths += [f"/api/{view}" for view in ("health", "queues", "nodes", "apps", "reservations", "preemption")]
+    responses = [web.get(path) for path in (*paths, f"/api/apps/{APP}")]
     shown = b"".join(response.body for response in responses)
     assert {response.status for response in responses} == {200}
     assert ATTEMPT.encode() in shown and not planted.shows_in(shown)

@@ -1,4 +1,4 @@
-#include "tools/simulate/results.h"
+#include "tools/simulate/report.h"
 
 #include "base/text.h"
 #include "tools/output.h"
@@ -122,7 +122,7 @@ static json_t *json_of_waits(const struct waits *waits)
                      (json_int_t)waits->max_ms);
 }
 
-static json_t *json_of_queue(const struct results *results, size_t index)
+json_t *json_of_queue(const struct results *results, size_t index)
 {
     const struct config *config = results->config;
     const struct queue_result *queue = &results->queues[index];
@@ -149,7 +149,7 @@ static json_t *json_of_optional_text(const char *text)
     return text == NULL ? json_null() : output_json_text(bytes_of_text(text));
 }
 
-static json_t *json_of_job(const struct job_result *job)
+json_t *json_of_job(const struct job_result *job)
 {
     return json_pack("{ss so so ss so so so so sI}", "kind", "job", "id", output_json_text(job->id), "queue",
                      json_of_optional_text(job->queue == NULL ? NULL : job->queue->path), "outcome",
@@ -158,11 +158,17 @@ static json_t *json_of_job(const struct job_result *job)
                      json_of_time(job->end_ms), "preempted_containers", (json_int_t)job->preempted);
 }
 
-static json_t *json_of_cluster(const struct results *results)
+json_t *json_of_amount(const struct config *config, struct resource amount)
 {
-    json_t *total = json_object();
-    for (int type = 0; type < results->config->calculator.types; type++)
-        json_object_set_new(total, results->config->types[type].name, json_integer(results->cluster.of[type]));
+    json_t *types = json_object();
+    for (int type = 0; type < config->calculator.types; type++)
+        json_object_set_new(types, config->types[type].name, json_integer(amount.of[type]));
+    return types;
+}
+
+json_t *json_of_cluster(const struct results *results)
+{
+    json_t *total = json_of_amount(results->config, results->cluster);
     return json_pack("{ss sI so sI sI}", "kind", "cluster", "nodes", (json_int_t)results->node_count, "total", total,
                      "start_ms", (json_int_t)results->start_ms, "end_ms", (json_int_t)results->end_ms);
 }

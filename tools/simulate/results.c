@@ -35,8 +35,9 @@ void results_add_wait(struct results *results, const struct queue_config *leaf, 
     }
 }
 
-static void charge(struct queue_result *queue, int64_t now_ms)
+static void charge(const struct results *results, struct queue_result *queue, int64_t now_ms)
 {
+    series_add(&queue->series, queue->held, queue->held_since_ms - results->start_ms, now_ms - results->start_ms);
     for (int type = 0; type < RESOURCE_TYPES_MAX; type++)
         queue->resource_seconds[type] += (double)queue->held.of[type] * (double)(now_ms - queue->held_since_ms) / 1000;
     queue->held_since_ms = now_ms;
@@ -47,7 +48,7 @@ void results_hold(struct results *results, const struct queue_config *leaf, stru
 {
     for (const struct queue_config *queue = leaf; queue != NULL; queue = queue->parent) {
         struct queue_result *result = &results->queues[queue->index];
-        charge(result, now_ms);
+        charge(results, result, now_ms);
         result->held = resource_add_times(result->held, size, containers);
         result->peak = resource_most(result->peak, result->held);
     }
@@ -95,7 +96,8 @@ void results_close(struct results *results, int64_t end_ms)
     for (size_t i = 0; i < results->job_count; i++)
         count_job(results, &results->jobs[i]);
     for (size_t i = 0; i < results->config->queue_count; i++) {
-        charge(&results->queues[i], end_ms);
+        charge(results, &results->queues[i], end_ms);
+        series_reach(&results->queues[i].series, end_ms - results->start_ms);
         for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
             summarise(&results->queues[i].waits[kind]);
     }
@@ -106,6 +108,7 @@ void results_free(struct results *results)
     for (size_t i = 0; i < results->config->queue_count; i++) {
         for (enum wait_kind kind = 0; kind < WAIT_KINDS; kind++)
             free(results->queues[i].waits[kind].each_ms);
+        series_free(&results->queues[i].series);
     }
     free(results->queues);
     arena_free(&results->arena);

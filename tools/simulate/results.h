@@ -2,6 +2,7 @@
 #ifndef TOOLS_SIMULATE_RESULTS_H
 #define TOOLS_SIMULATE_RESULTS_H
 
+#include "tools/simulate/series.h"
 #include "tools/simulate/trace.h"
 
 enum job_outcome {
@@ -35,9 +36,11 @@ struct waits {
 struct queue_result {
     int64_t jobs, finished_jobs, preempted;
     struct waits waits[WAIT_KINDS];
+    struct resource guaranteed, maximum; /* Over all partitions. */
     struct resource held, peak;
     int64_t held_since_ms;
     double resource_seconds[RESOURCE_TYPES_MAX];
+    struct series series; /* From the first submission. */
 };
 
 struct results {
@@ -59,9 +62,5 @@ void results_hold(struct results *results, const struct queue_config *leaf, stru
                   int64_t now_ms);
 void results_close(struct results *results, int64_t end_ms);
 void results_free(struct results *results);
-
-/* report.c: on stdout. */
-void results_print_tables(const struct results *results);
-void results_print_json(const struct results *results);
 
 #endif

@@ -3,6 +3,8 @@
 #include "tools/simulate/simulation.h"
 
 #include "records/app.h"
+#include "records/message.h"
+#include "scheduler/sizes.h"
 #include "tools/simulate/actors.h"
 
 #include <sys/param.h>
@@ -125,6 +127,36 @@ static enum bobbin_code add_nodes(struct simulation *sim, struct bobbin_error *e
     return BOBBIN_OK;
 }
 
+static void add_size(const struct config *config, struct resource *sum, const Yarn__Resource *given)
+{
+    struct resource size;
+    if (size_read(config, given, &size, &(struct bobbin_error){0}) == BOBBIN_OK)
+        *sum = resource_add(*sum, size);
+}
+
+/* The leaves of a plan are not in the configuration, and count under it. */
+static void note_shares_of(struct results *results, const Cluster__QueueReport *report)
+{
+    const struct queue_config *queue;
+    if (config_find_queue(results->config, bytes_of_text(report->path), &queue, &(struct bobbin_error){0}) != BOBBIN_OK)
+        return;
+    for (size_t i = 0; i < report->n_partitions; i++) {
+        add_size(results->config, &results->queues[queue->index].guaranteed, report->partitions[i]->guaranteed);
+        add_size(results->config, &results->queues[queue->index].maximum, report->partitions[i]->maximum);
+    }
+}
+
+static void note_shares(struct simulation *sim)
+{
+    Cluster__List list = CLUSTER__LIST__INIT;
+    do {
+        Cluster__Answer *page = sim_call(sim, CALL_OF(LIST_QUEUES, list_queues, &list), &(struct bobbin_error){0});
+        for (size_t i = 0; i < page->n_queues; i++)
+            note_shares_of(sim->results, page->queues[i]);
+        MESSAGE_SET(&list, cursor, page->cursor);
+    } while (list.cursor.len > 0);
+}
+
 static void add_jobs(struct simulation *sim)
 {
     for (size_t i = 0; i < sim->results->job_count; i++) {
@@ -173,6 +205,7 @@ enum bobbin_code simulation_run(const struct trace *trace, const struct simulati
     scheduler_start(sim.scheduler, ORIGIN_MS - 1, &sim.scratch, &(struct scheduler_loss *){NULL});
     enum bobbin_code code = add_nodes(&sim, error);
     if (code == BOBBIN_OK) {
+        note_shares(&sim);
         add_jobs(&sim);
         sim_monitor_add(&sim);
         run(&sim, options);
