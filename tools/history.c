@@ -1,6 +1,5 @@
 #include "tools/history.h"
 
-#include "base/log.h"
 #include "records/message.h"
 #include "records/message_json.h"
 #include "records/summary.h"
@@ -105,9 +104,10 @@ json_t *history_find(struct job *job, const char *id)
 void history_mention(struct job *job)
 {
     Rpc__Status *status;
+    fflush(stdout);
     if (client_status(job->client, &job->arena, &status, &(struct bobbin_error){0}) == BOBBIN_OK &&
         status->history_apps > 0)
-        log_line(LOG_INFO, "%" PRIu64 " removed app(s) are in `bobbin list history`", status->history_apps);
+        fprintf(stderr, "%" PRIu64 " removed app(s) are in `bobbin list history`.\n", status->history_apps);
 }
 
 static enum bobbin_code ask_to_forget(struct job *job, bool only_check, struct bobbin_error *error)

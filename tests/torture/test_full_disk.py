@@ -103,6 +103,24 @@ def test_a_full_disk_refuses_new_apps_only_and_clears_by_itself(store, report):
     report(f"full disk: {accepted} apps filled it")
 
 
+def test_removals_on_a_full_disk_succeed_and_leave_no_history(store):
+    manager = ResourceManager(store.serve("--reserve", "4M", "--keep-history", "1d"), "rm1", {})
+    manager.write(*(model.put_app(1, number, b"done", live=False) for number in range(4)))
+    manager.write(model.remove(model.app_id(1, 0)), model.remove(model.app_id(1, 1)))
+    ballast = fill_disk(store, "rest")
+    next(number for number in itertools.count(10) if manager.submit(number).code != rpc.OK)
+    manager.finish(10)
+    manager.write(*(model.put_app(1, number, manager.random.randbytes(30_000)) for number in range(11, 21)))
+    manager.write(model.remove(model.app_id(1, 2)))
+    store.run("forget", model.app_id(1, 0))
+    assert store.ids("history") == [model.app_id(1, 1)]
+    ballast.unlink()
+    wait_for(lambda: not store.status()["alarms"], "the alarm to clear")
+    manager.write(model.remove(model.app_id(1, 3)))
+    assert store.ids("history") == [model.app_id(1, 3), model.app_id(1, 1)]
+    assert manager.connection.load() == manager.records
+
+
 @pytest.mark.parametrize("steps", [0, 2, 6])
 def test_a_disk_that_fills_ends_a_compaction_and_harms_no_write(store, steps):
     manager, admin = ResourceManager(store.serve("--reserve", "4M"), "rm1", {}), store.connect()

@@ -133,6 +133,17 @@ def test_http_shows_no_secret(planted):
     assert ATTEMPT.encode() in shown and not planted.shows_in(shown)
 
 
+def test_history_holds_no_secret(planted):
+    store, record = planted.store, apps_pb2.ApplicationStateData.FromString(planted.changes[0].value)
+    record.application_state = apps_pb2.RMAPP_FINISHED
+    store.stop()
+    writer = store.serve("--keep-history", "1d").connect()
+    assert writer.write(model.put(APP, record), *map(model.remove, planted.ids)).code == rpc.OK
+    (summary,) = writer.call(summaries={}).summaries
+    store.run("compact")
+    assert b"n1" in summary and summary in planted.files() and not planted.shows_in(planted.files())
+
+
 def test_a_launch_context_reaches_its_node_and_nobody_else(planted):
     store, writer, reader = planted.store, planted.store.connect(), planted.store.connect("tcp", "reader")
     launch = apps_pb2.ApplicationStateData.FromString(planted.changes[0].value).application_submission_context

@@ -33,6 +33,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStoreUtils;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationAttemptStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.RMDelegationTokenIdentifierData;
+import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppState;
 import org.junit.Before;
 import org.junit.Rule;
 import org.junit.Test;
@@ -58,6 +59,21 @@ public class LoadTest {
         assertEquals(0, state.getRMDTSecretManagerState().getDTSequenceNumber());
         assertNull(state.getAMRMTokenSecretManagerState());
         assertNull(state.getProxyCAState().getCaCert());
+    }
+
+    @Test
+    public void historyIsNotLoaded() throws Exception {
+        Bobbin keeping = new Bobbin(workspace, "keeping").serve("--keep-history", "30d");
+        DrivenStore driven = DrivenStore.active(workspace, keeping.configuration());
+        ApplicationStateData finished = app(1);
+        finished.setState(RMAppState.FINISHED);
+        driven.storeApplicationStateInternal(appId(1), finished);
+        driven.storeApplicationAttemptStateInternal(attemptId(1), attempt(1));
+        driven.storeApplicationStateInternal(appId(2), app(2));
+        driven.removeApplicationStateInternal(finished);
+
+        assertEquals(Set.of(appId(2)), driven.loadState().getApplicationState().keySet());
+        assertEquals(List.of(appId(1).toString()), keeping.ids("history"));
     }
 
     @Test
