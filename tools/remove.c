@@ -1,4 +1,4 @@
-#include "tools/commands.h"
+#include "tools/history.h"
 #include "tools/output.h"
 
 static enum bobbin_code ignore_record(void *context, const struct bobbin_record *record, struct bobbin_error *error)
@@ -13,6 +13,10 @@ static enum bobbin_code ignore_record(void *context, const struct bobbin_record 
 enum bobbin_code job_check_present(struct job *job, const char *id, struct bobbin_error *error)
 {
     enum bobbin_code code = bobbin_get(job->client, id, job->options.plan, ignore_record, NULL, error);
+    json_t *summary = code == BOBBIN_NOT_FOUND ? history_find(job, id) : NULL;
+    if (summary != NULL)
+        error_format(error, code, "%s has been removed. `bobbin forget` erases its summary from history", id);
+    json_decref(summary);
     return code == BOBBIN_DAMAGED ? BOBBIN_OK : code;
 }
 

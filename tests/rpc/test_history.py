@@ -85,6 +85,7 @@ def test_a_summary_is_erased_by_hand_by_its_app_and_with_everything(store):
     retire(holder, range(1, 5))
     assert f"history does not hold {name(9)}" in store.error("forget", name(1), name(9))
     assert store.connect("tcp", "reader").call(forget={"ids": [name(1).encode()]}).code == rpc.DENIED
+    assert "`bobbin forget` erases" in store.error("remove", name(2))
     store.run("forget", name(2))
     assert holder.write(model.put_app(1, 3), model.remove(name(4))).code == rpc.OK, "it still holds the store"
     assert store.ids("history") == [name(4), name(1)]

@@ -162,7 +162,7 @@ def test_every_cut_or_altered_backup_is_refused_and_changes_nothing(store, backu
             backup.write_bytes(bad)
             assert str(backup) in store.error("restore", backup)
     assert "follows its end" in store.error("restore", "-", stdin=whole + b"\n")
-    assert "newer" in store.error("restore", "-", stdin=whole[:12] + b"\2" + whole[13:])
+    assert "newer" in store.error("restore", "-", stdin=whole[:12] + b"\3" + whole[13:])
     assert files(store) == before
 
 
