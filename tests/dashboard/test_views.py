@@ -168,6 +168,8 @@ def test_a_plan_stacks_its_reservations_and_repeats_those_that_recur(page, sched
 
 def test_reservations_that_follow_each_other_never_seem_to_overlap(page, held):
     main = show(page, held, "reservations")
+    assert readout(page)[1:] == ["ann1 GiB"]
+    page.get_by_label("Colour by").select_option("name")
     assert readout(page)[0].endswith("001 GiB") and readout(page)[-1].startswith("992 others")
     expect(main).to_contain_text("Only the ResourceManager knows the plan's capacity")
     page.get_by_role("link", name="Window opens").click()

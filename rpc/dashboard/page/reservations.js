@@ -23,6 +23,10 @@ const SPANS = { "1 hour": HOUR, "6 hours": 6 * HOUR, "24 hours": DAY, "7 days": 
 const WHOLE = "whole plan";
 const SPAN_NAMES = ["automatic", ...Object.keys(SPANS), WHOLE];
 const LAYERS = { name: ({ name, id }) => name || id, user: ({ user }) => user || "no user" };
+const MANY = 50;
+
+// The default comes first. Among many reservations, a few names would colour next to nothing.
+const layerNames = (reservations) => (reservations.length > MANY ? ["user", "name"] : ["name", "user"]);
 
 // A reservable queue is known by its leaf for apps without a reservation.
 const isReservable = (path, paths) => paths.has(`${path}.${path.split(".").at(-1)}-default`);
@@ -65,7 +69,7 @@ function spanAround(now, length) {
 // Unless the user has chosen, it shows the next day, or the whole plan if that day is empty.
 function chartOf(name, reservations, capacity, type, now) {
   const span = chosenAmong("span", SPAN_NAMES);
-  const keyOf = LAYERS[chosenAmong("layers", Object.keys(LAYERS))];
+  const keyOf = LAYERS[chosenAmong("layers", layerNames(reservations))];
   for (const tried of span === "automatic" ? ["24 hours", WHOLE] : [span]) {
     const view = { type, ...(tried === WHOLE ? wholeSpan(reservations, now) : spanAround(now, SPANS[tried])) };
     const layers = planLayers(reservations, view, keyOf);
@@ -140,7 +144,7 @@ function draw({ plans, capacities }, server) {
       searchBox("Id, name or user"),
       selector("Plan", "plan", names, String),
       selector("Span", "span", SPAN_NAMES),
-      selector("Colour by", "layers", Object.keys(LAYERS)),
+      selector("Colour by", "layers", layerNames(reservations)),
       typeControl,
     ),
     planCard(plan, reservations, capacities.get(plan)?.[type], type, server),

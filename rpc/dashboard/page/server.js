@@ -3,7 +3,10 @@
 import { el } from "./dom.js";
 import { clipped, code, empty } from "./parts.js";
 
-export async function ask(path, signal) {
+const PATIENCE_MS = 30_000; // Or a server that had gone silent would look healthy for ever.
+
+export async function ask(path, abandoned) {
+  const signal = AbortSignal.any([abandoned, AbortSignal.timeout(PATIENCE_MS)]);
   // A page may be opened with a password in its address, which fetch refuses to inherit.
   const response = await fetch(new URL(`api/${path}`, location.origin + location.pathname), { signal });
   if (response.ok) return response.json();
