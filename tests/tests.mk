@@ -1,5 +1,6 @@
 # The tests and linters. Criterion covers the code from within; pytest drives the real programs from outside.
 VENV := build/venv
+BIOME := build/node/node_modules/.bin/biome
 PYTHON_PROTOCOL := build/python/protocol_pb2.py
 UNIT_SOURCES := $(wildcard $(foreach folder,support $(FOLDERS),tests/$(folder)/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(filter-out %/fuzz.c,$(wildcard tests/fuzz/*.c)))
@@ -112,8 +113,13 @@ lint-scripts: $(VENV)/ready $(PYTHON_PROTOCOL)
 	$(VENV)/bin/ruff format --quiet --diff examples tests
 	$(VENV)/bin/mypy examples
 
-lint-page: $(VENV)/ready
-	$(VENV)/bin/biome ci --error-on-warnings --colors=off rpc/dashboard/page
+# Node.js from elsewhere brings its own npm, with which Debian's conflicts.
+$(BIOME):
+	@command -v npm >/dev/null || $(INSTALL_PACKAGES) npm
+	npm install --silent --no-save --no-audit --no-fund --ignore-scripts --prefix build/node @biomejs/biome@2.3.11
+
+lint-page: $(BIOME)
+	$(BIOME) ci --error-on-warnings --colors=off rpc/dashboard/page
 
 lint-go:
 	cd tests/torture/checker && go vet . && ! gofmt -d . | grep .
