@@ -1,5 +1,7 @@
 package bobbin.bench;
 
+import cluster.Calls.Answer;
+import cluster.Calls.Call;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
@@ -12,7 +14,7 @@ import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet;
 import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet.Field;
 
-/** Just enough of rpc/protocol.proto for what the Hadoop class cannot do: write in bulk, read a record or the term. */
+/** Just enough of rpc/protocol.proto for what the Hadoop class cannot do, such as to write in bulk or be a node. */
 final class BobbinClient implements Closeable {
     private static final long CLIENT_GREETING = 0x0053_5000_0030_0000L;
     private static final long SERVER_GREETING = 0x0053_5000_0031_0000L;
@@ -24,8 +26,9 @@ final class BobbinClient implements Closeable {
 
     // Field numbers, a line for each message.
     private static final int VERSION = 1, SECRET = 2, CLIENT = 3, SEQUENCE = 4, ENROL = 10, WRITE = 14, GET = 15,
-        MEMBERS = 50;
-    private static final int REPLY_CODE = 1, REPLY_MESSAGE = 2, REPLY_CLIENT = 3, REPLY_RECORDS = 8, REPLY_MEMBERS = 51;
+        SCHEDULE = 21, MEMBERS = 50;
+    private static final int REPLY_CODE = 1, REPLY_MESSAGE = 2, REPLY_CLIENT = 3, REPLY_RECORDS = 8, REPLY_ANSWER = 15,
+        REPLY_MEMBERS = 51;
     private static final int WRITE_CHANGES = 1;
     private static final int CHANGE_ACTION = 1, CHANGE_ID = 2, CHANGE_VALUE = 4;
     private static final int GET_ID = 1;
@@ -64,6 +67,11 @@ final class BobbinClient implements Closeable {
     long term() throws IOException {
         UnknownFieldSet reply = call(message().addField(MEMBERS, nested(message())));
         return numberOf(UnknownFieldSet.parseFrom(bytesOf(reply, REPLY_MEMBERS)), MEMBERS_TERM);
+    }
+
+    Answer schedule(Call.Builder call) throws IOException {
+        UnknownFieldSet reply = call(message().addField(SCHEDULE, bytes(call.build().toByteString())));
+        return Answer.parseFrom(bytesOf(reply, REPLY_ANSWER));
     }
 
     /** Puts and removes are gathered into batches; closing sends the last. */

@@ -1,7 +1,6 @@
 package bobbin.bench;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -12,9 +11,6 @@ import org.apache.hadoop.fs.CommonConfigurationKeys;
 import org.apache.hadoop.ha.HAServiceProtocol.HAServiceState;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
-import org.apache.hadoop.yarn.server.api.records.MasterKey;
-import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.AMRMTokenSecretManagerState;
-import org.apache.hadoop.yarn.util.Records;
 
 /** A standby ResourceManager takes over from one that was killed. One duel serves a row for each span of that time. */
 final class Failover {
@@ -53,23 +49,9 @@ final class Failover {
         return Side.<Spans>of(() -> new Pair(bench, kind, election)::round).repeated(0, 3);
     }
 
-    /** Recovery signs a token for each live app with it. */
-    private static void storeMasterKey(Store store) throws Exception {
-        MasterKey key = Records.newRecord(MasterKey.class);
-        key.setKeyId(1);
-        key.setBytes(ByteBuffer.wrap(new Dice("master key", 1).bytes(Long.BYTES)));
-        AMRMTokenSecretManagerState keys = AMRMTokenSecretManagerState.newInstance(key, null);
-        try (Manager manager = store.open()) {
-            manager.store.storeOrUpdateAMRMTokenSecretManager(keys, false);
-        }
-    }
-
-    private static Configuration site(Store store, Election election) throws IOException {
-        Configuration site = new Configuration(false);
-        store.configure(site);
+    private static Configuration site(Store store, Election election) throws Exception {
+        Configuration site = store.readyForRecovery(APPS);
         election.settings.forEach(site::set);
-        site.setBoolean(YarnConfiguration.RECOVERY_ENABLED, true);
-        site.setInt(YarnConfiguration.RM_MAX_COMPLETED_APPLICATIONS, APPS.apps());
         site.setBoolean(YarnConfiguration.RM_HA_ENABLED, true);
         site.set(YarnConfiguration.RM_CLUSTER_ID, "bench");
         site.set(YarnConfiguration.RM_HA_IDS, String.join(",", IDS));
@@ -97,10 +79,9 @@ final class Failover {
             this.bench = bench;
             this.election = election;
             store = bench.newStore(kind, APPS);
-            storeMasterKey(store);
             Configuration site = site(store, election);
-            active = bench.closeLater(new ManagerProcess(bench.newDirectory("manager"), IDS.get(0), site, APPS));
-            standby = bench.closeLater(new ManagerProcess(bench.newDirectory("manager"), IDS.get(1), site, APPS));
+            active = manager(IDS.get(0), site);
+            standby = manager(IDS.get(1), site);
             active.startAs(HAServiceState.ACTIVE);
             active.submit(nextJob());
         }
@@ -119,6 +100,12 @@ final class Failover {
             Instant elected = active.logged(election.victory);
             return new Spans(seconds(killed, elected), seconds(elected, accepted),
                 seconds(active.logged("Recovery started"), active.logged("recovering RMDelegationToken")));
+        }
+
+        private ManagerProcess manager(String id, Configuration site) throws IOException {
+            Configuration own = new Configuration(site);
+            own.set(YarnConfiguration.RM_HA_ID, id);
+            return bench.closeLater(new ManagerProcess(bench.newDirectory("manager"), own, APPS));
         }
 
         private void swap() {

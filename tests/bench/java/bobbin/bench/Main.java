@@ -42,6 +42,8 @@ public final class Main {
         new Row("preempt", "ProportionalCapacityPreemptionPolicy", MILLISECONDS, 20, Preemption::measure),
         new Row("admit", "InMemoryPlan", MICROSECONDS, 50, Admission::againstHadoop),
         new Row("import-zk", ZK_STORE, MILLISECONDS, 3, Import::measure),
+        new Row("rest-apps", "ResourceManager", MILLISECONDS, 10, Rest::apps),
+        new Row("rest-nodes", "ResourceManager", MILLISECONDS, 10, Rest::nodes),
         new Row("replicated-latency", ENSEMBLE, MICROSECONDS, 2, bench -> REPLICATED.percentile(bench, 50)),
         new Row("replicated-apps", ENSEMBLE, APPS_A_SECOND, 10, Throughput::againstEnsemble),
         new Row("resume", "the limit", MILLISECONDS, 1, Resumption::worst),

@@ -17,6 +17,7 @@ import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.yarn.api.ApplicationClientProtocol;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationReportRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetApplicationsRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.GetClusterMetricsRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.GetNewApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -28,43 +29,55 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.ipc.YarnRPC;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 
-/** One of a pair of unmodified ResourceManagers, in a process of its own. Its clients never sleep between tries. */
+/** An unmodified ResourceManager, in a process of its own. Its clients never sleep between tries. */
 final class ManagerProcess implements Closeable {
     private static final long POLL_MS = 5;
     private static final long STATE_POLL_MS = 200;
 
     private final Path home;
     private final Daemon daemon;
-    private final InetSocketAddress address;
+    private final Configuration site;
+    private final Configuration clientConf = new Configuration();
     private final ApplicationClientProtocol client;
     private final HAServiceProtocolClientSideTranslatorPB admin;
 
-    ManagerProcess(Path home, String id, Configuration site, Population population) throws IOException {
+    ManagerProcess(Path home, Configuration site, Population population) throws IOException {
         this.home = home;
+        this.site = site;
         daemon = new Daemon(home);
-        site.set(YarnConfiguration.RM_HA_ID, id);
         write(site, YarnConfiguration.YARN_SITE_CONFIGURATION_FILE);
         write(Tenancy.queues(population), YarnConfiguration.CS_CONFIGURATION_FILE);
         write(Tenancy.groups(population), YarnConfiguration.CORE_SITE_CONFIGURATION_FILE);
 
-        Configuration conf = new Configuration();
-        conf.setInt(CommonConfigurationKeysPublic.IPC_CLIENT_CONNECT_MAX_RETRIES_KEY, 0);
-        address = NetUtils.createSocketAddr(site.get(HAUtil.addSuffix(YarnConfiguration.RM_ADDRESS, id)));
-        client = (ApplicationClientProtocol) YarnRPC.create(conf)
-            .getProxy(ApplicationClientProtocol.class, address, conf);
-        admin = new HAServiceProtocolClientSideTranslatorPB(
-            NetUtils.createSocketAddr(site.get(HAUtil.addSuffix(YarnConfiguration.RM_ADMIN_ADDRESS, id))), conf);
+        clientConf.setInt(CommonConfigurationKeysPublic.IPC_CLIENT_CONNECT_MAX_RETRIES_KEY, 0);
+        client = proxy(ApplicationClientProtocol.class, YarnConfiguration.RM_ADDRESS);
+        admin = new HAServiceProtocolClientSideTranslatorPB(address(YarnConfiguration.RM_ADMIN_ADDRESS), clientConf);
     }
 
-    /** Hadoop's test jar has settings and plug-ins that no real daemon has. */
+    /** Starts one that has no standby, and returns once it has recovered. */
+    static ManagerProcess alone(Bench bench, Configuration site, Population population) throws Exception {
+        for (String key : YarnConfiguration.getServiceAddressConfKeys(site)) {
+            site.set(key, Daemon.freeAddress());
+        }
+        ManagerProcess manager = bench.closeLater(new ManagerProcess(bench.newDirectory("manager"), site, population));
+        manager.launch();
+        manager.daemon.await("a ResourceManager to listen", STATE_POLL_MS, manager::listens);
+        return manager;
+    }
+
+    /** For one of a pair. */
     void startAs(HAServiceState state) throws Exception {
-        daemon.start(Child.javaTool("java"), "-XX:+UseG1GC", "-Xms2g", "-Xmx2g",
-            "--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.io.tmpdir=" + home,
-            Child.inherited("jute.maxbuffer"), Child.inherited("jdk.net.hosts.file"),
-            "-Dlog4j.configuration=file:tests/bench/manager-log4j.properties",
-            "-cp", home + ":" + Child.classPath(jar -> !jar.endsWith("tests.jar")), ResourceManager.class.getName());
+        launch();
         daemon.await("a ResourceManager to be " + state, STATE_POLL_MS,
             () -> admin.getServiceStatus().getState() == state);
+    }
+
+    InetSocketAddress address(String setting) {
+        return NetUtils.createSocketAddr(site.get(HAUtil.addSuffix(setting, site.get(YarnConfiguration.RM_HA_ID))));
+    }
+
+    <P> P proxy(Class<P> protocol, String addressSetting) {
+        return protocol.cast(YarnRPC.create(clientConf).getProxy(protocol, address(addressSetting), clientConf));
     }
 
     /** Waits for it to serve, and returns when Hadoop's own client would: once the job is stored and in its queue. */
@@ -84,6 +97,12 @@ final class ManagerProcess implements Closeable {
         Bench.expect("live apps", live, (int) apps.stream().filter(ManagerProcess::isLive).count());
     }
 
+    /** It answers a registration before it acts on it. */
+    void awaitNodes(int count) throws Exception {
+        daemon.await(count + " nodes to run", STATE_POLL_MS, () -> count == client
+            .getClusterMetrics(GetClusterMetricsRequest.newInstance()).getClusterMetrics().getNumActiveNodeManagers());
+    }
+
     /** The time of the one line in its log that has this text. */
     Instant logged(String text) throws IOException {
         List<String> lines = Files.readAllLines(daemon.log).stream().filter(line -> line.contains(text)).toList();
@@ -97,7 +116,17 @@ final class ManagerProcess implements Closeable {
         daemon.kill();
     }
 
+    /** Hadoop's test jar has settings and plug-ins that no real daemon has. */
+    private void launch() throws IOException {
+        daemon.start(Child.javaTool("java"), "-XX:+UseG1GC", "-Xms2g", "-Xmx2g",
+            "--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.io.tmpdir=" + home,
+            Child.inherited("jute.maxbuffer"), Child.inherited("jdk.net.hosts.file"),
+            "-Dlog4j.configuration=file:tests/bench/manager-log4j.properties",
+            "-cp", home + ":" + Child.classPath(jar -> !jar.endsWith("tests.jar")), ResourceManager.class.getName());
+    }
+
     private boolean listens() throws IOException {
+        InetSocketAddress address = address(YarnConfiguration.RM_ADDRESS);
         new Socket(address.getAddress(), address.getPort()).close();
         return true;
     }

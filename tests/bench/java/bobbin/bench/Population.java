@@ -57,15 +57,15 @@ record Population(int first, int step, int apps, int liveEvery, int tokensEach) 
         Bench.expect("tokens", apps * tokensEach, state.getRMDTSecretManagerState().getTokenState().size());
     }
 
+    boolean isLive(int number) {
+        return number % liveEvery == 0;
+    }
+
     private List<Entry> entries(int index) {
         return new App(number(index)).entries(isLive(number(index)), tokensEach);
     }
 
     private int number(int index) {
         return first + index * step;
-    }
-
-    private boolean isLive(int number) {
-        return number % liveEvery == 0;
     }
 }

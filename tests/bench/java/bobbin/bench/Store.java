@@ -2,9 +2,13 @@ package bobbin.bench;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.server.api.records.MasterKey;
+import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.AMRMTokenSecretManagerState;
+import org.apache.hadoop.yarn.util.Records;
 
 /** A place for a ResourceManager's state, in a directory of its own. Closing it removes the directory. */
 abstract class Store implements Closeable {
@@ -40,6 +44,22 @@ abstract class Store implements Closeable {
         Configuration conf = new YarnConfiguration();
         configure(conf);
         return new Manager(conf);
+    }
+
+    /** Stores the key that signs each live app's token, and gives the settings to recover the whole population. */
+    final Configuration readyForRecovery(Population population) throws Exception {
+        MasterKey key = Records.newRecord(MasterKey.class);
+        key.setKeyId(1);
+        key.setBytes(ByteBuffer.wrap(new Dice("master key", 1).bytes(Long.BYTES)));
+        AMRMTokenSecretManagerState keys = AMRMTokenSecretManagerState.newInstance(key, null);
+        try (Manager manager = open()) {
+            manager.store.storeOrUpdateAMRMTokenSecretManager(keys, false);
+        }
+        Configuration site = new Configuration(false);
+        configure(site);
+        site.setBoolean(YarnConfiguration.RECOVERY_ENABLED, true);
+        site.setInt(YarnConfiguration.RM_MAX_COMPLETED_APPLICATIONS, population.apps());
+        return site;
     }
 
     /** The larger of the files' lengths and their blocks, so that neither holes nor preallocation hide anything. */
