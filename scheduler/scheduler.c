@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include "scheduler/calls/calls.h"
+#include "scheduler/calls/summaries.h"
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/changes.h"
 #include "scheduler/cluster/endings.h"
@@ -117,6 +118,7 @@ static const struct call_type {
     [CLUSTER__CALL__CALL_LIST_NODES] = {"list_nodes", handle_list_nodes, true},
     [CLUSTER__CALL__CALL_LIST_QUEUES] = {"list_queues", handle_list_queues, true},
     [CLUSTER__CALL__CALL_LIST_CONTAINERS] = {"list_containers", handle_list_containers, true},
+    [CLUSTER__CALL__CALL_LIST_TOTALS] = {"list_totals", handle_list_totals, true},
     [CLUSTER__CALL__CALL_LIST_PREEMPTION] = {"list_preemption", handle_list_preemption, true},
     [CLUSTER__CALL__CALL_NEW_RESERVATION] = {"new_reservation", handle_new_reservation, false},
     [CLUSTER__CALL__CALL_SUBMIT_RESERVATION] = {"submit_reservation", handle_submit_reservation, false},

@@ -94,6 +94,14 @@ struct traffic {
     uint64_t replies[BOBBIN_FAILED + 1];
 };
 
+enum survey_kind { SURVEY_OF_ALL, SURVEY_OF_PLANS, SURVEY_KINDS };
+
+/* A scheduler for reports while there is no term. */
+struct survey {
+    struct scheduler *scheduler; /* NULL until it is needed. */
+    bool is_old;
+};
+
 struct service {
     const char *directory;
     struct store *store;
@@ -110,8 +118,7 @@ struct service {
 
     struct configuration configuration;
     struct recovered recovered;
-    struct scheduler *survey; /* One for reports while there is no term; NULL until it is needed. */
-    bool survey_is_old;
+    struct survey surveys[SURVEY_KINDS];
     struct term term;
     struct bobbin_error obstacle; /* To a term. It stands until the records or the configuration change. */
     int64_t clock_offset_ms;      /* From the clock that never steps to the scheduler's. */
@@ -208,8 +215,10 @@ call_handler call_credentials;
 /* schedule.c */
 call_handler call_schedule, call_takeover;
 /* The service's own, made if need be. Unless it must be `fresh`, it may be older than the last write. */
-enum bobbin_code survey_take(struct service *service, bool fresh, struct scheduler **out, struct bobbin_error *error);
+enum bobbin_code survey_take(struct service *service, enum survey_kind kind, bool fresh, struct scheduler **out,
+                             struct bobbin_error *error);
 void survey_drop(struct service *service);
+void survey_note_write(struct service *service, const Store__Entry *write);
 
 /* configuration.c */
 enum bobbin_code configuration_open(struct configuration *configuration, const char *directory,
@@ -220,6 +229,7 @@ enum bobbin_code configuration_open(struct configuration *configuration, const c
  * on success. */
 enum bobbin_code recover_scheduler(struct store *store, struct scheduler_options options, struct scheduler **out,
                                    struct bobbin_error *error);
+enum bobbin_code recover_record(void *scheduler, const struct record_id *id, bytes value, struct bobbin_error *error);
 enum bobbin_code recovery_survey(struct service *service, struct bobbin_error *error); /* Sets service->recovered. */
 void recovered_set(struct recovered *recovered, struct scheduler *survey);             /* Takes it over. */
 void recovered_free(struct recovered *recovered);

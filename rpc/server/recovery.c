@@ -9,8 +9,7 @@
 enum { PLANS_LISTED = 1000 };
 
 /* One record that the scheduler cannot use must not stop the others. */
-static enum bobbin_code recover_record(void *scheduler, const struct record_id *id, bytes value,
-                                       struct bobbin_error *error)
+enum bobbin_code recover_record(void *scheduler, const struct record_id *id, bytes value, struct bobbin_error *error)
 {
     if (scheduler_recover(scheduler, id, value, error) != BOBBIN_OK)
         log_line(LOG_WARNING, "the scheduler passes over %s: %s", RECORD_ID_SHOWN(id), error->message);

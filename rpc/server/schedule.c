@@ -10,24 +10,11 @@ static const Cluster__List *list_of(const Cluster__Call *report)
     return report->list_apps; /* Every report has the same place in the union. */
 }
 
-void survey_drop(struct service *service)
+static enum survey_kind survey_for(const Cluster__Call *report)
 {
-    scheduler_destroy(service->survey);
-    service->survey = NULL;
-}
-
-enum bobbin_code survey_take(struct service *service, bool fresh, struct scheduler **out, struct bobbin_error *error)
-{
-    if (service->survey_is_old && fresh)
-        survey_drop(service);
-    enum bobbin_code code = BOBBIN_OK;
-    if (service->survey == NULL) {
-        struct scheduler_options options = {.config = service->configuration.current, .survey = true};
-        code = recover_scheduler(service->store, options, &service->survey, error);
-        service->survey_is_old = false;
-    }
-    *out = service->survey;
-    return code;
+    bool needs_apps = report->call_case != CLUSTER__CALL__CALL_LIST_RESERVATIONS &&
+                      report->call_case != CLUSTER__CALL__CALL_LIST_NODES;
+    return needs_apps ? SURVEY_OF_ALL : SURVEY_OF_PLANS;
 }
 
 /* Whether the scheduler already has what a submission would add. */
@@ -71,6 +58,12 @@ static enum bobbin_code prepare_action(struct call *call, const Cluster__Call *a
     return code == BOBBIN_OK && adds ? check_room(call, asked, error) : code;
 }
 
+/* Nodes and queues are described field by field, and walking a long list of them for secrets would take time. */
+static bool quotes_records(const Cluster__Answer *answer)
+{
+    return answer->n_nodes + answer->n_queues == 0;
+}
+
 static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, const Cluster__Call *asked,
                             struct bobbin_error *error)
 {
@@ -79,7 +72,7 @@ static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, cons
     call->asked_scheduler = scheduler == call->service->term.scheduler;
     if (call->asked_scheduler)
         unstored_collect(call->service);
-    if (code == BOBBIN_OK && call->role == RPC__ROLE__READER)
+    if (code == BOBBIN_OK && call->role == RPC__ROLE__READER && quotes_records(&answer))
         fields_redact(&answer.base);
     if (code == BOBBIN_OK)
         MESSAGE_SET(&call->reply, answer, arena_pack(call->arena, &answer.base));
@@ -99,7 +92,7 @@ enum bobbin_code call_schedule(struct call *call, struct bobbin_error *error)
     struct scheduler *scheduler = call->service->term.scheduler;
     /* The later pages of a report stay with its survey, or a busy holder would make each of them cost a new one. */
     if (code == BOBBIN_OK && scheduler == NULL)
-        code = survey_take(call->service, list_of(asked)->cursor.len == 0, &scheduler, error);
+        code = survey_take(call->service, survey_for(asked), list_of(asked)->cursor.len == 0, &scheduler, error);
     return code == BOBBIN_OK ? ask(call, scheduler, asked, error) : code;
 }
 

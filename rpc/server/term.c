@@ -22,7 +22,7 @@ bool holder_is_live(const struct service *service)
 
 void note_outside_change(struct service *service)
 {
-    service->survey_is_old = true;
+    service->surveys[SURVEY_OF_ALL].is_old = true;
     service->obstacle.code = BOBBIN_OK;
 }
 

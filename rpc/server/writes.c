@@ -96,7 +96,7 @@ void call_accepted(struct call *call, const struct store_answer *answer)
     else if (answer->ended_claim && store_claim(service->store).claimant != CLAIMANT_SCHEDULER)
         log_line(LOG_WARNING, "this write ended the claim of a holder that was not live, which is now fenced");
     if (call->entry->kind == STORE__ENTRY__KIND__WRITE)
-        note_outside_change(service);
+        survey_note_write(service, call->entry);
     if (call->entry->kind != STORE__ENTRY__KIND__CLAIM)
         return;
     MESSAGE_SET(&call->reply, generation, answer->generation);

@@ -4,41 +4,17 @@
 #include "records/iso_time.h"
 #include "records/message.h"
 #include "records/report.h"
-#include "records/summary.h"
+#include "scheduler/calls/app_figures.h"
 #include "scheduler/cluster/apps.h"
-#include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/records.h"
 #include "scheduler/sizes.h"
 
-#include <math.h>
-
 #define NOT_AVAILABLE bytes_of_text("N/A")
-
-struct seconds {
-    struct resource used, preempted;
-};
-
-static struct seconds seconds_of(struct cluster *cluster, const struct app *app)
-{
-    const struct config *config = cluster->config;
-    const struct run *run = app->run;
-    struct resource used = app->removed_seconds, preempted = app->removed_preempted_seconds;
-    if (run != NULL) {
-        used = seconds_add(used, containers_seconds(cluster, run));
-        preempted = seconds_add(preempted, run->master.preempted_seconds);
-    }
-    for (size_t i = 0; i + (run != NULL) < app->attempt_count; i++) {
-        const Yarn__ApplicationAttemptStateData *record = attempt_record(cluster, &app->attempts[i]);
-        used = seconds_add(used, attempt_seconds(config, record));
-        preempted = seconds_add(preempted, attempt_preempted_seconds(config, record));
-    }
-    return (struct seconds){used, preempted};
-}
 
 static void set_seconds(struct cluster *cluster, const struct app *app, Yarn__ApplicationResourceUsageReport *usage)
 {
     const struct config *config = cluster->config;
-    struct seconds seconds = seconds_of(cluster, app);
+    struct seconds seconds = app_seconds(cluster, app);
     struct resource used = seconds.used, preempted = seconds.preempted;
     MESSAGE_SET(usage, memory_seconds, used.of[RESOURCE_MEMORY]);
     MESSAGE_SET(usage, vcore_seconds, used.of[RESOURCE_VCORES]);
@@ -52,24 +28,17 @@ static void set_seconds(struct cluster *cluster, const struct app *app, Yarn__Ap
         usage_map_new(&cluster->scratch, seconds_usage(config, preempted, &cluster->scratch));
 }
 
-static float percent_of(const struct cluster *cluster, struct resource used, struct resource whole)
-{
-    float percent = calculator_divide(&cluster->config->calculator, cluster->capacity->total, used, whole) * 100;
-    return isfinite(percent) ? percent : 0;
-}
-
 static void set_holdings(struct cluster *cluster, const struct run *run, Yarn__ApplicationResourceUsageReport *usage)
 {
     const struct tenant *tenant = run->tenant;
-    struct resource guaranteed = tenant->queue->shares[run->master_partition]->guaranteed;
     MESSAGE_SET(usage, num_used_containers, (int32_t)tenant->containers);
     MESSAGE_SET(usage, num_reserved_containers, (int32_t)tenant->reservations);
     usage->used_resources = size_message(cluster->config, tenant->used, &cluster->scratch);
     usage->reserved_resources = size_message(cluster->config, tenant->reserved, &cluster->scratch);
     usage->needed_resources =
         size_message(cluster->config, resource_add(tenant->used, tenant->reserved), &cluster->scratch);
-    MESSAGE_SET(usage, queue_usage_percentage, percent_of(cluster, tenant->used, guaranteed));
-    MESSAGE_SET(usage, cluster_usage_percentage, percent_of(cluster, tenant->used, cluster->capacity->total));
+    MESSAGE_SET(usage, queue_usage_percentage, run_percent_of_queue(cluster, run));
+    MESSAGE_SET(usage, cluster_usage_percentage, run_percent_of_cluster(cluster, run));
 }
 
 /* Hadoop gives -1 for what an app outside the scheduler holds. */
@@ -87,19 +56,6 @@ static Yarn__ApplicationResourceUsageReport *usage_of(struct cluster *cluster, c
         set_holdings(cluster, app->run, usage);
     set_seconds(cluster, app, usage);
     return usage;
-}
-
-static Yarn__YarnApplicationState shown_state(Yarn__RMAppState state)
-{
-    static const Yarn__YarnApplicationState shown[] = {
-        [APP_STATE(SUBMITTED)] = YARN__YARN_APPLICATION_STATE__SUBMITTED,
-        [APP_STATE(ACCEPTED)] = YARN__YARN_APPLICATION_STATE__ACCEPTED,
-        [APP_STATE(RUNNING)] = YARN__YARN_APPLICATION_STATE__RUNNING,
-        [APP_STATE(FINISHED)] = YARN__YARN_APPLICATION_STATE__FINISHED,
-        [APP_STATE(FAILED)] = YARN__YARN_APPLICATION_STATE__FAILED,
-        [APP_STATE(KILLED)] = YARN__YARN_APPLICATION_STATE__KILLED,
-    };
-    return shown[state];
 }
 
 /* The final status is the master's word, if it gave one. */
@@ -178,7 +134,7 @@ static struct report_parts parts_of(struct cluster *cluster, const struct app *a
         .tags = context->applicationtags,
         .tag_count = context->n_applicationtags < TAGS_MAX ? context->n_applicationtags : TAGS_MAX,
         .priority = priority_new(scratch, context->priority == NULL ? 0 : context->priority->priority),
-        .state = shown_state(app->state),
+        .state = app_shown_state(app),
         .diagnostics = record->has_diagnostics ? text_cut(record->diagnostics, DIAGNOSTICS_MAX) : bytes_of_text(""),
         .start_time = record->start_time,
         .launch_time = record->launch_time,
@@ -207,56 +163,6 @@ const Yarn__ApplicationReport *answer_app(struct cluster *cluster, struct exchan
     report = message_copy(exchange->arena, report);
     ARENA_APPEND(exchange->arena, exchange->answer->apps, exchange->answer->n_apps, report);
     return report;
-}
-
-static Summary__Activity *activity_of(const struct cluster *cluster, const struct run *run, struct arena *arena)
-{
-    const struct tenant *tenant = run->tenant;
-    struct resource guaranteed = tenant->queue->shares[run->master_partition]->guaranteed;
-    Summary__Activity *activity = ARENA_NEW(arena, Summary__Activity, SUMMARY__ACTIVITY__INIT);
-    MESSAGE_SET(activity, progress, run->master.progress);
-    if (run->master.registered) {
-        MESSAGE_SET(activity, master_host, run->master.host);
-        MESSAGE_SET(activity, master_port, run->master.rpc_port);
-    }
-    MESSAGE_SET(activity, containers, tenant->containers);
-    activity->used = size_message(cluster->config, tenant->used, arena);
-    activity->reserved = size_message(cluster->config, tenant->reserved, arena);
-    MESSAGE_SET(activity, queue_percent, percent_of(cluster, tenant->used, guaranteed));
-    MESSAGE_SET(activity, cluster_percent, percent_of(cluster, tenant->used, cluster->capacity->total));
-    return activity;
-}
-
-/* An attempt is stored only once it has a master. */
-static void update_attempt(const struct app *app, Summary__App *summary, struct arena *arena)
-{
-    const struct attempt *current = app_attempt(app);
-    const struct master *master = &app->run->master;
-    Summary__Attempt *attempt = summary_last_attempt(summary);
-    if (attempt == NULL || attempt->number != current->number) {
-        attempt = ARENA_NEW(arena, Summary__Attempt, SUMMARY__ATTEMPT__INIT);
-        attempt->number = current->number;
-        MESSAGE_SET(attempt, start_time, master->start_ms);
-        ARENA_APPEND(arena, summary->attempts, summary->n_attempts, attempt);
-    }
-    MESSAGE_SET(attempt, state, master->registered ? ATTEMPT_STATE(RUNNING) : current->state);
-    if (master->tracking_url.len > 0)
-        MESSAGE_SET(attempt, tracking_url, master->tracking_url);
-}
-
-void update_summary(struct cluster *cluster, Summary__App *summary, struct arena *arena)
-{
-    const struct config *config = cluster->config;
-    const struct app *app = app_find(cluster, RANK_KEY(summary->cluster_timestamp, summary->number));
-    if (app == NULL || app->run == NULL || app_has_ended(app) || app->attempt_count == 0)
-        return;
-    struct seconds seconds = seconds_of(cluster, app);
-    summary->state = shown_state(app->state);
-    summary->n_seconds = summary->n_preempted_seconds = config->calculator.types;
-    summary->seconds = usage_map_new(arena, seconds_usage(config, seconds.used, arena));
-    summary->preempted_seconds = usage_map_new(arena, seconds_usage(config, seconds.preempted, arena));
-    summary->activity = activity_of(cluster, app->run, arena);
-    update_attempt(app, summary, arena);
 }
 
 enum bobbin_code handle_list_apps(struct cluster *cluster, struct exchange *exchange)

@@ -17,6 +17,7 @@ call_handler handle_new_app, handle_submit, handle_kill, handle_move, handle_rep
 call_handler handle_register_master, handle_allocate, handle_finish_master;
 call_handler handle_register_node, handle_heartbeat, handle_unregister_node;
 call_handler handle_list_apps, handle_list_nodes, handle_list_queues, handle_list_containers, handle_list_preemption;
+call_handler handle_list_totals;
 call_handler handle_new_reservation, handle_submit_reservation, handle_update_reservation, handle_delete_reservation,
     handle_list_reservations;
 
@@ -24,7 +25,9 @@ call_handler handle_new_reservation, handle_submit_reservation, handle_update_re
 
 /* Adds the app's report to the answer. */
 const Yarn__ApplicationReport *answer_app(struct cluster *cluster, struct exchange *exchange, const struct app *app);
-void update_summary(struct cluster *cluster, Summary__App *summary, struct arena *arena);
+/* Adds the settings and users. */
+void detail_queue(struct queue *queue, Cluster__QueueReport *report, struct arena *arena);
+Cluster__ShareDetails *share_details(struct queue_share *share, struct arena *arena);
 /* `reason` is a constant, and NULL for CONTINUE. */
 Cluster__ToNode *answer_node(struct exchange *exchange, Cluster__Action action, const char *reason);
 Cluster__ToMaster *answer_master(struct exchange *exchange, Cluster__Action action, const char *reason);

@@ -44,6 +44,8 @@ static void take_heartbeat(struct cluster *cluster, struct node *node, const Clu
     KEEP_FIGURES(node->utilization, beat->node_utilization);
     KEEP_FIGURES(node->containers_utilization, beat->containers_utilization);
     KEEP_FIGURES(node->opportunistic, beat->opportunistic);
+    if (beat->node_utilization != NULL)
+        node_count_utilization(cluster, node);
     node_note_health(node, beat->health);
     apply_statuses(cluster, node, beat, false);
     apply_statuses(cluster, node, beat, true);

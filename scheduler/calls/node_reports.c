@@ -71,13 +71,12 @@ static Cluster__Opportunistic *opportunistic_of(Cluster__Opportunistic figures, 
 }
 
 /* Without a physical size, Hadoop divides by the node's total memory and by one core. */
-static void add_utilization(const struct node *node, const Yarn__Resource *physical, Cluster__NodeReport *report,
-                            struct arena *arena)
+static void add_utilization(const struct node *node, Cluster__NodeReport *report, struct arena *arena)
 {
     int64_t memory_mb = 0, cores = 0;
     if (node->machine != NULL) {
-        memory_mb = physical != NULL ? physical->memory : node->machine->total.of[RESOURCE_MEMORY];
-        cores = physical != NULL ? physical->virtual_cores : 1;
+        memory_mb = node->has_physical ? node->physical_mb : node->machine->total.of[RESOURCE_MEMORY];
+        cores = node->has_physical ? node->physical_cores : 1;
     }
     MESSAGE_SET(report, memory_utilization, percent((float)node->utilization.physical_memory_mb, (float)memory_mb));
     MESSAGE_SET(report, cpu_utilization, percent(node->utilization.cpu, (float)cores));
@@ -106,7 +105,7 @@ static Cluster__NodeReport *report_of(struct cluster *cluster, const struct node
     MESSAGE_SET(report->health, report, arena_bytes(arena, node->health_report));
     MESSAGE_SET(report->health, time, node->health_ms);
     add_room(cluster->config, node, report, arena);
-    add_utilization(node, profile->physical, report, arena);
+    add_utilization(node, report, arena);
     add_tags(cluster, node, report, arena);
     return report;
 }

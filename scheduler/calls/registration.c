@@ -72,8 +72,9 @@ static void keep_profile(struct cluster *cluster, struct node *node, const Clust
     struct arena *scratch = &cluster->scratch;
     Cluster__RegisterNode profile = CLUSTER__REGISTER_NODE__INIT;
     MESSAGE_SET(&profile, version, request->version);
-    if (request->physical != NULL)
-        profile.physical = resource_new(scratch, request->physical->memory, request->physical->virtual_cores);
+    node->has_physical = request->physical != NULL;
+    node->physical_mb = request->physical == NULL ? 0 : request->physical->memory;
+    node->physical_cores = request->physical == NULL ? 0 : request->physical->virtual_cores;
     for (size_t i = 0; i < request->n_attributes; i++) {
         Cluster__NodeAttribute *attribute = arena_copy(scratch, request->attributes[i], sizeof *attribute);
         attribute->base.n_unknown_fields = 0;
@@ -122,7 +123,7 @@ static void admit(struct cluster *cluster, struct node *node, const Cluster__Reg
     for (size_t i = 0; i < request->n_apps; i++)
         visit_note(cluster, app_key(request->apps[i]), node);
     if (!node_follow_health(cluster, node) && node->state == NODE_STATE(RUNNING) && !node->healthy)
-        node->state = NODE_STATE(UNHEALTHY);
+        node_set_state(cluster, node, NODE_STATE(UNHEALTHY));
     node_hear(cluster, node);
 }
 

@@ -75,6 +75,16 @@ static bool is_wanted(const struct reservation *reservation, const Cluster__List
            (any_time || reservation_meets(reservation, (struct span){list->from, time_after(list->until, 1)}));
 }
 
+static Cluster__Planning planning_of(const struct config *config, bytes name)
+{
+    const struct queue_config *queue;
+    if (!config->reservations_enabled)
+        return CLUSTER__PLANNING__PLANNING_OFF;
+    return config_find_queue(config, name, &queue, &(struct bobbin_error){0}) == BOBBIN_OK && queue->has_plan
+               ? CLUSTER__PLANNING__PLANNING_ON
+               : CLUSTER__PLANNING__PLANNING_NONE;
+}
+
 static enum bobbin_code list_page(struct cluster *cluster, struct exchange *exchange, const Cluster__List *list)
 {
     struct page page;
@@ -84,10 +94,13 @@ static enum bobbin_code list_page(struct cluster *cluster, struct exchange *exch
     if (page_open(&page, exchange, list) != BOBBIN_OK ||
         open_sources(cluster, list->queue, page.from, &sources, exchange->error) != BOBBIN_OK)
         return error_code(exchange->error);
+    if (list->queue.len > 0 && cluster->config != NULL)
+        MESSAGE_SET(exchange->answer, planning, planning_of(cluster->config, list->queue));
     for (struct rank *rank; (rank = ranking_first(&sources)) != NULL && page_has_room(&page, rank->key);) {
         struct source *source = RANKED(rank, struct source, rank);
         if (is_wanted(source->next, list))
             page_count(&page, &add_report(exchange, source->next)->base);
+        page_count_glances(&page, 1);
         source_move(&sources, source, rank_next(&source->next->by_acceptance));
     }
     return BOBBIN_OK;

@@ -62,6 +62,8 @@ static void occupy(struct allocation *allocation)
     struct machine *machine = allocation->machine;
     machine->used = resource_add(machine->used, allocation->size);
     DL_APPEND2(machine->allocations, allocation, previous_on_machine, next_on_machine);
+    machine->capacity->running_tenants += !allocation->tenant->has_run;
+    allocation->tenant->has_run = true;
 }
 
 void allocation_reserve(struct ask *ask, struct machine *machine)
@@ -107,6 +109,7 @@ struct allocation *allocation_grant(struct ask *ask, struct machine *machine, en
                                                                  : add_to_tenant(described_by(ask, machine));
     allocation->locality = locality;
     occupy(allocation);
+    machine->capacity->grants++;
     ask->tenant->awaits_master = false;
     ask_meet(ask, allocation);
     return allocation;

@@ -134,4 +134,22 @@ bytes user_name(const struct user *user);
 struct resource user_limit_among_all(const struct user *user, int partition);
 double tenant_fair_use(const struct tenant *tenant); /* What a fair order would go by, if it were sorted now. */
 
+/* For reports. None of these changes a later placement either. The lists lie in `arena` and borrow their names. */
+
+float share_used_of_partition(const struct queue_share *share);
+
+struct user_standing {
+    const struct user *user;
+    float weight;
+    bool demanding;
+    int64_t active_attempts, pending_attempts;
+    struct resource limit; /* In the default partition. */
+};
+
+/* Each gives at most `most`, and returns how many. */
+size_t leaf_list_users(struct queue *leaf, size_t most, struct arena *arena, struct user_standing **out);
+size_t tenant_list_asks(const struct tenant *tenant, size_t most, struct arena *arena, struct ask_update **out);
+size_t places_list(const struct place *places, size_t most, struct arena *arena, bytes **out);
+struct resource user_am_used(const struct user *user, int partition);
+
 #endif

@@ -17,6 +17,7 @@ struct capacity {
     struct queue **queues; /* As in the configuration, so root is first. Planned leaves are not here. */
     struct resource total, partition_totals[CONFIG_PARTITIONS_MAX];
     int64_t machine_count;
+    int64_t running_tenants, grants; /* For reports. */
 
     int64_t serial;           /* Orders machines, attempts and passes by age. */
     struct account *accounts; /* By name. */
@@ -28,7 +29,7 @@ struct capacity {
 /* `used` includes `reserved`; `containers` leaves reservations out. */
 struct usage_figures {
     struct resource used, reserved, pending;
-    int64_t containers, pending_containers;
+    int64_t containers, pending_containers, reservations;
 };
 
 /* For one pass over one partition: a queue's place among its siblings, and the order of its children. Only those with
@@ -167,6 +168,7 @@ struct tenant {
     struct resource master;
     int master_partition;
     bool recovering, awaits_master;
+    bool has_run;          /* It has had a container. */
     int64_t last_sequence; /* Each allocation and reservation draws the next, from 1. */
     uint64_t asked_partitions;
     struct rank rank;                  /* Among the held, the waiting or the active. */

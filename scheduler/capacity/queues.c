@@ -12,14 +12,18 @@ static float used_of(const struct queue_share *share, struct resource whole)
     return calculator_divide(capacity->calculator, total, share->usage.used, whole);
 }
 
+float share_used_of_partition(const struct queue_share *share)
+{
+    return used_of(share, share->queue->capacity->partition_totals[share->partition]);
+}
+
 /* Queues with a guarantee come first, the least served of them in front. Priorities count among those that are on the
  * same side of their guarantee. */
 static struct rank_key service_key(const struct queue_share *share)
 {
     const struct queue *queue = share->queue;
     bool guaranteed = share->absolute_capacity > 0, by_priority = queue->parent->config->children_by_priority;
-    float used =
-        guaranteed ? share->used_capacity : used_of(share, queue->capacity->partition_totals[share->partition]);
+    float used = guaranteed ? share->used_capacity : share_used_of_partition(share);
     int64_t class = !share_config(share)->accessible << 2 | !guaranteed << 1 | (by_priority && used >= 1);
     if (queue_is_reservation(queue) && guaranteed && used < 1)
         class = -1; /* By dominant shares, the default leaf can look emptier while it holds the promised room. */
@@ -64,6 +68,7 @@ void share_count_as_reserved(struct queue_share *leaf, struct resource size, int
     for (struct queue_share *share = leaf; share != NULL; share = share_parent(share)) {
         share->usage.reserved = resource_add_times(share->usage.reserved, size, sign);
         share->usage.containers -= sign;
+        share->usage.reservations += sign;
     }
 }
 

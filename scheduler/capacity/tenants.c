@@ -106,6 +106,8 @@ void tenant_begin_attempt(struct tenant *tenant, const struct attempt_terms *ter
 void tenant_end_attempt(struct tenant *tenant)
 {
     bool frees_a_place = tenant->standing != STANDING_HELD;
+    tenant->queue->capacity->running_tenants -= tenant->has_run;
+    tenant->has_run = false;
     asks_clear(tenant);
     places_clear(&tenant->master_blacklist);
     activation_leave(tenant);

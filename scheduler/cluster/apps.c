@@ -133,10 +133,14 @@ void app_enter_queue(struct cluster *cluster, struct app *app, struct queue *lea
         timer_set(cluster, &run->lifetime, record->application_timeouts[i]->timeout, on_lifetime_end);
     app_set_queue(app, cluster->config->queues[leaf->config->index]);
     app->state = APP_STATE(ACCEPTED);
+    cluster->tallies.submitted_apps++;
 }
 
 static void leave_queue(struct cluster *cluster, struct run *run)
 {
+    cluster->tallies.finished_apps += run->app->state == APP_STATE(FINISHED);
+    cluster->tallies.failed_apps += run->app->state == APP_STATE(FAILED);
+    cluster->tallies.killed_apps += run->app->state == APP_STATE(KILLED);
     tenant_remove(run->tenant);
     timer_cancel(&run->lifetime);
     visits_end(cluster, run);

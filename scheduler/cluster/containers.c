@@ -138,6 +138,16 @@ struct resource containers_seconds(const struct cluster *cluster, const struct r
     return seconds;
 }
 
+static void count_preemption(struct cluster *cluster, const struct live_container *container, struct resource seconds)
+{
+    struct run *run = container->run;
+    run->master.preempted_seconds = seconds_add(run->master.preempted_seconds, seconds);
+    run->app->preempted.memory_mb += container->allocation->size.of[RESOURCE_MEMORY];
+    run->app->preempted.vcores += container->allocation->size.of[RESOURCE_VCORES];
+    run->app->preempted.containers += !container_is_master(container);
+    cluster->tallies.preemptions++;
+}
+
 /* Ends all that the container is to its app. */
 static void end(struct cluster *cluster, struct live_container *container, int32_t exit_status, bytes diagnostics)
 {
@@ -145,7 +155,7 @@ static void end(struct cluster *cluster, struct live_container *container, int32
     struct resource seconds = seconds_so_far(cluster, container);
     master->seconds = seconds_add(master->seconds, seconds);
     if (exit_status == EXIT_PREEMPTED)
-        master->preempted_seconds = seconds_add(master->preempted_seconds, seconds);
+        count_preemption(cluster, container, seconds);
     completion_add(cluster, container->run, container->node, container->on_node.key, exit_status, diagnostics);
 
     if (container->state == CONTAINER_STATE(ALLOCATED))

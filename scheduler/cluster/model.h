@@ -69,6 +69,12 @@ struct cluster {
     struct ranking node_sizes;                      /* Of the same. */
     struct resource largest_node;
 
+    struct tallies { /* For reports. */
+        int64_t nodes[NODE_STATE(SHUTDOWN) + 1];
+        int64_t utilized_mb, utilized_vcores;
+        int64_t submitted_apps, finished_apps, failed_apps, killed_apps, preemptions;
+    } tallies;
+
     struct follower {
         struct timer review;
         bool has_machines; /* This and the room are as it last noticed them. */
@@ -102,6 +108,9 @@ struct app {
     size_t attempt_count;
     struct resource removed_seconds, removed_preempted_seconds; /* Of the attempts that are no longer listed. */
     struct run *run;                                            /* NULL before the start, and once it has ended. */
+    struct {
+        int64_t memory_mb, vcores, containers; /* The count leaves masters out. */
+    } preempted;
     struct app *prev, *next;
 };
 
@@ -200,13 +209,16 @@ struct node {
     bytes health_report;
     Cluster__Utilization utilization, containers_utilization;
     Cluster__Opportunistic opportunistic;
+    bool has_physical;
+    int64_t physical_mb, physical_cores;
+    int64_t utilized_mb, utilized_vcores; /* Its part of the tallies. */
 
     struct rank rank; /* Among the live or the inactive. */
     struct timer grace;
     struct resource total;
     int partition;
     bytes rack, http_address;
-    bytes profile; /* Its version, physical size and attributes, packed as a RegisterNode. */
+    bytes profile; /* Its version and attributes, packed as a RegisterNode. */
 
     bytes host;
     int32_t port; /* This and the host's text are its key in nodes_by_id. */

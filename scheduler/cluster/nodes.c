@@ -7,6 +7,7 @@
 
 #include <assert.h>
 #include <isa-l/crc64.h>
+#include <sys/param.h>
 
 static_assert(offsetof(struct node, host_text) == offsetof(struct node, port) + sizeof(int32_t), "they form one key");
 
@@ -50,6 +51,7 @@ struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id)
         continue;
     ranking_put(&cluster->live_nodes, &node->rank, RANK_KEY(cluster->last_node_number));
     cluster->live_node_count++;
+    cluster->tallies.nodes[node->state]++;
     return node;
 }
 
@@ -59,12 +61,38 @@ void node_drop(struct cluster *cluster, struct node *node)
     HASH_DELETE(hh, cluster->nodes_by_id, node);
     rank_remove(&node->rank);
     cluster->inactive_node_count--;
+    cluster->tallies.nodes[node->state]--;
     completions_rehome(node->unheard, NULL);
     free(node->health_report.data);
     free(node->rack.data);
     free(node->http_address.data);
     free(node->profile.data);
     free(node);
+}
+
+void node_set_state(struct cluster *cluster, struct node *node, Cluster__NodeState state)
+{
+    cluster->tallies.nodes[node->state]--;
+    cluster->tallies.nodes[node->state = state]++;
+}
+
+/* Hadoop's way: the share of the physical machine that is in use, applied to what the node offers. */
+static int64_t utilized_part(float used, int64_t physical, int64_t total)
+{
+    int64_t part = truncated(used / (float)(physical > 0 ? physical : MAX(total, 1)) * (float)total);
+    return MIN(MAX(part, 0), RESOURCE_MAX);
+}
+
+void node_count_utilization(struct cluster *cluster, struct node *node)
+{
+    const struct resource *total = node->machine == NULL ? &RESOURCE_NONE : &node->total;
+    int64_t memory_mb =
+        utilized_part((float)node->utilization.physical_memory_mb, node->physical_mb, total->of[RESOURCE_MEMORY]);
+    int64_t vcores = utilized_part(node->utilization.cpu, node->physical_cores, total->of[RESOURCE_VCORES]);
+    cluster->tallies.utilized_mb += memory_mb - node->utilized_mb;
+    cluster->tallies.utilized_vcores += vcores - node->utilized_vcores;
+    node->utilized_mb = memory_mb;
+    node->utilized_vcores = vcores;
 }
 
 static void count_in(struct cluster *cluster, const struct node *node)
@@ -83,6 +111,7 @@ void node_join(struct cluster *cluster, struct node *node)
 {
     node->machine = machine_add(cluster->capacity, node->host, node->rack, node->partition, node->total, node);
     count_in(cluster, node);
+    node_count_utilization(cluster, node);
 }
 
 void node_leave(struct cluster *cluster, struct node *node, const char *why)
@@ -98,6 +127,7 @@ void node_leave(struct cluster *cluster, struct node *node, const char *why)
     count_out(cluster, node);
     machine_remove(node->machine);
     node->machine = NULL;
+    node_count_utilization(cluster, node);
 }
 
 void node_reshape(struct cluster *cluster, struct node *node, struct resource total, int partition)
@@ -144,14 +174,14 @@ bool node_follow_health(struct cluster *cluster, struct node *node)
     else
         node_leave(cluster, node, "Its node became unhealthy.");
     node->is_arriving = false;
-    node->state = node->healthy ? NODE_STATE(RUNNING) : NODE_STATE(UNHEALTHY);
+    node_set_state(cluster, node, node->healthy ? NODE_STATE(RUNNING) : NODE_STATE(UNHEALTHY));
     return true;
 }
 
 void node_deactivate(struct cluster *cluster, struct node *node, Cluster__NodeState state, const char *why)
 {
     node_leave(cluster, node, why);
-    node->state = state;
+    node_set_state(cluster, node, state);
     timer_cancel(&node->silence);
     timer_cancel(&node->grace);
     replies_clear(&node->replies);
@@ -172,7 +202,7 @@ static void end_grace(struct cluster *cluster, struct timer *timer)
 static void decommission(struct cluster *cluster, struct node *node)
 {
     int64_t timeout_ms = cluster->config->decommission_timeout_ms;
-    node->state = NODE_STATE(DECOMMISSIONING);
+    node_set_state(cluster, node, NODE_STATE(DECOMMISSIONING));
     if (node->machine != NULL)
         machine_set_draining(node->machine, true);
     if (timeout_ms >= 0)
@@ -182,7 +212,7 @@ static void decommission(struct cluster *cluster, struct node *node)
 static void recommission(struct cluster *cluster, struct node *node)
 {
     timer_cancel(&node->grace);
-    node->state = node->machine != NULL ? NODE_STATE(RUNNING) : NODE_STATE(UNHEALTHY);
+    node_set_state(cluster, node, node->machine != NULL ? NODE_STATE(RUNNING) : NODE_STATE(UNHEALTHY));
     if (node->machine != NULL) {
         machine_set_draining(node->machine, false);
         machine_resize(node->machine, node->total);

@@ -15,6 +15,8 @@ static inline bool node_is_live(const struct node *node)
 
 struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id); /* Running, but without a machine yet. */
 void node_drop(struct cluster *cluster, struct node *node);             /* It must be inactive. */
+void node_set_state(struct cluster *cluster, struct node *node, Cluster__NodeState state);
+void node_count_utilization(struct cluster *cluster, struct node *node); /* After it has reported some. */
 
 /* Its room joins or leaves the cluster's. Leaving aborts its containers. */
 void node_join(struct cluster *cluster, struct node *node);

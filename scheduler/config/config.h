@@ -20,6 +20,8 @@ struct share_config {
     float capacity, maximum_capacity; /* Fractions of the parent's. A weight is divided by the siblings' total. */
     struct resource minimum, maximum; /* In absolute mode; none where not given. */
     float am_fraction;
+    float written; /* The percentage or weight itself, for reports. */
+    bool weighted;
 };
 
 /* How a reservable queue plans, and shares its plan among users. */
@@ -65,6 +67,7 @@ struct queue_config {
     size_t child_count;
     struct share_config *shares; /* By partition. */
     bool absolute;               /* Never root. */
+    bool any_label;              /* Its accessible labels are "*". */
     bool stopped, reservable;
     bool has_plan; /* It is reservable, and the reservation system is on. */
     struct resource maximum_allocation;

@@ -128,6 +128,7 @@ static void load_default_label(struct loader *loader, struct draft *draft)
 
 static void add_shares(struct config *config, const struct draft *draft)
 {
+    draft->queue->any_label = draft->any_label;
     draft->queue->shares = arena_alloc(&config->arena, config->partition_count * sizeof(struct share_config));
     for (int i = 0; i < config->partition_count; i++)
         draft->queue->shares[i] = (struct share_config){

@@ -70,9 +70,10 @@ static void load_capacity(struct loader *loader, struct draft *draft, int partit
     if (is_absolute(capacity))
         share->minimum = amounts_of(loader, capacity);
     else if (ends_with(capacity, 'w'))
-        draft->weights[partition] = weight_of(loader, capacity);
+        share->written = draft->weights[partition] = weight_of(loader, capacity);
     else
-        share->capacity = setting_float(capacity, 0, 100) / 100;
+        share->capacity = (share->written = setting_float(capacity, 0, 100)) / 100;
+    share->weighted = draft->weights[partition] >= 0;
 
     if (queue->parent == NULL)
         share->capacity = 1;

@@ -176,7 +176,8 @@ static void check_reports(void)
     int64_t memory_mb = 0;
     for (size_t i = 0; i < stage.answer.n_containers; i++)
         memory_mb += stage.answer.containers[i]->container->resource->memory;
-    stage_call("list_queues", " ");
+    REQUIRE(strcmp(stage_call("list_totals", " "), "done") == 0 && stage.answer.totals->pending_apps >= 0);
+    stage_call("list_queues", "'with_details':true");
     const Cluster__QueueReport *root = stage.answer.queues[0];
     for (size_t i = 0; i < root->n_partitions; i++)
         memory_mb -= root->partitions[i]->used->memory;

@@ -167,3 +167,33 @@ Test(sleep, sleeping_queues_change_no_placement_limit_or_headroom)
     cr_expect_gt(asleep[1], SEEDS * STEPS, "leaves slept for only %lld steps", (long long)asleep[1]);
     arena_free(&arena);
 }
+
+static void report_users(struct copy *copy, struct arena *arena)
+{
+    for (int i = 0; i < TENANTS; i++) {
+        struct queue *leaf = copy->tenants[i]->queue;
+        struct user_standing *users;
+        cr_assert_gt(leaf_list_users(leaf, TENANTS, arena, &users), 0);
+        (void)queue_user_am_limit(leaf, PARTITION_DEFAULT, users[0].weight);
+    }
+}
+
+Test(sleep, reports_change_no_placement_limit_or_headroom)
+{
+    struct arena arena = {0};
+    for (int seed = 0; seed < SEEDS; seed += 4) {
+        struct config *config = configure(&arena, seed);
+        struct copy watched, alone;
+        start(&watched, config, seed, false);
+        start(&alone, config, seed, false);
+        for (int step = 0; step < STEPS; step++) {
+            if (step % 7 == 0)
+                report_users(&watched, &arena);
+            cr_assert_eq(take_step(&watched), take_step(&alone), "seed %d, step %d", seed, step);
+        }
+        stop(&watched);
+        stop(&alone);
+        config_free(config);
+    }
+    arena_free(&arena);
+}

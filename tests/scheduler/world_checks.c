@@ -7,8 +7,8 @@
 static Cluster__Answer read_reports(struct world *world)
 {
     static const Cluster__Call__CallCase kinds[] = {
-        CLUSTER__CALL__CALL_LIST_APPS, CLUSTER__CALL__CALL_LIST_NODES, CLUSTER__CALL__CALL_LIST_QUEUES,
-        CLUSTER__CALL__CALL_LIST_CONTAINERS, CLUSTER__CALL__CALL_LIST_RESERVATIONS};
+        CLUSTER__CALL__CALL_LIST_APPS,       CLUSTER__CALL__CALL_LIST_NODES,        CLUSTER__CALL__CALL_LIST_QUEUES,
+        CLUSTER__CALL__CALL_LIST_CONTAINERS, CLUSTER__CALL__CALL_LIST_RESERVATIONS, CLUSTER__CALL__CALL_LIST_TOTALS};
     Cluster__Answer reports = CLUSTER__ANSWER__INIT;
     Cluster__Call call = CLUSTER__CALL__INIT;
     call.list_apps = WORLD_NEW(world, Cluster__List, cluster__list);
@@ -209,6 +209,23 @@ static void check_victims(struct world *world)
     }
 }
 
+/* They are kept up step by step, and must agree with the lists. */
+static void check_totals(struct world *world, const Cluster__Answer *reports)
+{
+    const Cluster__Totals *totals = reports->totals;
+    for (size_t state = 0; state < totals->n_nodes; state++) {
+        int64_t listed = 0;
+        for (size_t i = 0; i < reports->n_nodes; i++)
+            listed += reports->nodes[i]->state == state;
+        WORLD_REQUIRE(world, totals->nodes[state] == listed, "the total of nodes in state %zu is wrong", state);
+    }
+    int64_t ended = totals->finished_apps + totals->failed_apps + totals->killed_apps;
+    WORLD_REQUIRE(world,
+                  totals->running_apps >= 0 && totals->pending_apps >= 0 &&
+                      totals->submitted_apps - ended == totals->root->apps,
+                  "the totals of apps do not add up for %s", totals->root->path);
+}
+
 void world_check(struct world *world)
 {
     check_victims(world);
@@ -218,6 +235,7 @@ void world_check(struct world *world)
     for (int i = 0; i < WORLD_BOOKINGS; i++)
         world_check_booking(world, &reports, &world->bookings[i]);
     check_guarantees(world, &reports);
+    check_totals(world, &reports);
     for (int i = 0; i < WORLD_NODES; i++)
         check_node(world, &reports, &world->nodes[i]);
     for (size_t i = 0; i < reports.n_containers; i++)
