@@ -47,6 +47,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The store keeps changing hands"
+      - alert: BobbinNodesUnhealthy
+        expr: >
+          sum without (state) (bobbin_nodes{state="UNHEALTHY"})
+          / sum without (state) (bobbin_nodes{state=~"RUNNING|UNHEALTHY"}) > 0.2
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the nodes are unhealthy. `bobbin list nodes` says why"
       - alert: BobbinNoLeader
         expr: bobbin_cluster_has_leader == 0
         for: 30s

@@ -26,6 +26,8 @@ static struct exception exception_of(enum bobbin_code code, enum complaint compl
         [ILLEGAL_ARGUMENT] = {MHD_HTTP_BAD_REQUEST, "java.lang.IllegalArgumentException", ""},
         [BAD_REQUEST_FROM_ILLEGAL_ARGUMENT] = {MHD_HTTP_BAD_REQUEST, WEBAPP "BadRequestException",
                                                "java.lang.IllegalArgumentException: "},
+        [NUMBER_FORMAT] = {MHD_HTTP_BAD_REQUEST, "java.lang.NumberFormatException", ""},
+        [IO_FAILURE] = {MHD_HTTP_NOT_FOUND, "java.io.IOException", ""},
     };
     switch (code) {
     case BOBBIN_MALFORMED:

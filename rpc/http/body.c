@@ -66,12 +66,6 @@ void put_object(struct body *body, const char *key)
     yajl_gen_map_open(after_key(body, key));
 }
 
-void put_object_starting(struct body *body, const char *key, bytes start)
-{
-    put_object(body, key);
-    body_append(body, start);
-}
-
 void end_object(struct body *body)
 {
     yajl_gen_map_close(body->json);
@@ -122,21 +116,36 @@ void put_integer(struct body *body, const char *key, int64_t number)
     yajl_gen_number(after_key(body, key), text, decimal_put(text, "", number, 1) - text);
 }
 
-/* With the fewest digits that give the same float, as Java writes it. */
-void put_real(struct body *body, const char *key, float number)
+void put_integer_as_text(struct body *body, const char *key, int64_t number)
 {
     char text[NUMBER_MAX];
+    put_text(body, key, bytes_of(text, decimal_put(text, "", number, 1) - text));
+}
+
+void real_text(float number, char text[REAL_TEXT_MAX])
+{
     number = isfinite(number) ? number : 0;
     if (fabsf(number) < (float)INT32_MAX && number == truncf(number)) {
         memcpy(decimal_put(text, "", (int64_t)number, 1), ".0", sizeof ".0");
     } else {
         for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-            snprintf(text, sizeof text, "%.*g", digits, number);
+            snprintf(text, REAL_TEXT_MAX, "%.*g", digits, number);
             if (strtof(text, NULL) == number)
                 break;
         }
     }
+}
+
+void put_real(struct body *body, const char *key, float number)
+{
+    char text[REAL_TEXT_MAX];
+    real_text(number, text);
     yajl_gen_number(after_key(body, key), text, strlen(text));
+}
+
+void put_own_json(struct body *body, const char *key)
+{
+    yajl_gen_number(after_key(body, key), "", 0);
 }
 
 void put_flag(struct body *body, const char *key, bool flag)

@@ -18,8 +18,6 @@ __attribute__((format(printf, 2, 3))) void body_printf(struct body *body, const 
 /* JSON. `key` is NULL at the top and within a list. */
 
 void put_object(struct body *body, const char *key);
-/* One whose first members never vary. `start` is their JSON, ending in a comma, so another member must follow. */
-void put_object_starting(struct body *body, const char *key, bytes start);
 void end_object(struct body *body);
 void put_list(struct body *body, const char *key);
 void end_list(struct body *body);
@@ -27,7 +25,13 @@ void end_list(struct body *body);
 void put_text(struct body *body, const char *key, bytes text);
 void put_word(struct body *body, const char *key, const char *text);
 void put_integer(struct body *body, const char *key, int64_t number);
+void put_integer_as_text(struct body *body, const char *key, int64_t number);
 void put_real(struct body *body, const char *key, float number); /* 0 unless it is finite. */
 void put_flag(struct body *body, const char *key, bool flag);
+void put_own_json(struct body *body, const char *key); /* The caller then appends one value. */
+
+enum { REAL_TEXT_MAX = 32 };
+/* With the fewest digits that give the same float, as Java writes it. */
+void real_text(float number, char text[REAL_TEXT_MAX]);
 
 #endif

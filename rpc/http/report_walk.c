@@ -18,6 +18,8 @@ static const void *item_at(const struct report_walk *walk, size_t index)
         return index < page->n_preemption ? page->preemption[index] : NULL;
     case CLUSTER__CALL__CALL_LIST_RESERVATIONS:
         return index < page->n_reservations ? page->reservations[index] : NULL;
+    case CLUSTER__CALL__CALL_LIST_TOTALS:
+        return index == 0 ? page->totals : NULL;
     default:
         return index < page->n_apps ? page->apps[index] : NULL;
     }
@@ -52,4 +54,9 @@ enum bobbin_code report_walk_next(struct visit *visit, struct report_walk *walk,
     }
     *out = item_at(walk, walk->next++);
     return BOBBIN_OK;
+}
+
+bool share_is_relevant(const Cluster__QueueShare *share)
+{
+    return share->configured || share->containers + share->reserved_containers + share->pending_containers > 0;
 }

@@ -19,4 +19,7 @@ struct report_walk {
 enum bobbin_code report_walk_next(struct visit *visit, struct report_walk *walk, const void **out,
                                   struct bobbin_error *error);
 
+/* Whether a queue has a capacity, containers or asks in that partition, and not merely access to it. */
+bool share_is_relevant(const Cluster__QueueShare *share);
+
 #endif

@@ -29,6 +29,9 @@ static const struct route {
     {"/cluster", dashboard_page_if_ready}, /* YARN's clients look here for the active one. */
     {REST, rest_info},
     {REST "/info", rest_info},
+    {REST "/metrics", rest_metrics},
+    {REST "/scheduler", rest_scheduler},
+    {REST "/reservation/list", rest_reservations},
     {REST "/nodes", rest_nodes},
     {REST "/nodes/*", rest_node},
     {REST "/apps", rest_apps},

@@ -16,7 +16,7 @@ struct visit;
 typedef enum bobbin_code visit_step(struct visit *visit, struct bobbin_error *error);
 
 /* Which of Hadoop's exceptions BOBBIN_MALFORMED becomes. */
-enum complaint { BAD_REQUEST, ILLEGAL_ARGUMENT, BAD_REQUEST_FROM_ILLEGAL_ARGUMENT };
+enum complaint { BAD_REQUEST, ILLEGAL_ARGUMENT, BAD_REQUEST_FROM_ILLEGAL_ARGUMENT, NUMBER_FORMAT, IO_FAILURE };
 
 struct visit {
     const char *operand;      /* The part of the path that its route leaves open. */

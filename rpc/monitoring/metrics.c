@@ -90,5 +90,7 @@ enum bobbin_code monitoring_metrics(struct visit *visit, struct bobbin_error *er
         expose_cluster(body, server->members);
     if (server->members != NULL && server->figures->leads)
         expose_members(body, server->members);
+    if (server->figures->leads && server->status->scheduling)
+        visit->next = monitoring_scheduling;
     return BOBBIN_OK;
 }

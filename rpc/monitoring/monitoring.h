@@ -5,5 +5,6 @@
 #include "rpc/http/visit.h"
 
 visit_step monitoring_health, monitoring_readiness, monitoring_metrics;
+visit_step monitoring_scheduling; /* The last part of the metrics. */
 
 #endif

@@ -1,8 +1,8 @@
 #include "rpc/rest/app_info.h"
 
-#include "records/decimal.h"
 #include "records/ids.h"
 #include "records/iso_time.h"
+#include "rpc/rest/app_usage.h"
 #include "rpc/rest/names.h"
 
 #define JOINED(arena, ...) joined(arena, (bytes[]){__VA_ARGS__}, COUNT_OF(((bytes[]){__VA_ARGS__})), (bytes){0})
@@ -53,8 +53,9 @@ static struct master master_of(const Summary__App *app, const Summary__Attempt *
 static void put_tracking(struct visit *visit, const Summary__App *app, const Summary__Attempt *last)
 {
     struct body *body = &visit->body;
-    bytes url = last == NULL || app->state < YARN__YARN_APPLICATION_STATE__RUNNING ? (bytes){0} : last->tracking_url;
-    put_word(body, "trackingUI", url.len == 0 ? "UNASSIGNED" : summary_is_live(app) ? "ApplicationMaster" : "History");
+    bool is_assigned = last != NULL && app->state >= YARN__YARN_APPLICATION_STATE__RUNNING;
+    bytes url = is_assigned ? last->tracking_url : (bytes){0};
+    put_word(body, "trackingUI", !is_assigned ? "UNASSIGNED" : summary_is_live(app) ? "ApplicationMaster" : "History");
     if (url.len > 0)
         put_text(body, "trackingUrl",
                  memmem(url.data, url.len, "://", 3) != NULL ? url : JOINED(&visit->scratch, TEXT("http://"), url));
@@ -87,64 +88,6 @@ static void put_master(struct visit *visit, const Summary__App *app, const Summa
                  id_print(&visit->scratch,
                           &node_id_new(&visit->scratch, activity->master_host, activity->master_port)->base));
     put_text(body, "masterNodeId", master.node);
-}
-
-/* Hadoop gives -1 for what a finished app holds, or 0 if it never had an attempt. */
-static void put_holdings(struct body *body, const Summary__App *app)
-{
-    const Summary__Activity *activity = app->activity;
-    int64_t none = app->n_attempts == 0 ? 0 : -1;
-    put_integer(body, "allocatedMB", activity == NULL ? none : activity->used->memory);
-    put_integer(body, "allocatedVCores", activity == NULL ? none : activity->used->virtual_cores);
-    put_integer(body, "reservedMB", activity == NULL ? none : activity->reserved->memory);
-    put_integer(body, "reservedVCores", activity == NULL ? none : activity->reserved->virtual_cores);
-    put_integer(body, "runningContainers", activity == NULL ? none : activity->containers);
-    put_real(body, "queueUsagePercentage", activity == NULL ? 0 : activity->queue_percent);
-    put_real(body, "clusterUsagePercentage", activity == NULL ? 0 : activity->cluster_percent);
-}
-
-static int64_t seconds_of(Yarn__StringLongMap *const *map, size_t count, const char *resource)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (bytes_equal(map[i]->key, TEXT(resource)))
-            return map[i]->value;
-    }
-    return 0;
-}
-
-/* As Hadoop writes a map: the key "entry" again and again, and numbers as text. */
-static void put_map(struct body *body, const char *key, Yarn__StringLongMap *const *map, size_t count)
-{
-    put_object(body, key);
-    for (size_t i = 0; i < count; i++) {
-        char number[sizeof "-9223372036854775808"];
-        decimal_put(number, "", map[i]->value, 1);
-        put_object(body, "entry");
-        put_text(body, "key", map[i]->key);
-        put_word(body, "value", number);
-        end_object(body);
-    }
-    end_object(body);
-}
-
-static void put_seconds(struct body *body, const Summary__App *app)
-{
-    put_integer(body, "memorySeconds", seconds_of(app->seconds, app->n_seconds, "memory-mb"));
-    put_integer(body, "vcoreSeconds", seconds_of(app->seconds, app->n_seconds, "vcores"));
-    put_map(body, "resourceSecondsMap", app->seconds, app->n_seconds);
-    put_integer(body, "preemptedMemorySeconds",
-                seconds_of(app->preempted_seconds, app->n_preempted_seconds, "memory-mb"));
-    put_integer(body, "preemptedVcoreSeconds", seconds_of(app->preempted_seconds, app->n_preempted_seconds, "vcores"));
-    put_map(body, "preemptedResourceSecondsMap", app->preempted_seconds, app->n_preempted_seconds);
-}
-
-static void put_preempted_masters(struct body *body, const Summary__App *app)
-{
-    enum { EXIT_PREEMPTED = -102 };
-    int64_t count = 0;
-    for (size_t i = 0; i < app->n_attempts; i++)
-        count += app->attempts[i]->exit_status == EXIT_PREEMPTED;
-    put_integer(body, "numAMContainerPreempted", count);
 }
 
 static void put_timeouts(struct visit *visit, const Summary__App *app)
@@ -194,19 +137,32 @@ void put_app_info(struct visit *visit, const char *key, const Summary__App *app,
     put_text(body, "diagnostics", summary_diagnostics(app));
     put_times(visit, app);
     put_master(visit, app, last);
-    if (app->activity != NULL || !summary_is_live(app)) { /* Records hold none of this until the app ends. */
-        put_real(body, "progress", 100 * (app->activity != NULL ? app->activity->progress : (float)(last != NULL)));
-        put_holdings(body, app);
-        put_seconds(body, app);
-    }
-    put_preempted_masters(body, app);
-    if (app->has_label && !words_have(omissions, TEXT("appNodeLabelExpression")))
+    put_app_usage(body, app, omissions);
+    if (app->preempted != NULL) /* It is in bobbin's own scheduler. */
+        put_word(body, "logAggregationStatus", "DISABLED");
+    if (app->has_label) /* Hadoop accepts its name in deSelects, and gives it all the same. */
         put_text(body, "appNodeLabelExpression", app->label);
-    if (app->has_master_label && !words_have(omissions, TEXT("amNodeLabelExpression")))
-        put_text(body, "amNodeLabelExpression", app->master_label);
+    if ((app->has_master_label || app->has_label) && !app->unmanaged &&
+        !words_have(omissions, TEXT("amNodeLabelExpression")))
+        put_text(body, "amNodeLabelExpression", app->has_master_label ? app->master_label : app->label);
     if (!words_have(omissions, TEXT("timeouts")))
         put_timeouts(visit, app);
     end_object(body);
+}
+
+/* As in Hadoop, each attempt that has had a master shows the lists of the current one. */
+static void put_blacklists(struct visit *visit, const Summary__App *app, const Summary__Attempt *attempt)
+{
+    const Summary__Activity *activity = attempt->has_container ? app->activity : NULL;
+    struct body *body = &visit->body;
+    if (activity != NULL) {
+        put_text(body, "blacklistedNodes",
+                 joined(&visit->scratch, activity->blacklist, activity->n_blacklist, TEXT(", ")));
+        put_text(body, "nodesBlacklistedBySystem",
+                 joined(&visit->scratch, activity->master_blacklist, activity->n_master_blacklist, TEXT(", ")));
+    } else if (!attempt->has_container || !summary_is_live(app)) {
+        put_word(body, "blacklistedNodes", "");
+    }
 }
 
 void put_attempt_info(struct visit *visit, const Summary__App *app, const Summary__Attempt *attempt)
@@ -221,6 +177,7 @@ void put_attempt_info(struct visit *visit, const Summary__App *app, const Summar
     put_text(body, "nodeHttpAddress", attempt->node_http_address);
     put_text(body, "nodeId", master.node);
     put_text(body, "logsLink", master.logs);
+    put_blacklists(visit, app, attempt);
     put_text(body, "appAttemptId", id_print(&visit->scratch, &id_of_attempt(app, attempt, &visit->scratch)->base));
     put_text(body, "exportPorts",
              attempt->has_container && !attempt->has_exposed_ports ? TEXT("null") : attempt->exposed_ports);

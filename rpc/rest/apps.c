@@ -4,6 +4,7 @@
 #include "rpc/http/app_walk.h"
 #include "rpc/rest/app_filter.h"
 #include "rpc/rest/app_info.h"
+#include "rpc/rest/items.h"
 
 struct listing {
     struct app_walk walk;
@@ -20,8 +21,7 @@ static enum bobbin_code list_next(struct visit *visit, struct bobbin_error *erro
     if (listing->count < listing->filter.limit && app_walk_next(visit, &listing->walk, &app, error) != BOBBIN_OK)
         return error_code(error);
     if (app == NULL) {
-        if (listing->count > 0)
-            end_list(body);
+        end_items(body, listing->count);
         end_object(body);
         end_object(body);
         return BOBBIN_OK;
@@ -29,8 +29,7 @@ static enum bobbin_code list_next(struct visit *visit, struct bobbin_error *erro
     visit->next = list_next;
     if (!app_filter_passes(&listing->filter, app))
         return BOBBIN_OK;
-    if (listing->count++ == 0) /* Hadoop leaves an empty list out. */
-        put_list(body, "app");
+    put_item(body, "app", listing->count++);
     put_app_info(visit, NULL, app, listing->omissions);
     return BOBBIN_OK;
 }
@@ -68,12 +67,8 @@ enum bobbin_code rest_attempts(struct visit *visit, struct bobbin_error *error)
         return error_code(error);
     put_object(body, NULL);
     put_object(body, "appAttempts");
-    if (app->n_attempts > 0) {
-        put_list(body, "appAttempt");
-        for (size_t i = 0; i < app->n_attempts; i++)
-            put_attempt_info(visit, app, app->attempts[i]);
-        end_list(body);
-    }
+    PUT_EACH (body, "appAttempt", i, app->n_attempts)
+        put_attempt_info(visit, app, app->attempts[i]);
     end_object(body);
     end_object(body);
     return BOBBIN_OK;

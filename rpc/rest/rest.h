@@ -4,7 +4,7 @@
 
 #include "rpc/http/visit.h"
 
-visit_step rest_info;
+visit_step rest_info, rest_metrics, rest_scheduler, rest_reservations;
 visit_step rest_nodes, rest_node;
 visit_step rest_apps, rest_app, rest_attempts, rest_app_state;
 

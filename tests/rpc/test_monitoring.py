@@ -6,12 +6,13 @@ import subprocess
 
 import model
 import protocol_pb2 as rpc
-from cluster import TWO_QUEUES, Node, configure, submit
+from cluster import TWO_QUEUES, WITH_PLAN, Master, Node, ask, configure, reservation, submit
 from harness import BUILD, ROOT
 from members import Members
 from web import HTTP, Web
 
 RULES = ROOT / "packaging/alerts.yml"
+DOMINANT = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
 
 # For each alert, series that raise it within 15 minutes and series that do not. A sample comes each minute.
 ALERTS = {
@@ -29,6 +30,9 @@ ALERTS = {
     ),
     "NoLiveHolder": tuple({"bobbin_holder_live": "0x15", "bobbin_live_apps": f"{apps}x15"} for apps in (1, 0)),
     "HolderFlaps": ({"bobbin_claims_total": "0+1x15"}, {"bobbin_claims_total": "5x7 6x7"}),
+    "NodesUnhealthy": tuple(
+        {'bobbin_nodes{state="UNHEALTHY"}': f"{sick}x15", 'bobbin_nodes{state="RUNNING"}': "80x15"} for sick in (21, 19)
+    ),
     "NoLeader": ({"bobbin_cluster_has_leader": "0x15"}, {"bobbin_cluster_has_leader": "1x15"}),
     "MemberUnfit": ({"bobbin_member_fit": "0x15"}, {"bobbin_member_fit": "1x13 0 0"}),
     "MemberLags": ({"bobbin_member_lag_entries": "20000x15"}, {"bobbin_member_lag_entries": "50x15"}),
@@ -66,6 +70,36 @@ def test_the_figures_follow_what_happens(store):
     assert {name: metrics.get(name) for name in expected} == expected
     assert 0 < metrics["bobbin_lease_remaining_seconds"] <= 10
     assert 0 < metrics["bobbin_flush_duration_seconds_sum"] < 60
+    promtool("check", "metrics", stdin=web.get("/metrics").body)
+
+
+def test_the_schedulers_figures_follow_what_happens(store):
+    settings = {**WITH_PLAN, "yarn.resource-types": "disks", "resource-calculator": DOMINANT}
+    connection, web = store.serve(*HTTP, *configure(store, settings)).connect(), Web(store)
+    node = Node("n1", custom=[{"key": b"disks", "value": 4}]).register(connection)
+    submit(connection, queue=b"a")
+    Master(node.heartbeat(connection)[0].container.id.app_attempt_id).register(connection).allocate(connection, 2)
+    ask(connection, kill={"app": submit(connection, queue=b"a")})
+    ask(connection, submit_reservation=reservation(connection))
+    ask(connection, unregister_node=Node("n2").register(connection).id)
+    metrics, in_a = web.metrics(), 'queue="root.a",partition="",figure'
+    expected = {
+        'bobbin_nodes{state="RUNNING"}': 1,
+        'bobbin_nodes{state="SHUTDOWN"}': 1,
+        "bobbin_apps_running": 1,
+        "bobbin_apps_pending": 0,
+        "bobbin_apps_submitted_total": 2,
+        'bobbin_apps_ended_total{state="KILLED"}': 1,
+        "bobbin_containers_allocated_total": 1,
+        f'bobbin_queue_memory_bytes{{{in_a}="guaranteed"}}': 4 << 30,
+        f'bobbin_queue_memory_bytes{{{in_a}="used"}}': 1 << 30,
+        f'bobbin_queue_vcores{{{in_a}="maximum"}}': 8,
+        f'bobbin_queue_custom_resources{{{in_a}="guaranteed",resource="disks"}}': 2,
+        f'bobbin_queue_containers{{{in_a}="pending"}}': 2,
+        'bobbin_queue_apps{queue="root"}': 1,
+        'bobbin_queue_reservations{queue="root.b"}': 1,
+    }
+    assert {name: metrics.get(name) for name in expected} == expected
     promtool("check", "metrics", stdin=web.get("/metrics").body)
 
 
