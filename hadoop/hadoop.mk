@@ -46,11 +46,11 @@ $(HADOOP_OUT)/tests.jar: $(HADOOP_TEST_SOURCES) $(wildcard hadoop/src/test/resou
 	jar --create --file $@ -C $(HADOOP_OUT)/test-classes . -C hadoop/src/test/resources .
 
 # A test that fails leaves its files and logs under run/. The copy of bobbin keeps a rebuild out of a long run.
-# With a hosts file Java asks no name server.
+# With a hosts file Java asks no name server. Hadoop's web app needs java.lang open.
 test-hadoop: $(HADOOP_OUT)/tests.jar build/cases $(call hadoop_libraries,$(HADOOP_NEWEST))
 	@rm -rf $(HADOOP_OUT)/run && mkdir -p $(HADOOP_OUT)/run && cp build/bobbin build/bobbin-migrate $(HADOOP_OUT)/run
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(HADOOP_OUT)/run/hosts
-	java -ea -Xmx2g -cp $(abspath $<):$(HADOOP_TEST_PATH) \
+	java -ea -Xmx2g --add-opens=java.base/java.lang=ALL-UNNAMED -cp $(abspath $<):$(HADOOP_TEST_PATH) \
 	    -Dbobbin.build=$(abspath build) -Djdk.net.hosts.file=$(abspath $(HADOOP_OUT)/run/hosts) \
 	    -Dhadoop.oldest=$(HADOOP_OLDEST) -Dhadoop.tested=$(HADOOP_TESTED) -Dhadoop.newest=$(HADOOP_NEWEST) \
 	    -Dlog.file=$(HADOOP_OUT)/run/tests.log $(if $(SEEDS),-Dseeds=$(SEEDS)) org.junit.runner.JUnitCore $(HADOOP_TESTS)

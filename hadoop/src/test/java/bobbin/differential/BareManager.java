@@ -6,8 +6,10 @@ import java.net.MalformedURLException;
 import java.net.URL;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CommonConfigurationKeysPublic;
+import org.apache.hadoop.ha.HAServiceProtocol.HAServiceState;
 import org.apache.hadoop.security.Groups;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.event.Dispatcher;
@@ -23,9 +25,10 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEvent;
 import org.apache.hadoop.yarn.util.resource.ResourceUtils;
+import org.apache.hadoop.yarn.webapp.WebApp;
 
 /**
- * A real ResourceManager that is set up but never started, so it has no servers, and nothing in it expires. Its
+ * A real ResourceManager of which at most the web app and the store are started, so nothing in it expires. Its
  * services are called directly, and its events wait in {@link #events}. Hadoop's static state allows one at a time.
  */
 public class BareManager extends ResourceManager {
@@ -65,9 +68,13 @@ public class BareManager extends ResourceManager {
         Groups.getUserToGroupsMappingServiceWithLoadedConfiguration(conf);
         setClusterTimeStamp(Id.CLUSTER_TIMESTAMP);
         init(conf);
-        InstantStore store = new InstantStore();
-        store.init(conf);
-        setRMStateStore(store);
+        if (conf.getBoolean(YarnConfiguration.RECOVERY_ENABLED, false)) {
+            rmContext.getStateStore().start();
+        } else {
+            InstantStore store = new InstantStore();
+            store.init(conf);
+            setRMStateStore(store);
+        }
         rmContext.getAMRMTokenSecretManager().start();
         rmContext.getContainerTokenSecretManager().rollMasterKey();
         rmContext.getNMTokenSecretManager().rollMasterKey();
@@ -77,9 +84,20 @@ public class BareManager extends ResourceManager {
         return (CapacityScheduler) scheduler;
     }
 
+    /** Once it has been started. */
+    int webPort() throws ReflectiveOperationException {
+        return ((WebApp) MethodUtils.invokeMethod(this, true, "getWebapp")).port();
+    }
+
     /** As `yarn rmadmin -refreshQueues`. */
     void refreshQueues() throws IOException {
         scheduler.reinitialize(readSite(), rmContext);
+    }
+
+    @Override
+    protected void serviceStart() throws ReflectiveOperationException {
+        startWepApp();
+        MethodUtils.invokeMethod(rmContext, true, "setHAServiceState", HAServiceState.ACTIVE);
     }
 
     @Override
@@ -105,8 +123,8 @@ public class BareManager extends ResourceManager {
             @Override
             public void handle(AMLauncherEvent event) {
                 if (event.getType() == AMLauncherEventType.LAUNCH) {
-                    events.getEventHandler().handle(
-                        new RMAppAttemptEvent(event.getAppAttempt().getAppAttemptId(), RMAppAttemptEventType.LAUNCHED));
+                    events.getEventHandler().handle(new RMAppAttemptEvent(event.getAppAttempt().getAppAttemptId(),
+                        RMAppAttemptEventType.LAUNCHED, System.currentTimeMillis()));
                 }
             }
         };

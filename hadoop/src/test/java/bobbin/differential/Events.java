@@ -1,9 +1,9 @@
 package bobbin.differential;
 
-import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.event.EventHandler;
@@ -12,7 +12,7 @@ import org.apache.hadoop.yarn.event.EventHandler;
 @SuppressWarnings({"rawtypes", "unchecked"}) // Hadoop's interface is raw.
 public final class Events implements Dispatcher {
     private final Map<Class<?>, EventHandler> handlers = new HashMap<>();
-    private final Queue<Event> waiting = new ArrayDeque<>();
+    private final Queue<Event> waiting = new ConcurrentLinkedQueue<>(); // A real store has a thread.
 
     @Override
     public EventHandler<Event> getEventHandler() {

@@ -2,8 +2,12 @@ package bobbin.differential;
 
 import cluster.Calls.Allocate;
 import cluster.Calls.Call;
+import cluster.Calls.FinishMaster;
 import cluster.Calls.Heartbeat;
+import cluster.Calls.RegisterMaster;
 import cluster.Calls.RegisterNode;
+import cluster.Calls.SubmitReservation;
+import cluster.Calls.Utilization;
 import java.io.IOException;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.nio.file.Path;
@@ -23,6 +27,7 @@ import org.apache.hadoop.yarn.api.protocolrecords.FinishApplicationMasterRequest
 import org.apache.hadoop.yarn.api.protocolrecords.KillApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.MoveApplicationAcrossQueuesRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.RegisterApplicationMasterRequest;
+import org.apache.hadoop.yarn.api.protocolrecords.ReservationSubmissionRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.SubmitApplicationRequest;
 import org.apache.hadoop.yarn.api.protocolrecords.UpdateApplicationPriorityRequest;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
@@ -32,7 +37,9 @@ import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.ReservationId;
 import org.apache.hadoop.yarn.api.records.ResourceBlacklistRequest;
+import org.apache.hadoop.yarn.api.records.ResourceUtilization;
 import org.apache.hadoop.yarn.client.util.YarnClientUtils;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.nodelabels.CommonNodeLabelsManager;
@@ -137,12 +144,13 @@ final class Hadoop implements Side {
                 Theirs.app(call.getReprioritise().getApp()),
                 Priority.newInstance(call.getReprioritise().getPriority())));
             case REGISTER_MASTER -> {
-                return registerMaster(Theirs.attempt(call.getRegisterMaster().getAttempt()));
+                return registerMaster(call.getRegisterMaster());
             }
             case ALLOCATE -> {
                 return allocate(call.getAllocate());
             }
-            case FINISH_MASTER -> finishMaster(Theirs.attempt(call.getFinishMaster().getAttempt()));
+            case FINISH_MASTER -> finishMaster(call.getFinishMaster());
+            case SUBMIT_RESERVATION -> reserve(call.getSubmitReservation());
             case REGISTER_NODE -> registerNode(call.getRegisterNode());
             case HEARTBEAT -> heartbeat(call.getHeartbeat());
             case UNREGISTER_NODE -> manager.getResourceTrackerService().unRegisterNodeManager(
@@ -152,15 +160,17 @@ final class Hadoop implements Side {
         return Outcome.DONE;
     }
 
-    private Outcome registerMaster(ApplicationAttemptId attempt) throws IOException, YarnException {
+    private Outcome registerMaster(RegisterMaster call) throws IOException, YarnException {
+        ApplicationAttemptId attempt = Theirs.attempt(call.getAttempt());
         var response = as(masterOf(attempt), () -> manager.getApplicationMasterService().registerApplicationMaster(
-            RegisterApplicationMasterRequest.newInstance("", 0, "")));
+            RegisterApplicationMasterRequest.newInstance(call.getHost().toStringUtf8(), call.getRpcPort(),
+                call.getTrackingUrl().toStringUtf8())));
         return new Outcome(false, idsOf(response.getContainersFromPreviousAttempts()), Map.of(), Size.NONE);
     }
 
     private Outcome allocate(Allocate call) throws IOException, YarnException {
         ApplicationAttemptId attempt = Theirs.attempt(call.getAttempt());
-        AllocateRequest request = AllocateRequest.newInstance(responseIds.getOrDefault(attempt, 0), 0,
+        AllocateRequest request = AllocateRequest.newInstance(responseIds.getOrDefault(attempt, 0), call.getProgress(),
             Theirs.each(call.getAsksList(), Theirs::ask), Theirs.each(call.getReleasesList(), Theirs::container),
             ResourceBlacklistRequest.newInstance(
                 Theirs.each(call.getBlacklistAdditionsList(), ByteString::toStringUtf8),
@@ -175,9 +185,18 @@ final class Hadoop implements Side {
             Size.of(response.getAvailableResources()));
     }
 
-    private void finishMaster(ApplicationAttemptId attempt) throws IOException, YarnException {
+    private void finishMaster(FinishMaster call) throws IOException, YarnException {
+        ApplicationAttemptId attempt = Theirs.attempt(call.getAttempt());
         as(masterOf(attempt), () -> manager.getApplicationMasterService().finishApplicationMaster(
-            FinishApplicationMasterRequest.newInstance(FinalApplicationStatus.SUCCEEDED, "", "")));
+            FinishApplicationMasterRequest.newInstance(FinalApplicationStatus.SUCCEEDED,
+                call.getDiagnostics().toStringUtf8(), call.getTrackingUrl().toStringUtf8())));
+    }
+
+    private void reserve(SubmitReservation call) throws IOException, YarnException {
+        as(UserGroupInformation.createRemoteUser(call.getUser().toStringUtf8()),
+            () -> manager.getClientRMService().submitReservation(ReservationSubmissionRequest.newInstance(
+                Theirs.definition(call.getDefinition()), call.getQueue().toStringUtf8(),
+                ReservationId.newInstance(call.getId().getClusterTimestamp(), call.getId().getId()))));
     }
 
     /** The label is set as if that had been done before any app came, so that only the node's arrival has an effect. */
@@ -189,8 +208,11 @@ final class Hadoop implements Side {
                 Set.of(call.getLabels(0).toStringUtf8())));
             manager.events.discard();
         }
-        RegisterNodeManagerRequest request =
-            RegisterNodeManagerRequest.newInstance(id, 0, Theirs.resource(call.getTotal()), "", List.of(), List.of());
+        RegisterNodeManagerRequest request = RegisterNodeManagerRequest.newInstance(id, call.getHttpPort(),
+            Theirs.resource(call.getTotal()), call.getVersion().toStringUtf8(), List.of(), List.of());
+        if (call.hasPhysical()) {
+            request.setPhysicalResource(Theirs.resource(call.getPhysical()));
+        }
         request.setNodeStatus(status(id, 0, true, Heartbeat.getDefaultInstance()));
         manager.getResourceTrackerService().registerNodeManager(request);
     }
@@ -205,8 +227,15 @@ final class Hadoop implements Side {
     }
 
     private static NodeStatus status(NodeId id, int responseId, boolean healthy, Heartbeat call) {
+        var health = NodeHealthStatus.newInstance(healthy, call.getHealth().getReport().toStringUtf8(),
+            call.getHealth().getTime());
         return NodeStatus.newInstance(id, responseId, Theirs.each(call.getContainersList(), Theirs::status),
-            new ArrayList<>(), NodeHealthStatus.newInstance(healthy, "", 0), null, null, null);
+            new ArrayList<>(), health, utilization(call.getContainersUtilization()),
+            call.hasNodeUtilization() ? utilization(call.getNodeUtilization()) : null, null);
+    }
+
+    private static ResourceUtilization utilization(Utilization ours) {
+        return ResourceUtilization.newInstance(ours.getPhysicalMemoryMb(), ours.getVirtualMemoryMb(), ours.getCpu());
     }
 
     private static Set<Id> idsOf(List<Container> containers) {

@@ -204,7 +204,7 @@ public final class Bobbin {
         return command;
     }
 
-    private String listener(String scheme) throws IOException {
+    String listener(String scheme) throws IOException {
         Matcher line = Pattern.compile("listening on (" + Pattern.quote(scheme) + "://\\S+)").matcher(server.log());
         return line.results().findFirst().orElseThrow().group(1);
     }

@@ -130,6 +130,25 @@ final class OwnScheduler implements AutoCloseable {
             .setStatus(FinalApplicationStatus.APP_SUCCEEDED).setDiagnostics(ByteString.copyFromUtf8(diagnostics))));
     }
 
+    /** Any call, for any node or master. It gets the response id that is due. */
+    void take(Call given) throws IOException {
+        Call.Builder call = given.toBuilder();
+        if (call.hasRegisterNode()) {
+            node = call.getRegisterNode().getId();
+            toNode(call);
+        } else if (call.hasHeartbeat()) {
+            node = call.getHeartbeat().getId();
+            call.getHeartbeatBuilder().setResponseId(responseIds.get(node));
+            toNode(call);
+        } else if (call.hasAllocate()) {
+            Object attempt = call.getAllocate().getAttempt();
+            call.getAllocateBuilder().setResponseId(responseIds.getOrDefault(attempt, 0));
+            toMaster(attempt, call);
+        } else {
+            call(call);
+        }
+    }
+
     ApplicationReport report(ApplicationId app) throws IOException {
         Reports.ApplicationReport report =
             call(Call.newBuilder().setListApps(Calls.List.newBuilder().setApp(ours(app)))).getApps(0);
@@ -170,7 +189,7 @@ final class OwnScheduler implements AutoCloseable {
         return answer;
     }
 
-    private ToMaster toMaster(ApplicationAttemptId attempt, Call.Builder call) throws IOException {
+    private ToMaster toMaster(Object attempt, Call.Builder call) throws IOException {
         ToMaster answer = call(call).getMaster();
         assertEquals(answer.getReason(), Action.CONTINUE, answer.getAction());
         responseIds.put(attempt, answer.getResponseId());
