@@ -15,23 +15,37 @@ enum { NUMBER_MAX = 32 };
 
 void body_free(struct body *body)
 {
-    if (body->json != NULL)
-        yajl_gen_free(body->json);
     free(body->data);
     *body = (struct body){0};
 }
 
-void body_append(struct body *body, bytes more)
+/* Where up to `size` more bytes can go. */
+static char *room_for(struct body *body, size_t size)
 {
-    if (body->length + more.len >= body->room) {
-        body->room = 2 * (body->length + more.len) + BUFSIZ;
+    if (body->length + size >= body->room) {
+        body->room = 2 * (body->length + size) + BUFSIZ;
         body->data = must(realloc(body->data, body->room));
     }
-    if (more.len == 1) /* As most of what yajl prints is. */
-        body->data[body->length] = *more.data;
-    else if (more.len > 0)
-        memcpy(body->data + body->length, more.data, more.len);
+    return (char *)body->data + body->length;
+}
+
+void body_append(struct body *body, bytes more)
+{
+    if (more.len > 0)
+        memcpy(room_for(body, more.len), more.data, more.len);
     body->length += more.len;
+}
+
+static void append_mark(struct body *body, char mark)
+{
+    *room_for(body, 1) = mark;
+    body->length++;
+}
+
+void body_append_integer(struct body *body, int64_t number)
+{
+    char *start = room_for(body, NUMBER_MAX);
+    body->length += decimal_put(start, "", number, 1) - start;
 }
 
 void body_printf(struct body *body, const char *format, ...)
@@ -50,38 +64,7 @@ static void print(void *body, const char *text, size_t length)
     body_append(body, bytes_of(text, length));
 }
 
-static yajl_gen after_key(struct body *body, const char *key)
-{
-    if (body->json == NULL) {
-        body->json = must(yajl_gen_alloc(NULL));
-        yajl_gen_config(body->json, yajl_gen_print_callback, print, body);
-    }
-    if (key != NULL)
-        yajl_gen_string(body->json, (const unsigned char *)key, strlen(key));
-    return body->json;
-}
-
-void put_object(struct body *body, const char *key)
-{
-    yajl_gen_map_open(after_key(body, key));
-}
-
-void end_object(struct body *body)
-{
-    yajl_gen_map_close(body->json);
-}
-
-void put_list(struct body *body, const char *key)
-{
-    yajl_gen_array_open(after_key(body, key));
-}
-
-void end_list(struct body *body)
-{
-    yajl_gen_array_close(body->json);
-}
-
-static void put_mended(struct body *body, const char *key, bytes text)
+static void append_escaped(struct body *body, bytes text)
 {
     enum { GROWTH = 3 }; /* A byte can become U+FFFD. */
     uint8_t *mended = must(malloc(GROWTH * text.len));
@@ -91,18 +74,77 @@ static void put_mended(struct body *body, const char *key, bytes text)
         at += u8_mbtouc(&character, text.data + at, text.len - at);
         length += u8_uctomb(mended + length, character, (int)(GROWTH * text.len - length));
     }
-    yajl_gen_string(after_key(body, key), mended, length);
+    yajl_gen json = must(yajl_gen_alloc(NULL));
+    yajl_gen_config(json, yajl_gen_print_callback, print, body);
+    yajl_gen_string(json, mended, length);
+    yajl_gen_free(json);
     free(mended);
+}
+
+/* Most text needs no escape, and passing it all through yajl would be the largest cost of a long list. */
+void body_append_string(struct body *body, bytes text)
+{
+    char *out = room_for(body, text.len + 2);
+    for (size_t i = 0; i < text.len; i++) {
+        uint8_t byte = text.data[i];
+        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\') {
+            append_escaped(body, text);
+            return;
+        }
+        out[i + 1] = (char)byte;
+    }
+    out[0] = out[text.len + 1] = '"';
+    body->length += text.len + 2;
+}
+
+void put_own_json(struct body *body, const char *key)
+{
+    if (body->follows_value)
+        append_mark(body, ',');
+    body->follows_value = true;
+    if (key == NULL)
+        return;
+    body_append_string(body, bytes_of_text(key));
+    append_mark(body, ':');
+}
+
+static void open_with(struct body *body, const char *key, char mark)
+{
+    put_own_json(body, key);
+    append_mark(body, mark);
+    body->follows_value = false;
+}
+
+static void close_with(struct body *body, char mark)
+{
+    append_mark(body, mark);
+    body->follows_value = true;
+}
+
+void put_object(struct body *body, const char *key)
+{
+    open_with(body, key, '{');
+}
+
+void end_object(struct body *body)
+{
+    close_with(body, '}');
+}
+
+void put_list(struct body *body, const char *key)
+{
+    open_with(body, key, '[');
+}
+
+void end_list(struct body *body)
+{
+    close_with(body, ']');
 }
 
 void put_text(struct body *body, const char *key, bytes text)
 {
-    if (text.len == 0)
-        yajl_gen_string(after_key(body, key), (const unsigned char *)"", 0);
-    else if (u8_check(text.data, text.len) == NULL)
-        yajl_gen_string(after_key(body, key), text.data, text.len);
-    else
-        put_mended(body, key, text);
+    put_own_json(body, key);
+    body_append_string(body, text);
 }
 
 void put_word(struct body *body, const char *key, const char *text)
@@ -112,8 +154,8 @@ void put_word(struct body *body, const char *key, const char *text)
 
 void put_integer(struct body *body, const char *key, int64_t number)
 {
-    char text[NUMBER_MAX];
-    yajl_gen_number(after_key(body, key), text, decimal_put(text, "", number, 1) - text);
+    put_own_json(body, key);
+    body_append_integer(body, number);
 }
 
 void put_integer_as_text(struct body *body, const char *key, int64_t number)
@@ -140,15 +182,12 @@ void put_real(struct body *body, const char *key, float number)
 {
     char text[REAL_TEXT_MAX];
     real_text(number, text);
-    yajl_gen_number(after_key(body, key), text, strlen(text));
-}
-
-void put_own_json(struct body *body, const char *key)
-{
-    yajl_gen_number(after_key(body, key), "", 0);
+    put_own_json(body, key);
+    body_append(body, bytes_of_text(text));
 }
 
 void put_flag(struct body *body, const char *key, bool flag)
 {
-    yajl_gen_bool(after_key(body, key), flag);
+    put_own_json(body, key);
+    body_append(body, bytes_of_text(flag ? "true" : "false"));
 }

@@ -7,7 +7,7 @@
 struct body {
     uint8_t *data;
     size_t length, room;
-    struct yajl_gen_t *json; /* Made when first needed. A body must not move after that. */
+    bool follows_value; /* So the next needs a comma. */
 };
 
 /* A zeroed body is empty, and so is one that has been freed. */
@@ -29,6 +29,8 @@ void put_integer_as_text(struct body *body, const char *key, int64_t number);
 void put_real(struct body *body, const char *key, float number); /* 0 unless it is finite. */
 void put_flag(struct body *body, const char *key, bool flag);
 void put_own_json(struct body *body, const char *key); /* The caller then appends one value. */
+void body_append_integer(struct body *body, int64_t number);
+void body_append_string(struct body *body, bytes text); /* Quoted. */
 
 enum { REAL_TEXT_MAX = 32 };
 /* With the fewest digits that give the same float, as Java writes it. */

@@ -1,9 +1,7 @@
 #include "rpc/rest/resource_info.h"
 
-#include "records/decimal.h"
-
-/* Resources make up most of a list of nodes or apps, so they bypass the generator. These are the pieces between their
- * numbers. Each but the first begins by closing one. */
+/* Resources make up most of a list of nodes or apps, so they are written in one go. These are the pieces between
+ * their numbers. Each but the first begins by closing one. */
 struct pieces {
     const char *memory, *vcores, *memory_entry, *vcores_entry, *custom_entry, *custom_value, *end;
 };
@@ -24,18 +22,14 @@ static const struct pieces as_numbers = PIECES("", "{}"), as_text = PIECES("\"",
 
 static void add_number(struct body *body, const char *before, int64_t number)
 {
-    char digits[sizeof "-9223372036854775808"];
     body_append(body, bytes_of_text(before));
-    body_append(body, bytes_of(digits, decimal_put(digits, "", number, 1) - digits));
+    body_append_integer(body, number);
 }
 
 static void add_text(struct body *body, const char *before, bytes text)
 {
-    struct body quoted = {0};
-    put_text(&quoted, NULL, text);
     body_append(body, bytes_of_text(before));
-    body_append(body, bytes_of(quoted.data, quoted.length));
-    body_free(&quoted);
+    body_append_string(body, text);
 }
 
 /* `times` is 1, or 0 for none of the same types. A record from Java lists the standard types again. */

@@ -25,7 +25,7 @@ static void set_fractions(const struct queue_share *share, Cluster__ShareDetails
     const struct share_config *given = &queue->config->shares[share->partition];
     MESSAGE_SET(details, capacity, given->capacity);
     MESSAGE_SET(details, maximum_capacity, given->maximum_capacity);
-    if (!queue->config->absolute && queue->planned == NULL)
+    if (queue->parent == NULL || (!queue->config->absolute && queue->planned == NULL))
         return;
     const struct queue_share *parent = queue->parent->shares[share->partition];
     details->capacity = fraction(share->absolute_capacity, parent->absolute_capacity);
