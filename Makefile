@@ -1,6 +1,5 @@
 # Everything is built under build/. FLAVOUR picks the compiler flags and the folder for objects.
 FLAVOUR ?= release
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 MAKEFLAGS += --no-print-directory --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
@@ -15,9 +14,9 @@ FLAGS.fuzz := $(FLAGS.asan) -fsanitize=fuzzer-no-link
 LANGUAGE := -std=c17 -ffp-contract=off -D_GNU_SOURCE -I. -Iinclude -isystem $(GENERATED)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS.$(FLAVOUR)) -fPIC -pthread
-LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(if $(filter release,$(FLAVOUR)),-flto=auto) $(LDFLAGS) -pthread
+LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(if $(filter release,$(FLAVOUR)),-flto=auto) -Wl,-z,relro,-z,now $(LDFLAGS) -pthread
 LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lssl -lcrypto -luriparser -lunistring -lexpat -lroaring -lm
-LIBS += -lmicrohttpd -lyajl
+LIBS += -lmicrohttpd -lyajl -lsystemd
 
 # Only a cluster needs libraft. One before 0.22.1 loses acknowledged writes, and counts as none.
 RAFT ?= $(shell $(CC) $(CPPFLAGS) $(LANGUAGE) -E store/replica/libraft.h >/dev/null 2>&1 && echo yes || echo no)
@@ -41,7 +40,7 @@ CLIENT := $(call objects,$(wildcard base/*.c rpc/*.c rpc/client/*.c) $(CLIENT_RE
     scheduler/calls.proto)
 CLIENT_LIBS := -lnng -lprotobuf-c -lunistring
 
-.PHONY: FORCE all demo demo-cluster install clean
+.PHONY: FORCE all demo demo-cluster clean
 all: $(OUT)/bobbin $(OUT)/bobbin-migrate $(OUT)/libbobbin.so $(OUT)/libbobbin.a
 
 $(OUT)/bobbin: $(COMMAND) $(CORE)
@@ -74,16 +73,11 @@ demo-cluster:
 	@$(MAKE) --silent all
 	@tools/setup/demo-cluster build/bobbin
 
-install: all
-	install -D build/bobbin build/bobbin-migrate -t "$(DESTDIR)$(PREFIX)/bin"
-	install -D -m 644 include/*.h -t "$(DESTDIR)$(PREFIX)/include"
-	install -D -m 644 build/libbobbin.a build/libbobbin.so.0 -t "$(DESTDIR)$(PREFIX)/lib"
-	ln -sf libbobbin.so.0 "$(DESTDIR)$(PREFIX)/lib/libbobbin.so"
-
 clean:
 	rm -rf build
 
 include hadoop/hadoop.mk
+include packaging/packaging.mk
 include tests/tests.mk
 include tests/bench/bench.mk
 

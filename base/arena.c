@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/log.h"
+
 #include <sanitizer/asan_interface.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,7 +25,7 @@ struct arena_block {
 void *must(void *allocated)
 {
     if (allocated == NULL) {
-        fputs("bobbin: out of memory\n", stderr);
+        log_line(LOG_ERROR, "out of memory");
         _exit(1);
     }
     return allocated;

@@ -1,6 +1,6 @@
 /* libbobbin in brief: claims the store in a data directory, stores an epoch, and lists every record.
  *
- *     cc examples/client.c -lbobbin -o client && ./client DIR
+ *     cc examples/client.c $(pkg-config --cflags --libs bobbin) -o client && ./client DIR
  */
 #include <bobbin.h>
 #include <stdio.h>

@@ -5,12 +5,12 @@ PYTHON_PROTOCOL := build/python/protocol_pb2.py
 UNIT_SOURCES := $(wildcard $(foreach folder,support $(FOLDERS),tests/$(folder)/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(filter-out %/fuzz.c,$(wildcard tests/fuzz/*.c)))
 C_FILES = $(shell find include $(FOLDERS) tests examples -name '*.[ch]')
-SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci tools tests)
+SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci packaging tools tests) packaging/completion.bash
 
 .PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts lint-page lint-go screenshot
 
 test:
-	@$(INSTALL_PACKAGES) build cluster test java
+	@$(INSTALL_PACKAGES) build cluster test java deb
 	$(MAKE) all flavours $(VENV)/ready $(HADOOP_OUT)/tests.jar
 	$(MAKE) test-unit cases
 	$(MAKE) test-programs

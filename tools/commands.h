@@ -13,12 +13,21 @@ struct job {
     struct options options;
     char **command_line; /* As it was given, and ending with NULL. */
     struct arena arena;
-    bool wrong_usage; /* The exit status is then 2 rather than 1. */
+    bool wrong_usage;   /* The exit status is then 2 rather than 1. */
+    int failure_status; /* Unless 0, the exit status in place of 1. */
     struct bobbin *client;
     struct server *own_server; /* If the command had to open the store itself. */
 };
 
 typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
+
+/* main.c has the table. */
+struct command_row {
+    const char *name, *operands;
+    size_t least, most; /* Operands. */
+    const char *options, *help;
+    command *run;
+};
 
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
     command_credentials, command_usage, command_verify, command_compact, command_submit, command_kill, command_move,
@@ -70,6 +79,9 @@ struct config_source job_config_source(const struct job *job);
 enum bobbin_code job_epoch_terms(const struct job *job, struct counter_terms *out, struct bobbin_error *error);
 /* Warns of each setting that is not implemented. The caller must free *out. */
 enum bobbin_code job_load_config(const struct job *job, struct config **out, struct bobbin_error *error);
+
+/* manual.c: the part of bobbin(1) that lists the commands and options. */
+void manual_print(const struct command_row *commands, size_t count);
 
 /* crash.c: LMDB trusts its pages, so a damaged one can raise a signal. This turns that into a message and status 1. */
 void crash_explain(const char *directory);

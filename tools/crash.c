@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "base/text.h"
 #include "store/advice.h"
 #include "tools/commands.h"
@@ -6,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+static const char *prefix;
 static char explanation[1024];
 
 static void report(int number, siginfo_t *origin, void *context)
@@ -15,7 +17,7 @@ static void report(int number, siginfo_t *origin, void *context)
         raise(number);
         return;
     }
-    const char *words[] = {"bobbin: crashed with SIG", sigabbrev_np(number), explanation};
+    const char *words[] = {prefix, "crashed with SIG", sigabbrev_np(number), explanation};
     struct iovec parts[COUNT_OF(words)];
     for (size_t i = 0; i < COUNT_OF(words); i++)
         parts[i] = (struct iovec){(void *)words[i], strlen(words[i])};
@@ -27,6 +29,7 @@ static void report(int number, siginfo_t *origin, void *context)
 void crash_explain(const char *directory)
 {
     static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+    prefix = log_prefix(LOG_ERROR);
     snprintf(explanation, sizeof explanation,
              " while using the store in %s, which may be damaged. " ADVICE_ON_DAMAGE "\n",
              TEXT_SHOWN(bytes_of_text(directory)));

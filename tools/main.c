@@ -9,12 +9,7 @@
 
 enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE };
 
-static const struct command_row {
-    const char *name, *operands;
-    size_t least, most; /* Operands. */
-    const char *options, *help;
-    command *run;
-} commands[] = {
+static const struct command_row commands[] = {
     {"init", "", 0, 0, " data journal json ", "Make a new store", command_init},
     {"serve", "", 0, 0, " data conf listen http http-certificate http-key quota reserve keep-history lease ",
      "Run the server in the foreground", command_serve},
@@ -152,7 +147,7 @@ static int run_and_report(const struct command_row *row, int words, int argc, ch
         log_line(LOG_ERROR, "%s. See `bobbin %s --help`", error.message, row->name);
     else
         log_line(LOG_ERROR, "%s", error.message);
-    return job.wrong_usage ? EXIT_USAGE : EXIT_FAILED;
+    return job.wrong_usage ? EXIT_USAGE : job.failure_status != 0 ? job.failure_status : EXIT_FAILED;
 }
 
 /* How many of `words`, which end with NULL, spell the row's name; 0 if they do not. */
@@ -162,6 +157,44 @@ static int words_naming(const struct command_row *row, char **words)
     if (!bytes_equal(bytes_of_text(words[0]), bytes_of(row->name, (size_t)(space - row->name))))
         return 0;
     return *space == '\0' ? 1 : words[1] != NULL && strcmp(words[1], space + 1) == 0 ? 2 : 0;
+}
+
+/* Sets *count to how many of `words` name it. NULL if they start with no command. */
+static const struct command_row *find_command(char **words, int *count)
+{
+    for (size_t i = COUNT_OF(commands); i-- > 0;) { /* Backwards, since a longer name follows the one it extends. */
+        if ((*count = words_naming(&commands[i], words)) > 0)
+            return &commands[i];
+    }
+    return NULL;
+}
+
+/* Those of one word, or with `first` the second words of those that start with it. */
+static void print_command_names(const char *first)
+{
+    for (const struct command_row *row = commands; row < commands + COUNT_OF(commands); row++) {
+        const char *space = strchr(row->name, ' ');
+        if (first == NULL && space == NULL)
+            puts(row->name);
+        else if (first != NULL && space != NULL && words_naming(row, (char *[]){(char *)first, (char *)space + 1}) > 0)
+            puts(space + 1);
+    }
+}
+
+/* For the shell: what may stand in place of the last of `words`, a line each. */
+static void print_completions(char **words, int count)
+{
+    bool is_option = words[count - 1][0] == '-';
+    const struct command_row *row = find_command(words, &(int){0});
+    if (count == 1 && is_option) {
+        puts("--help\n--version");
+    } else if (count <= 2 && !is_option) {
+        print_command_names(count == 1 ? NULL : words[0]);
+    } else if (row != NULL && is_option) {
+        struct option_help option;
+        for (size_t place = 0; options_next(row->options, &place, &option);)
+            printf("--%s\n", option.name);
+    }
 }
 
 int main(int argc, char **argv)
@@ -179,11 +212,18 @@ int main(int argc, char **argv)
         puts("bobbin " BOBBIN_VERSION);
         return EXIT_OK;
     }
-    for (size_t i = COUNT_OF(commands); i-- > 0;) { /* Backwards, since a longer name follows the one it extends. */
-        int words = words_naming(&commands[i], argv + 1);
-        if (words > 0)
-            return run_and_report(&commands[i], words, argc, argv);
+    if (strcmp(argv[1], "--manual") == 0) {
+        manual_print(commands, COUNT_OF(commands));
+        return EXIT_OK;
     }
+    if (strcmp(argv[1], "--complete") == 0 && argc > 2) {
+        print_completions(argv + 2, argc - 2);
+        return EXIT_OK;
+    }
+    int words;
+    const struct command_row *row = find_command(argv + 1, &words);
+    if (row != NULL)
+        return run_and_report(row, words, argc, argv);
     log_line(LOG_ERROR, "\"%s\" is not a command; one must come first. See `bobbin --help`", argv[1]);
     return EXIT_USAGE;
 }

@@ -103,12 +103,22 @@ static bool is_accepted(const struct option_row *row, const char *accepted)
     return strstr(accepted, word) != NULL || row->offset == offsetof(struct options, help);
 }
 
+bool options_next(const char *accepted, size_t *place, struct option_help *out)
+{
+    while (*place < COUNT_OF(rows)) {
+        const struct option_row *row = &rows[(*place)++];
+        *out = (struct option_help){row->name, row->value, row->help};
+        if (accepted == NULL || is_accepted(row, accepted))
+            return true;
+    }
+    return false;
+}
+
 void options_print_help(const char *accepted)
 {
-    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        if (is_accepted(row, accepted))
-            printf("  --%s %-*s %s\n", row->name, 18 - (int)strlen(row->name), row->value, row->help);
-    }
+    struct option_help option;
+    for (size_t place = 0; options_next(accepted, &place, &option);)
+        printf("  --%s %-*s %s\n", option.name, 18 - (int)strlen(option.name), option.value, option.text);
 }
 
 /* What a unit multiplies by, or 0. Sizes are binary however they are spelled: 8G, 8 GB, 8gib. */

@@ -38,6 +38,12 @@ enum bobbin_code options_parse(int argc, char **argv, const char *accepted, stru
 /* Sets one that takes a value, named in any letter case. BOBBIN_NOT_FOUND if it is not among the accepted. */
 enum bobbin_code options_set(const char *accepted, const char *name, const char *value, struct options *options,
                              struct bobbin_error *error);
+
+struct option_help {
+    const char *name, *value, *text; /* The value is empty for a flag. */
+};
+/* Gives each accepted option in turn, or with NULL each of all. Start with *place at 0. False after the last. */
+bool options_next(const char *accepted, size_t *place, struct option_help *out);
 void options_print_help(const char *accepted);
 
 int64_t options_megabytes(uint64_t size); /* Rounded up. */

@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "tools/commands.h"
+#include "tools/supervisor.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -37,6 +38,7 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
         .http = {given->http, given->http_certificate, given->http_key},
         .store = {.quota_bytes = given->quota, .reserve_bytes = given->reserve, .history_ms = given->keep_history},
         .lease_ms = (unsigned)given->lease * 1000,
+        .exit_status = supervisor_failed_running,
     };
     memcpy(options.listen, given->listen, sizeof options.listen);
 
@@ -53,12 +55,16 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
 
     enum bobbin_code code = job_start_server(job, &options, error);
     if (job->client != NULL)
-        return error_set(error, BOBBIN_HELD, "the store in %s is in use: another server is serving it", given->data);
-    if (code != BOBBIN_OK)
+        code = error_set(error, BOBBIN_HELD, "the store in %s is in use: another server is serving it", given->data);
+    if (code != BOBBIN_OK) {
+        job->failure_status = supervisor_failed_starting(error);
         return code;
+    }
+    supervisor_ready(given->data);
     log_line(LOG_INFO, "ready: bobbin " BOBBIN_VERSION " is serving %s", given->data);
 
     log_line(LOG_INFO, "stopping on SIG%s", sigabbrev_np(await_stop(job->own_server, &awaited)));
+    supervisor_stopping();
     alarm(STOP_DEADLINE_S);
     return BOBBIN_OK;
 }

@@ -1,5 +1,6 @@
 #include "rpc/server/listeners.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "rpc/server/authority.h"
 
@@ -98,6 +99,14 @@ static enum bobbin_code listen_on(struct listeners *listeners, const char *url, 
     return BOBBIN_OK;
 }
 
+/* We hold the store, so its socket is stale. nng finds that out by connecting, and cannot if root left it there. */
+static void remove_stale_socket(const char *path)
+{
+    struct stat file;
+    if (lstat(path, &file) == 0 && S_ISSOCK(file.st_mode))
+        unlink(path);
+}
+
 static enum bobbin_code listen_locally(struct listeners *listeners, const struct server_options *options,
                                        struct bobbin_error *error)
 {
@@ -105,6 +114,7 @@ static enum bobbin_code listen_locally(struct listeners *listeners, const struct
         const char *url = arena_printf(&listeners->arena, "inproc://bobbin-%d", nng_socket_id(listeners->socket));
         return listen_on(listeners, url, url, options->data, error);
     }
+    remove_stale_socket(PATH_IN(options->data, ENDPOINT_SOCKET_FILE));
     char url[ENDPOINT_URL_MAX];
     const char *shown = arena_printf(&listeners->arena, "ipc://%s/" ENDPOINT_SOCKET_FILE, options->data);
     enum bobbin_code code = endpoint_in_directory(options->data, &listeners->directory, url, error);

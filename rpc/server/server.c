@@ -22,6 +22,7 @@ struct server {
     struct http *http; /* Or NULL. */
     const char *directory;
     bool in_process;
+    int (*exit_status)(const struct bobbin_error *failure);
     pthread_t writer;
     _Atomic bool must_reload;
     _Atomic int64_t busy_since_ms; /* 0 while the writer waits for requests. */
@@ -61,7 +62,7 @@ static void *run_writer(void *context)
              service_handle(server->service, messages, 1, &error) != BOBBIN_OK) ||
             service_tend(server->service, &error) != BOBBIN_OK) {
             log_line(LOG_ERROR, "stopping: %s", error.message);
-            _exit(1);
+            _exit(server->exit_status != NULL ? server->exit_status(&error) : 1);
         }
     }
     return NULL;
@@ -101,6 +102,7 @@ enum bobbin_code server_start(const struct server_options *options, struct serve
     struct server *server = must(calloc(1, sizeof *server));
     server->directory = options->data;
     server->in_process = options->in_process;
+    server->exit_status = options->exit_status;
     enum bobbin_code code = service_open(options, &server->service, error);
     if (code == BOBBIN_OK)
         code = listeners_open(&server->listeners, options, service_member_url(server->service), error);

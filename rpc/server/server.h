@@ -25,6 +25,8 @@ struct server_options {
     /* Serves this process alone, so that a command speaks one protocol whether or not a server is running. */
     bool in_process;
     bool skip_recovery;
+    /* Unless NULL, gives the exit status for a failure that ends the process, in place of 1. */
+    int (*exit_status)(const struct bobbin_error *failure);
 };
 
 /* Borrows the text in `options` until the server stops. BOBBIN_HELD means that the store is in use. */

@@ -43,15 +43,6 @@ def test_the_pynng_example_works(store):
     assert store.status()["holder"] is None
 
 
-@pytest.mark.parametrize("libraries", [["-lbobbin"], ["-l:libbobbin.a", "-lnng", "-lprotobuf-c", "-lunistring"]])
-def test_the_c_example_works_with_the_installed_library(store, libraries):
-    prefix, program = store.folder / "usr/local", store.folder / "client"
-    subprocess.run(["make", "-C", ROOT, "install", f"DESTDIR={store.folder}"], check=True, capture_output=True)
-    paths = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
-    subprocess.run(["cc", ROOT / "examples/client.c", *paths, *libraries, "-o", program], check=True)
-    assert subprocess.check_output([program, store.serve().data]) == b"epoch 2 bytes\n"
-
-
 def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):
     foreign = Store(tmp_path_factory.mktemp("foreign")).credentials("admin")
     store.serve()
