@@ -112,10 +112,7 @@ static enum bobbin_code read_way_on(struct visit *visit, struct listing *listing
     if (!OPENSSL_hexstr2buf_ex(listing->cursor, CURSOR_MAX, &listing->cursor_size, arena_text(&visit->scratch, cursor),
                                '\0'))
         return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a list of apps");
-    Rpc__Reply *page_before = ARENA_NEW(&visit->arena, Rpc__Reply, RPC__REPLY__INIT);
-    page_before->has_cursor = true;
-    page_before->cursor = arena_bytes(&visit->arena, bytes_of(listing->cursor, listing->cursor_size));
-    listing->walk.page = page_before;
+    listing->walk.from = bytes_of(listing->cursor, listing->cursor_size);
     return BOBBIN_OK;
 }
 

@@ -8,20 +8,33 @@ static enum bobbin_code unpack(struct visit *visit, bytes packed, Summary__App *
     return *out != NULL ? BOBBIN_OK : error_set(error, BOBBIN_TOO_LARGE, "an app's summary is too large");
 }
 
+static enum bobbin_code post_page(struct visit *visit, const struct app_walk *walk, struct bobbin_error *error)
+{
+    Rpc__Summaries asked = RPC__SUMMARIES__INIT;
+    MESSAGE_SET(&asked, only_live, walk->only_live);
+    bytes cursor = walk->page == NULL ? walk->from : walk->page->cursor;
+    MESSAGE_SET_IF_GIVEN(&asked, cursor, cursor);
+    return visit_post(visit, VISIT_CALL(SUMMARIES, summaries, &asked), error);
+}
+
+static enum bobbin_code turn_page(struct visit *visit, struct app_walk *walk, struct bobbin_error *error)
+{
+    Rpc__Reply *page;
+    if ((walk->page == NULL && post_page(visit, walk, error) != BOBBIN_OK) ||
+        visit_receive(visit, &page, error) != BOBBIN_OK)
+        return error_code(error);
+    walk->page = page;
+    walk->next = 0;
+    return page->has_cursor ? post_page(visit, walk, error) : BOBBIN_OK;
+}
+
 enum bobbin_code app_walk_next(struct visit *visit, struct app_walk *walk, Summary__App **out,
                                struct bobbin_error *error)
 {
     *out = NULL;
     while (walk->page == NULL || (walk->next == walk->page->n_summaries && walk->page->has_cursor)) {
-        Rpc__Summaries asked = RPC__SUMMARIES__INIT;
-        Rpc__Reply *page;
-        MESSAGE_SET(&asked, only_live, walk->only_live);
-        if (walk->page != NULL)
-            MESSAGE_SET(&asked, cursor, walk->page->cursor);
-        if (visit_ask(visit, VISIT_CALL(SUMMARIES, summaries, &asked), &page, error) != BOBBIN_OK)
+        if (turn_page(visit, walk, error) != BOBBIN_OK)
             return error_code(error);
-        walk->page = page;
-        walk->next = 0;
     }
     return walk->next == walk->page->n_summaries ? BOBBIN_OK
                                                  : unpack(visit, walk->page->summaries[walk->next++], out, error);

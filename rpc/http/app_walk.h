@@ -8,6 +8,7 @@
 /* A zeroed walk is at the start. No other question may come between its steps. */
 struct app_walk {
     bool only_live;
+    bytes from; /* The cursor of an earlier walk's page, to go on from there. */
     const Rpc__Reply *page;
     size_t next;
 };

@@ -2,6 +2,7 @@
 #ifndef RPC_HTTP_DOOR_H
 #define RPC_HTTP_DOOR_H
 
+#include "base/identity.h"
 #include "rpc/http/http.h"
 
 struct door {

@@ -39,12 +39,8 @@ static void on_end(void *context, struct MHD_Connection *connection, void **slot
 {
     (void)context, (void)connection, (void)why;
     struct visit *visit = *slot;
-    if (visit == NULL)
-        return;
-    body_free(&visit->body);
-    arena_free(&visit->arena);
-    arena_free(&visit->page);
-    arena_free(&visit->scratch);
+    if (visit != NULL)
+        visit_close(visit);
     free(visit);
     *slot = NULL;
 }
@@ -78,12 +74,12 @@ static struct MHD_Daemon *start_daemon(struct http *http)
                             door->is_guarded ? guarded : &guarded[COUNT_OF(guarded) - 1], MHD_OPTION_END);
 }
 
-enum bobbin_code http_start(const struct http_options *options, struct http_source source, struct http **out,
-                            struct bobbin_error *error)
+enum bobbin_code http_start(const struct http_options *options, const char *data, struct http_source source,
+                            struct http **out, struct bobbin_error *error)
 {
     struct http *http = must(calloc(1, sizeof *http));
     http->source = source;
-    enum bobbin_code code = door_open(options, source.data, &http->arena, &http->door, error);
+    enum bobbin_code code = door_open(options, data, &http->arena, &http->door, error);
     if (code == BOBBIN_OK && (http->daemon = start_daemon(http)) == NULL)
         code = error_set(error, BOBBIN_FAILED, "%s", http->refusal.message);
     if (code != BOBBIN_OK) {

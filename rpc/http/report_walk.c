@@ -25,21 +25,29 @@ static const void *item_at(const struct report_walk *walk, size_t index)
     }
 }
 
-static enum bobbin_code turn_page(struct visit *visit, struct report_walk *walk, struct bobbin_error *error)
+static enum bobbin_code post_page(struct visit *visit, const struct report_walk *walk, struct bobbin_error *error)
 {
     Cluster__List list = walk->list;
     Cluster__Call call = CLUSTER__CALL__INIT;
-    Cluster__Answer *page;
     MESSAGE_SET(&list, page_bytes, PAGE_BYTES);
     if (walk->page != NULL)
         MESSAGE_SET(&list, cursor, walk->page->cursor);
     call.call_case = walk->report;
     call.list_apps = &list; /* Every report has the same place in the union. */
-    if (visit_ask_scheduler(visit, &call, &page, error) != BOBBIN_OK)
+    return visit_post(visit, VISIT_CALL(SCHEDULE, schedule, arena_pack(&visit->scratch, &call.base)), error);
+}
+
+static enum bobbin_code turn_page(struct visit *visit, struct report_walk *walk, struct bobbin_error *error)
+{
+    Rpc__Reply *reply;
+    if ((walk->page == NULL && post_page(visit, walk, error) != BOBBIN_OK) ||
+        visit_receive(visit, &reply, error) != BOBBIN_OK)
         return error_code(error);
-    walk->page = page;
+    walk->page = arena_unpack(&visit->received->arena, &cluster__answer__descriptor, reply->answer);
     walk->next = 0;
-    return BOBBIN_OK;
+    if (walk->page == NULL)
+        return error_set(error, BOBBIN_TOO_LARGE, "a page of the report is too large");
+    return walk->page->has_cursor ? post_page(visit, walk, error) : BOBBIN_OK;
 }
 
 enum bobbin_code report_walk_next(struct visit *visit, struct report_walk *walk, const void **out,

@@ -7,17 +7,35 @@
 #include <microhttpd.h>
 #include <unicase.h>
 
-enum bobbin_code visit_ask(struct visit *visit, Rpc__Request request, Rpc__Reply **out, struct bobbin_error *error)
+static void await_posted(struct visit *visit)
 {
+    if (visit->posted != NULL)
+        visit->source.await(visit->source.context, visit->posted);
+    visit->posted = NULL;
+}
+
+enum bobbin_code visit_post(struct visit *visit, Rpc__Request request, struct bobbin_error *error)
+{
+    await_posted(visit);
     if (*visit->is_stopping)
         return error_set(error, BOBBIN_UNAVAILABLE, "the server is stopping");
     MESSAGE_SET(&request, version, PROTOCOL_VERSION);
     MESSAGE_SET_IF_GIVEN(&request, secret, visit->secret);
-    const Rpc__Request *copy = arena_clone(&visit->scratch, &request);
-    arena_reset(&visit->page);
-    if (visit->source.ask(visit->source.context, copy, &visit->page, out, error) != BOBBIN_OK)
-        return error_code(error);
-    const Rpc__Reply *reply = *out;
+    struct question *question = &visit->questions[visit->received == &visit->questions[0]];
+    arena_reset(&question->arena);
+    question->request = arena_pack(&question->arena, &request.base);
+    enum bobbin_code code = visit->source.post(visit->source.context, question, error);
+    visit->posted = code == BOBBIN_OK ? question : NULL;
+    return code;
+}
+
+enum bobbin_code visit_receive(struct visit *visit, Rpc__Reply **out, struct bobbin_error *error)
+{
+    struct question *question = visit->received = visit->posted;
+    await_posted(visit);
+    const Rpc__Reply *reply = *out = arena_unpack(&question->arena, &rpc__reply__descriptor, question->reply);
+    if (reply == NULL)
+        return error_set(error, BOBBIN_TOO_LARGE, "a page of the answer is too large");
     if (reply->redirect != NULL && reply->redirect->leader != NULL)
         return error_set(error, BOBBIN_UNAVAILABLE, "%s. Ask the member at %s", reply->message,
                          reply->redirect->leader);
@@ -25,15 +43,20 @@ enum bobbin_code visit_ask(struct visit *visit, Rpc__Request request, Rpc__Reply
                                         : error_set(error, (enum bobbin_code)reply->code, "%s", reply->message);
 }
 
-enum bobbin_code visit_ask_scheduler(struct visit *visit, const Cluster__Call *report, Cluster__Answer **out,
-                                     struct bobbin_error *error)
+enum bobbin_code visit_ask(struct visit *visit, Rpc__Request request, Rpc__Reply **out, struct bobbin_error *error)
 {
-    Rpc__Reply *reply;
-    bytes packed = arena_pack(&visit->scratch, &report->base);
-    if (visit_ask(visit, VISIT_CALL(SCHEDULE, schedule, packed), &reply, error) != BOBBIN_OK)
-        return error_code(error);
-    *out = arena_unpack(&visit->page, &cluster__answer__descriptor, reply->answer);
-    return *out != NULL ? BOBBIN_OK : error_set(error, BOBBIN_TOO_LARGE, "a page of the report is too large");
+    enum bobbin_code code = visit_post(visit, request, error);
+    return code == BOBBIN_OK ? visit_receive(visit, out, error) : code;
+}
+
+void visit_close(struct visit *visit)
+{
+    await_posted(visit);
+    body_free(&visit->body);
+    arena_free(&visit->arena);
+    arena_free(&visit->scratch);
+    for (size_t i = 0; i < COUNT_OF(visit->questions); i++)
+        arena_free(&visit->questions[i].arena);
 }
 
 bytes visit_parameter(const struct visit *visit, const char *name)

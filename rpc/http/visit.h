@@ -3,7 +3,8 @@
 #define RPC_HTTP_VISIT_H
 
 #include "rpc/http/body.h"
-#include "rpc/http/http.h"
+#include "rpc/http/question.h"
+#include "rpc/protocol.pb-c.h"
 #include "scheduler/calls.pb-c.h"
 
 #define CONTENT_JSON "application/json; charset=utf-8"
@@ -29,7 +30,6 @@ struct visit {
     visit_step *next;
     void *state;          /* For the steps. */
     struct arena arena;   /* For the whole visit. */
-    struct arena page;    /* Emptied by each question to the server. */
     struct arena scratch; /* Emptied after each step. */
 
     /* The rest is for this folder. */
@@ -37,6 +37,8 @@ struct visit {
     struct http_source source;
     const _Atomic bool *is_stopping;
     bytes secret;
+    struct question questions[2];
+    struct question *received, *posted; /* Either may be NULL. */
     size_t sent;
 };
 
@@ -48,10 +50,13 @@ struct visit {
         .field = (message)                                                                                             \
     }
 
-/* A refusal is a failure. The request may borrow from the page before, and the result lasts until the next question. */
-enum bobbin_code visit_ask(struct visit *visit, Rpc__Request request, Rpc__Reply **out, struct bobbin_error *error);
-enum bobbin_code visit_ask_scheduler(struct visit *visit, const Cluster__Call *report, Cluster__Answer **out,
-                                     struct bobbin_error *error);
+/* A question that was posted and not received is dropped. */
+enum bobbin_code visit_post(struct visit *visit, Rpc__Request request, struct bobbin_error *error);
+/* A refusal is a failure. The reply lasts until the next is received, and so does what is put in its arena. */
+enum bobbin_code visit_receive(struct visit *visit, Rpc__Reply **out, struct bobbin_error *error);
+enum bobbin_code visit_ask(struct visit *visit, Rpc__Request request, Rpc__Reply **out,
+                           struct bobbin_error *error); /* Both. */
+void visit_close(struct visit *visit);
 
 /* The first value of a parameter in the query. It has no data if there is none. */
 bytes visit_parameter(const struct visit *visit, const char *name);

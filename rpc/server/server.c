@@ -75,15 +75,19 @@ static int64_t stuck_ms(const struct server *server)
     return since_ms != 0 && busy_ms >= STUCK_MS ? busy_ms : 0;
 }
 
-static enum bobbin_code ask_as_visitor(void *context, const Rpc__Request *request, struct arena *arena,
-                                       Rpc__Reply **reply, struct bobbin_error *error)
+static enum bobbin_code post_question(void *context, struct question *question, struct bobbin_error *error)
 {
     struct server *server = context;
     int64_t waited_ms = stuck_ms(server);
     if (waited_ms > 0)
         return error_set(error, BOBBIN_UNAVAILABLE, "the server has been busy for %d s", (int)(waited_ms / 1000));
-    *reply = gateway_ask(&server->gateway, request, arena);
-    return *reply != NULL ? BOBBIN_OK : error_set(error, BOBBIN_TOO_LARGE, "a page of the answer is too large");
+    gateway_post(&server->gateway, question);
+    return BOBBIN_OK;
+}
+
+static void await_answer(void *server, struct question *question)
+{
+    gateway_await(&((struct server *)server)->gateway, question);
 }
 
 /* The socket file goes before the store's lock, or it could be the next server's that is deleted. */
@@ -114,8 +118,8 @@ enum bobbin_code server_start(const struct server_options *options, struct serve
     if (code == BOBBIN_OK && !options->in_process)
         code = service_join_cluster(server->service, wake_writer, server->inbox, error);
     if (code == BOBBIN_OK && options->http.address != NULL)
-        code = http_start(&options->http, (struct http_source){ask_as_visitor, server, options->data}, &server->http,
-                          error);
+        code = http_start(&options->http, options->data, (struct http_source){post_question, await_answer, server},
+                          &server->http, error);
     if (code != BOBBIN_OK) {
         free_server(server, &(struct bobbin_error){0});
         return code;
