@@ -8,6 +8,7 @@ GENERATED := build/generated
 INSTALL_PACKAGES := tools/setup/install-packages
 
 FLAGS.release := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+INLINED := -O3 -flto -fno-semantic-interposition
 FLAGS.asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS.tsan := -O1 -fsanitize=thread
 FLAGS.fuzz := $(FLAGS.asan) -fsanitize=fuzzer-no-link
@@ -94,7 +95,11 @@ $(OUT)/objects/%.o: %.c | $(PROTO_HEADERS)
 $(call objects,rpc/dashboard/files.c): $(wildcard rpc/dashboard/page/*)
 
 # The scheduler passes amounts by value between small functions, which is cheap only once they are inlined.
-build/objects/scheduler/%.o: FLAGS.release += -O3 -flto -fno-semantic-interposition
+build/objects/scheduler/%.o: FLAGS.release += $(INLINED)
+
+# A long list is millions of small reads and appends, which are cheap on the same condition.
+$(addprefix build/objects/,rpc/http/%.o rpc/rest/%.o): FLAGS.release += $(INLINED)
+$(addprefix build/objects/records/,wire.o summary_read.o): FLAGS.release += $(INLINED)
 
 # So that the programs are linked again when libraft comes or goes.
 $(call objects,$(ENGINE.$(RAFT))): $(OUT)/objects/raft

@@ -5,9 +5,9 @@
 #include "records/record.h"
 #include "records/summary.pb-c.h"
 
-/* NULL if `packed` is not an app. */
+/* summary_read.c: the records must have passed record_check. */
 Summary__App *summary_of_app(const struct record_id *id, bytes packed, struct arena *arena);
-/* Attempts come in order. One that cannot be read is left out. */
+/* Attempts come in order. */
 void summary_add_attempt(Summary__App *app, const struct record_id *id, bytes packed, struct arena *arena);
 
 struct record_id summary_id(const Summary__App *app);

@@ -36,7 +36,7 @@ static inline bool take_content(bytes *rest, uint64_t length, bytes *out)
     return true;
 }
 
-static inline bool take_value(bytes *rest, struct wire_field *field)
+__attribute__((always_inline)) static inline bool take_value(bytes *rest, struct wire_field *field)
 {
     switch (field->type) {
     case PROTOBUF_C_WIRE_TYPE_VARINT:

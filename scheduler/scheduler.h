@@ -64,8 +64,7 @@ enum bobbin_code scheduler_configure(struct scheduler *scheduler, const struct c
                                      struct bobbin_error *error);
 bool scheduler_has_nodes(const struct scheduler *scheduler);
 int64_t scheduler_timestamp(const struct scheduler *scheduler); /* The one in the ids that it hands out. */
-/* Adds what a started scheduler knows beyond the app's records. The summary then borrows from it until the next call.
- */
+/* Adds what a started scheduler knows beyond the app's records. That lives in `arena`, and borrows nothing. */
 void scheduler_update_summary(struct scheduler *scheduler, Summary__App *summary, int64_t now_ms, struct arena *arena);
 
 struct scheduler_change {

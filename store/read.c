@@ -3,7 +3,8 @@
 
 #include "records/summary.h"
 
-enum { RECORD_OVERHEAD = 64 }; /* So that a page of tiny records has an end too. */
+/* So that a page of tiny records has an end too. Describing an app costs more than reading a small one. */
+enum { RECORD_OVERHEAD = 64, APP_OVERHEAD = 1024 };
 
 /* It goes through the run as its check did, since damage to a neighbour could mislead a search. Only a reservation can
  * be named by less than its whole key. */
@@ -247,7 +248,7 @@ static enum bobbin_code read_summary(struct page *page, bytes app, int64_t now_m
     struct store *store = page->store;
     struct key buffer;
     bytes key = key_as(KIND_SUMMARY, app, &buffer), sealed, value;
-    page->size += RECORD_OVERHEAD;
+    page->size += APP_OVERHEAD;
     if (!tables_get(&store->tables, TABLE_RECORDS, key, &sealed) || !unseal(&store->sealer, key, sealed, &value))
         return BOBBIN_OK;
     page->size += value.len;
@@ -258,7 +259,7 @@ static enum bobbin_code read_summary(struct page *page, bytes app, int64_t now_m
 
 static bool has_room_for_apps(const struct page *page)
 {
-    return page->size < PAGE_TARGET / 2;
+    return page->size < PAGE_TARGET;
 }
 
 /* Moves page->next down through the summaries above `app`, which may be empty, while the page has room. */
@@ -297,14 +298,16 @@ static enum bobbin_code find_app_before(struct store *store, struct app_choice c
  * One cursor serves both, so an app that moves to history meanwhile is still met once. */
 static enum bobbin_code read_app_before(struct page *page, struct app_choice choice, struct bobbin_error *error)
 {
-    struct key before = page->next;
+    struct key before;
+    key_copy(bytes_of(page->next.data, page->next.len), &before);
     enum bobbin_code code = find_app_before(page->store, choice, &before, error);
     bytes app = bytes_of(before.data, before.len);
     if (code == BOBBIN_OK && !choice.only_live && !history_is_empty(page->store))
         code = read_summaries_above(page, app, choice.now_ms, error);
     if (code != BOBBIN_OK || !has_room_for_apps(page))
         return code;
-    page->next = before;
+    key_copy(app, &page->next);
+    page->size += APP_OVERHEAD;
     return app.len == 0 ? BOBBIN_OK : (choice.only_live ? read_live_app : read_checked_app)(page, app, error);
 }
 

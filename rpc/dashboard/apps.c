@@ -71,7 +71,7 @@ static enum bobbin_code finish(struct body *body, const struct listing *listing,
 static void note_cursor(struct listing *listing)
 {
     const Rpc__Reply *page = listing->walk.page;
-    if (page == NULL || listing->walk.next < page->n_summaries || !page->has_cursor || page->cursor.len > CURSOR_MAX)
+    if (page == NULL || listing->walk.next < listing->walk.count || !page->has_cursor || page->cursor.len > CURSOR_MAX)
         return;
     listing->cursor_size = page->cursor.len;
     memcpy(listing->cursor, page->cursor.data, page->cursor.len);

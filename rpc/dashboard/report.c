@@ -56,8 +56,10 @@ void put_amount(struct visit *visit, const char *key, const Yarn__Resource *amou
     put_integer(body, "vcores", amount == NULL ? 0 : amount->virtual_cores);
     for (size_t i = 0; amount != NULL && i < amount->n_resource_value_map; i++) {
         const char *type = arena_text(&visit->scratch, amount->resource_value_map[i]->key);
-        if (strcmp(type, "memory-mb") != 0 && strcmp(type, "vcores") != 0)
-            put_integer(body, type, amount->resource_value_map[i]->value);
+        if (strcmp(type, "memory-mb") != 0 && strcmp(type, "vcores") != 0) {
+            put_key(body, bytes_of_text(type));
+            put_integer(body, NULL, amount->resource_value_map[i]->value);
+        }
     }
     end_object(body);
 }

@@ -2,12 +2,6 @@
 
 #include "records/message.h"
 
-static enum bobbin_code unpack(struct visit *visit, bytes packed, Summary__App **out, struct bobbin_error *error)
-{
-    *out = arena_unpack(&visit->scratch, &summary__app__descriptor, packed);
-    return *out != NULL ? BOBBIN_OK : error_set(error, BOBBIN_TOO_LARGE, "an app's summary is too large");
-}
-
 static enum bobbin_code post_page(struct visit *visit, const struct app_walk *walk, struct bobbin_error *error)
 {
     Rpc__Summaries asked = RPC__SUMMARIES__INIT;
@@ -25,6 +19,7 @@ static enum bobbin_code turn_page(struct visit *visit, struct app_walk *walk, st
         return error_code(error);
     walk->page = page;
     walk->next = 0;
+    walk->count = visit->received->summary_count;
     return page->has_cursor ? post_page(visit, walk, error) : BOBBIN_OK;
 }
 
@@ -32,12 +27,13 @@ enum bobbin_code app_walk_next(struct visit *visit, struct app_walk *walk, Summa
                                struct bobbin_error *error)
 {
     *out = NULL;
-    while (walk->page == NULL || (walk->next == walk->page->n_summaries && walk->page->has_cursor)) {
+    while (walk->page == NULL || (walk->next == walk->count && walk->page->has_cursor)) {
         if (turn_page(visit, walk, error) != BOBBIN_OK)
             return error_code(error);
     }
-    return walk->next == walk->page->n_summaries ? BOBBIN_OK
-                                                 : unpack(visit, walk->page->summaries[walk->next++], out, error);
+    if (walk->next < walk->count)
+        *out = visit->received->summaries[walk->next++];
+    return BOBBIN_OK;
 }
 
 static enum bobbin_code check_id(struct visit *visit, bytes text, struct bobbin_error *error)
@@ -61,7 +57,8 @@ enum bobbin_code app_named_in_path(struct visit *visit, Summary__App **out, stru
     if (check_id(visit, asked.id, error) != BOBBIN_OK ||
         visit_ask(visit, VISIT_CALL(SUMMARIES, summaries, &asked), &reply, error) != BOBBIN_OK)
         return error_code(error);
-    if (reply->n_summaries == 0)
+    if (visit->received->summary_count == 0)
         return error_set(error, BOBBIN_NOT_FOUND, "app with id: %s not found", visit->operand);
-    return unpack(visit, reply->summaries[0], out, error);
+    *out = visit->received->summaries[0];
+    return BOBBIN_OK;
 }

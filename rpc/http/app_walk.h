@@ -10,7 +10,7 @@ struct app_walk {
     bool only_live;
     bytes from; /* The cursor of an earlier walk's page, to go on from there. */
     const Rpc__Reply *page;
-    size_t next;
+    size_t next, count; /* Within that page. */
 };
 
 /* *out lasts for this step, and is NULL after the last. */

@@ -19,13 +19,17 @@ void body_free(struct body *body)
     *body = (struct body){0};
 }
 
+__attribute__((noinline)) static void grow(struct body *body, size_t size)
+{
+    body->room = 2 * (body->length + size) + BUFSIZ;
+    body->data = must(realloc(body->data, body->room));
+}
+
 /* Where up to `size` more bytes can go. */
 static char *room_for(struct body *body, size_t size)
 {
-    if (body->length + size >= body->room) {
-        body->room = 2 * (body->length + size) + BUFSIZ;
-        body->data = must(realloc(body->data, body->room));
-    }
+    if (body->length + size >= body->room)
+        grow(body, size);
     return (char *)body->data + body->length;
 }
 
@@ -64,14 +68,14 @@ static void print(void *body, const char *text, size_t length)
     body_append(body, bytes_of(text, length));
 }
 
-static void append_escaped(struct body *body, bytes text)
+__attribute__((noinline)) static void append_escaped(struct body *body, bytes text)
 {
     enum { GROWTH = 3 }; /* A byte can become U+FFFD. */
     uint8_t *mended = must(malloc(GROWTH * text.len));
     size_t length = 0;
     for (size_t at = 0; at < text.len;) {
-        ucs4_t character;
-        at += u8_mbtouc(&character, text.data + at, text.len - at);
+        ucs4_t character = text.data[at];
+        at += character < 0x80 ? 1 : u8_mbtouc(&character, text.data + at, text.len - at);
         length += u8_uctomb(mended + length, character, (int)(GROWTH * text.len - length));
     }
     yajl_gen json = must(yajl_gen_alloc(NULL));
@@ -81,31 +85,38 @@ static void append_escaped(struct body *body, bytes text)
     free(mended);
 }
 
-/* Most text needs no escape, and passing it all through yajl would be the largest cost of a long list. */
+static void append_plain(struct body *body, bytes text)
+{
+    append_mark(body, '"');
+    body_append(body, text);
+    append_mark(body, '"');
+}
+
+/* Most text needs no escape, and passing it all through yajl would add a sixth to the cost of a list. */
 void body_append_string(struct body *body, bytes text)
 {
-    char *out = room_for(body, text.len + 2);
-    for (size_t i = 0; i < text.len; i++) {
-        uint8_t byte = text.data[i];
-        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\') {
-            append_escaped(body, text);
-            return;
-        }
-        out[i + 1] = (char)byte;
-    }
-    out[0] = out[text.len + 1] = '"';
-    body->length += text.len + 2;
+    uint8_t is_odd = 0;
+    for (size_t i = 0; i < text.len; i++)
+        is_odd |= (text.data[i] < ' ') | (text.data[i] > '~') | (text.data[i] == '"') | (text.data[i] == '\\');
+    (is_odd ? append_escaped : append_plain)(body, text);
 }
 
 void put_own_json(struct body *body, const char *key)
 {
-    if (body->follows_value)
-        append_mark(body, ',');
+    size_t length = key == NULL ? 0 : strlen(key);
+    char *start = room_for(body, length + strlen(",\"\":")), *end = start + body->follows_value;
+    *start = ',';
+    if (key != NULL)
+        end = mempcpy(mempcpy(mempcpy(end, "\"", 1), key, length), "\":", 2);
+    body->length += end - start;
     body->follows_value = true;
-    if (key == NULL)
-        return;
-    body_append_string(body, bytes_of_text(key));
+}
+
+void put_key(struct body *body, bytes key)
+{
+    put_text(body, NULL, key);
     append_mark(body, ':');
+    body->follows_value = false;
 }
 
 static void open_with(struct body *body, const char *key, char mark)
@@ -161,21 +172,27 @@ void put_integer(struct body *body, const char *key, int64_t number)
 void put_integer_as_text(struct body *body, const char *key, int64_t number)
 {
     char text[NUMBER_MAX];
-    put_text(body, key, bytes_of(text, decimal_put(text, "", number, 1) - text));
+    decimal_put(text, "", number, 1);
+    put_word(body, key, text);
 }
 
+/* Java writes the usual sizes without an exponent. snprintf would take a third of the time of a list of nodes. */
 void real_text(float number, char text[REAL_TEXT_MAX])
 {
-    number = isfinite(number) ? number : 0;
-    if (fabsf(number) < (float)INT32_MAX && number == truncf(number)) {
-        memcpy(decimal_put(text, "", (int64_t)number, 1), ".0", sizeof ".0");
-    } else {
-        for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-            snprintf(text, REAL_TEXT_MAX, "%.*g", digits, number);
-            if (strtof(text, NULL) == number)
-                break;
-        }
+    double size = isfinite(number) ? fabsf(number) : 0;
+    if (size != 0 && (size < 1e-3 || size >= 1e7)) {
+        snprintf(text, REAL_TEXT_MAX, "%.*g", FLT_DECIMAL_DIG, number);
+        return;
     }
+    int decimals = 0;
+    int64_t scale = 1, scaled;
+    do {
+        decimals++;
+        scale *= 10;
+        scaled = (int64_t)(size * (double)scale + 0.5);
+    } while ((float)((double)scaled / (double)scale) != (float)size);
+    decimal_put(decimal_put(text, number < 0 && size != 0 ? "-" : "", scaled / scale, 1), ".", scaled % scale,
+                decimals);
 }
 
 void put_real(struct body *body, const char *key, float number)

@@ -15,7 +15,7 @@ void body_free(struct body *body);
 void body_append(struct body *body, bytes more);
 __attribute__((format(printf, 2, 3))) void body_printf(struct body *body, const char *format, ...);
 
-/* JSON. `key` is NULL at the top and within a list. */
+/* JSON. `key` is NULL at the top and within a list. It is our own, and needs no escape. */
 
 void put_object(struct body *body, const char *key);
 void end_object(struct body *body);
@@ -28,6 +28,7 @@ void put_integer(struct body *body, const char *key, int64_t number);
 void put_integer_as_text(struct body *body, const char *key, int64_t number);
 void put_real(struct body *body, const char *key, float number); /* 0 unless it is finite. */
 void put_flag(struct body *body, const char *key, bool flag);
+void put_key(struct body *body, bytes key);            /* One that is not our own, for the next value. */
 void put_own_json(struct body *body, const char *key); /* The caller then appends one value. */
 void body_append_integer(struct body *body, int64_t number);
 void body_append_string(struct body *body, bytes text); /* Quoted. */

@@ -4,11 +4,19 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "records/summary.pb-c.h"
+#include "scheduler/calls.pb-c.h"
 
 /* From its posting until it has been awaited, it is the server's alone. */
 struct question {
     bytes request, reply; /* Packed, in the arena. */
     struct arena arena;
+
+    /* The bulk of a reply comes here instead, since packing and unpacking it would add a quarter to a list's cost. */
+    Cluster__Answer *answer;
+    Summary__App **summaries;
+    size_t summary_count;
+
     struct question *next; /* For the server. */
 };
 

@@ -43,10 +43,8 @@ static enum bobbin_code turn_page(struct visit *visit, struct report_walk *walk,
     if ((walk->page == NULL && post_page(visit, walk, error) != BOBBIN_OK) ||
         visit_receive(visit, &reply, error) != BOBBIN_OK)
         return error_code(error);
-    walk->page = arena_unpack(&visit->received->arena, &cluster__answer__descriptor, reply->answer);
+    walk->page = visit->received->answer;
     walk->next = 0;
-    if (walk->page == NULL)
-        return error_set(error, BOBBIN_TOO_LARGE, "a page of the report is too large");
     return walk->page->has_cursor ? post_page(visit, walk, error) : BOBBIN_OK;
 }
 

@@ -23,7 +23,8 @@ enum bobbin_code visit_post(struct visit *visit, Rpc__Request request, struct bo
     MESSAGE_SET_IF_GIVEN(&request, secret, visit->secret);
     struct question *question = &visit->questions[visit->received == &visit->questions[0]];
     arena_reset(&question->arena);
-    question->request = arena_pack(&question->arena, &request.base);
+    bytes packed = arena_pack(&question->arena, &request.base);
+    *question = (struct question){.request = packed, .arena = question->arena};
     enum bobbin_code code = visit->source.post(visit->source.context, question, error);
     visit->posted = code == BOBBIN_OK ? question : NULL;
     return code;

@@ -127,7 +127,9 @@ static void put_identity(struct visit *visit, const Summary__App *app)
     put_flag(body, "unmanagedApplication", app->unmanaged);
 }
 
-void put_app_info(struct visit *visit, const char *key, const Summary__App *app, struct words omissions)
+/* Flat, so that the length of each key is a constant. */
+__attribute__((flatten)) void put_app_info(struct visit *visit, const char *key, const Summary__App *app,
+                                           struct words omissions)
 {
     struct body *body = &visit->body;
     const Summary__Attempt *last = summary_last_attempt(app);

@@ -9,7 +9,6 @@ void gateway_init(struct gateway *gateway, struct inbox *inbox)
 
 void gateway_post(struct gateway *gateway, struct question *question)
 {
-    question->reply = (bytes){0};
     pthread_mutex_lock(&gateway->mutex);
     LL_APPEND(gateway->waiting, question);
     pthread_mutex_unlock(&gateway->mutex);
@@ -44,6 +43,6 @@ bool gateway_take(struct gateway *gateway, struct message *out)
     if (has_more)
         inbox_nudge(gateway->inbox);
     if (question != NULL)
-        *out = (struct message){question->request, SENDER_VISITOR, 0, take_reply, gateway};
+        *out = (struct message){question->request, SENDER_VISITOR, 0, take_reply, gateway, question};
     return question != NULL;
 }

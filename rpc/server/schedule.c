@@ -68,13 +68,17 @@ static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, cons
                             struct bobbin_error *error)
 {
     Cluster__Answer answer = CLUSTER__ANSWER__INIT;
-    enum bobbin_code code = scheduler_call(scheduler, asked, term_now_ms(call->service), call->arena, &answer, error);
+    struct question *question = call->message->question;
+    struct arena *arena = question == NULL ? call->arena : &question->arena;
+    enum bobbin_code code = scheduler_call(scheduler, asked, term_now_ms(call->service), arena, &answer, error);
     call->asked_scheduler = scheduler == call->service->term.scheduler;
     if (call->asked_scheduler)
         unstored_collect(call->service);
     if (code == BOBBIN_OK && call->role == RPC__ROLE__READER && quotes_records(&answer))
         fields_redact(&answer.base);
-    if (code == BOBBIN_OK)
+    if (code == BOBBIN_OK && question != NULL)
+        question->answer = arena_copy(arena, &answer, sizeof answer);
+    else if (code == BOBBIN_OK)
         MESSAGE_SET(&call->reply, answer, arena_pack(call->arena, &answer.base));
     else if (answer.refusal != NULL)
         call->refusal_details = arena_pack(call->arena, &answer.base);

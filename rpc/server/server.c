@@ -41,7 +41,7 @@ static void wake_writer(void *inbox)
 static struct message message_of(const struct server *server, struct letter *letter)
 {
     enum sender sender = server->in_process || letter_is_from_owner(letter) ? SENDER_OWNER : SENDER_STRANGER;
-    return (struct message){letter_body(letter), sender, letter_arrival_us(letter), send_reply, letter};
+    return (struct message){letter_body(letter), sender, letter_arrival_us(letter), send_reply, letter, NULL};
 }
 
 static void *run_writer(void *context)

@@ -23,6 +23,7 @@ struct message {
     int64_t arrival_us;
     void (*answer)(void *context, const Rpc__Reply *reply);
     void *context;
+    struct question *question; /* A visitor's; otherwise NULL. */
 };
 
 /* Reads the configuration, opens the store and surveys it. */

@@ -6,37 +6,45 @@
 
 struct gathering {
     struct call *call;
-    struct arena arena;
+    struct question *question; /* Or NULL. */
+    struct arena *arena;
     Summary__App *app; /* It waits for its attempts. */
 };
 
+static void add_summary(struct gathering *gathering, Summary__App *app)
+{
+    struct question *question = gathering->question;
+    Rpc__Reply *reply = &gathering->call->reply;
+    if (question != NULL)
+        ARENA_APPEND(gathering->arena, question->summaries, question->summary_count, app);
+    else
+        ARENA_APPEND(gathering->arena, reply->summaries, reply->n_summaries, arena_pack(gathering->arena, &app->base));
+}
+
 static void finish_app(struct gathering *gathering)
 {
-    struct call *call = gathering->call;
-    struct scheduler *scheduler = call->service->term.scheduler;
-    if (gathering->app != NULL && scheduler != NULL)
-        scheduler_update_summary(scheduler, gathering->app, term_now_ms(call->service), &gathering->arena);
-    if (gathering->app != NULL)
-        ARENA_APPEND(call->arena, call->reply.summaries, call->reply.n_summaries,
-                     arena_pack(call->arena, &gathering->app->base));
+    struct service *service = gathering->call->service;
+    Summary__App *app = gathering->app;
     gathering->app = NULL;
-    arena_reset(&gathering->arena);
+    if (app == NULL)
+        return;
+    if (service->term.scheduler != NULL)
+        scheduler_update_summary(service->term.scheduler, app, term_now_ms(service), gathering->arena);
+    add_summary(gathering, app);
 }
 
 static enum bobbin_code gather(void *context, const struct record_id *id, bytes value, struct bobbin_error *error)
 {
     (void)error;
     struct gathering *gathering = context;
-    struct call *call = gathering->call;
-    if (id->kind == KIND_SUMMARY) {
+    if (id->kind != BOBBIN_ATTEMPT)
         finish_app(gathering);
-        ARENA_APPEND(call->arena, call->reply.summaries, call->reply.n_summaries, arena_bytes(call->arena, value));
-    } else if (id->kind == BOBBIN_APP) {
-        finish_app(gathering);
-        gathering->app = summary_of_app(id, value, &gathering->arena);
-    } else if (gathering->app != NULL) {
-        summary_add_attempt(gathering->app, id, value, &gathering->arena);
-    }
+    if (id->kind == KIND_SUMMARY)
+        gathering->app = arena_unpack(gathering->arena, &summary__app__descriptor, value);
+    else if (id->kind == BOBBIN_APP)
+        gathering->app = summary_of_app(id, value, gathering->arena);
+    else if (gathering->app != NULL)
+        summary_add_attempt(gathering->app, id, value, gathering->arena);
     return BOBBIN_OK;
 }
 
@@ -49,7 +57,8 @@ enum bobbin_code call_summaries(struct call *call, struct bobbin_error *error)
         return error_code(error);
     if (asked->has_id && id.kind != BOBBIN_APP)
         return error_set(error, BOBBIN_MALFORMED, "%s is not an app", RECORD_ID_SHOWN(&id));
-    struct gathering gathering = {.call = call};
+    struct question *question = call->message->question;
+    struct gathering gathering = {call, question, question == NULL ? call->arena : &question->arena, NULL};
     struct app_choice choice = {asked->has_id ? &id : NULL, asked->only_live, asked->only_history,
                                 term_now_ms(call->service)};
     reply->cursor = asked->cursor;
@@ -57,7 +66,6 @@ enum bobbin_code call_summaries(struct call *call, struct bobbin_error *error)
                                               (struct store_visitor){gather, &gathering}, error);
     reply->has_cursor = reply->cursor.len > 0;
     finish_app(&gathering);
-    arena_free(&gathering.arena);
     call->asked_scheduler = call->service->term.scheduler != NULL;
     return code;
 }

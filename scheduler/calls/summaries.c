@@ -125,6 +125,10 @@ void update_summary(struct cluster *cluster, Summary__App *summary, struct arena
     MESSAGE_SET(summary->preempted, vcores, app->preempted.vcores);
     MESSAGE_SET(summary->preempted, containers, app->preempted.containers);
     supply_master_label(cluster->config, app, summary);
-    if (app->run != NULL && !app_has_ended(app) && app->attempt_count > 0)
-        update_live(cluster, app, summary, arena);
+    summary->master_label = arena_bytes(arena, summary->master_label);
+    if (app->run == NULL || app_has_ended(app) || app->attempt_count == 0)
+        return;
+    Summary__App borrowing = *summary;
+    update_live(cluster, app, &borrowing, &cluster->scratch);
+    *summary = *(Summary__App *)arena_clone(arena, &borrowing);
 }

@@ -119,7 +119,7 @@ static void take_reply(void *must_be_sound, const Rpc__Reply *reply)
 
 static void serve(bytes body, bool must_be_sound)
 {
-    struct message message = {body, SENDER_OWNER, 0, take_reply, must_be_sound ? &service : NULL};
+    struct message message = {body, SENDER_OWNER, 0, take_reply, must_be_sound ? &service : NULL, NULL};
     answers = 0;
     REQUIRE(service_handle(service, &message, 1, &(struct bobbin_error){0}) == BOBBIN_OK && answers == 1);
 }

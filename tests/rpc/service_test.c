@@ -34,7 +34,7 @@ static const char *serve(Rpc__Request *requests, size_t count)
         MESSAGE_SET(&requests[i], client, client);
         MESSAGE_SET(&requests[i], sequence, ++sequence);
         messages[i] =
-            (struct message){arena_pack(&scratch_arena, &requests[i].base), SENDER_OWNER, 0, take_reply, &replies[i]};
+            (struct message){arena_pack(&scratch_arena, &requests[i].base), SENDER_OWNER, 0, take_reply, &replies[i], NULL};
     }
     memset(order, 0, sizeof order);
     ASSERT_OK(service_handle(service, messages, count, &last_error));

@@ -1,0 +1,231 @@
+/* From records to a summary. They are read in place, since unpacking what a summary leaves out would be a third of the
+ * cost of a list. The numbers are those of the fields in apps.proto, attempts.proto and what those import. */
+#include "records/summary.h"
+
+#include "base/text.h"
+#include "records/attempt.h"
+#include "records/ids.h"
+#include "records/message.h"
+#include "records/wire.h"
+
+#define NUMBER(field) ((field) << 3 | PROTOBUF_C_WIRE_TYPE_VARINT)
+#define CONTENT(field) ((field) << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+#define FLAT __attribute__((flatten)) /* It keeps each field in registers. */
+
+/* So that no record, however odd, makes a summary that is large beside a page. */
+enum { TEXT_KEPT = 16 << 10, DIAGNOSTICS_KEPT = 64 << 10, TAGS_KEPT = 100, RESOURCES_KEPT = 100 };
+
+static uint32_t tag_of(const struct wire_field *field)
+{
+    return field->number << 3 | field->type;
+}
+
+/* The last with this tag, or a zeroed one. */
+static struct wire_field find(bytes packed, uint32_t tag)
+{
+    struct wire_field found = {0};
+    for (struct wire_field field; wire_next(&packed, &field);)
+        found = tag_of(&field) == tag ? field : found;
+    return found;
+}
+
+static bytes kept(bytes text, struct arena *arena)
+{
+    return arena_bytes(arena, text_cut(text, TEXT_KEPT));
+}
+
+/* Java reads any other as absent. */
+static bool is_known(const ProtobufCEnumDescriptor *type, const struct wire_field *field)
+{
+    return protobuf_c_enum_descriptor_get_value(type, (int32_t)field->varint) != NULL;
+}
+
+/* Apps */
+
+/* An RM stores no state but these three, and fails on any other as it recovers. */
+static Yarn__YarnApplicationState final_state(Yarn__RMAppState stored)
+{
+    if (stored == YARN__RMAPP_STATE__RMAPP_FINISHED)
+        return YARN__YARN_APPLICATION_STATE__FINISHED;
+    return stored == YARN__RMAPP_STATE__RMAPP_KILLED ? YARN__YARN_APPLICATION_STATE__KILLED
+                                                     : YARN__YARN_APPLICATION_STATE__FAILED;
+}
+
+static void read_submission(Summary__App *app, bytes packed, struct arena *arena)
+{
+    enum { NAME = 2, QUEUE, PRIORITY, UNMANAGED = 7, TYPE = 10, TAG = 12, LABEL = 16, REQUEST, REQUEST_LABEL = 6 };
+    size_t requests = 0;
+    for (struct wire_field field; wire_next(&packed, &field);) {
+        uint32_t tag = tag_of(&field);
+        if (tag == CONTENT(NAME))
+            app->name = kept(field.content, arena);
+        else if (tag == CONTENT(QUEUE))
+            app->queue = kept(field.content, arena);
+        else if (tag == CONTENT(PRIORITY))
+            app->priority = (int32_t)find(field.content, NUMBER(1)).varint;
+        else if (tag == NUMBER(UNMANAGED))
+            app->unmanaged = field.varint != 0;
+        else if (tag == CONTENT(TYPE))
+            app->type = kept(field.content, arena);
+        else if (tag == CONTENT(TAG) && app->n_tags < TAGS_KEPT)
+            ARENA_APPEND(arena, app->tags, app->n_tags, kept(field.content, arena));
+        else if (tag == CONTENT(LABEL))
+            MESSAGE_SET(app, label, kept(field.content, arena));
+        else if (tag == CONTENT(REQUEST) && requests++ == 0 &&
+                 (field = find(field.content, CONTENT(REQUEST_LABEL))).number != 0)
+            MESSAGE_SET(app, master_label, kept(field.content, arena));
+    }
+}
+
+static void read_app(Summary__App *app, bytes packed, struct arena *arena)
+{
+    enum { SUBMIT_TIME = 1, SUBMISSION, USER, START_TIME, STATE, DIAGNOSTICS, FINISH_TIME, TIMEOUT = 9, LAUNCH_TIME };
+    for (struct wire_field field; wire_next(&packed, &field);) {
+        uint32_t tag = tag_of(&field);
+        if (tag == NUMBER(SUBMIT_TIME))
+            app->submit_time = (int64_t)field.varint;
+        else if (tag == CONTENT(SUBMISSION))
+            read_submission(app, field.content, arena);
+        else if (tag == CONTENT(USER))
+            MESSAGE_SET(app, user, kept(field.content, arena));
+        else if (tag == NUMBER(START_TIME))
+            app->start_time = (int64_t)field.varint;
+        else if (tag == NUMBER(STATE) && is_known(&yarn__rmapp_state__descriptor, &field))
+            app->state = final_state((Yarn__RMAppState)field.varint);
+        else if (tag == CONTENT(DIAGNOSTICS))
+            app->diagnostics = arena_bytes(arena, text_cut(field.content, DIAGNOSTICS_KEPT));
+        else if (tag == NUMBER(FINISH_TIME))
+            app->finish_time = (int64_t)field.varint;
+        else if (tag == CONTENT(TIMEOUT))
+            MESSAGE_SET(app, expiry_time, (int64_t)find(field.content, NUMBER(2)).varint);
+        else if (tag == NUMBER(LAUNCH_TIME))
+            app->launch_time = (int64_t)field.varint;
+    }
+}
+
+FLAT Summary__App *summary_of_app(const struct record_id *id, bytes packed, struct arena *arena)
+{
+    static const Yarn__ApplicationSubmissionContext defaults = YARN__APPLICATION_SUBMISSION_CONTEXT__INIT;
+    Summary__App *app = ARENA_NEW(arena, Summary__App, SUMMARY__APP__INIT);
+    app->cluster_timestamp = id->cluster_timestamp;
+    app->number = (int32_t)id->number;
+    app->state = YARN__YARN_APPLICATION_STATE__ACCEPTED;
+    MESSAGE_SET(app, name, defaults.application_name);
+    MESSAGE_SET(app, queue, defaults.queue);
+    MESSAGE_SET(app, type, defaults.applicationtype);
+    app->has_priority = app->has_unmanaged = true;
+    app->has_submit_time = app->has_start_time = app->has_launch_time = app->has_finish_time = true;
+    read_app(app, packed, arena);
+    app->has_diagnostics = app->diagnostics.len > 0;
+    app->has_master_label &= !app->unmanaged;
+    return app;
+}
+
+/* Attempts */
+
+/* Resource-seconds, as one attempt adds them to its app's. */
+struct account {
+    Yarn__StringLongMap ***sums;
+    size_t *count;
+    bool has_map;
+    uint64_t memory, vcores; /* Hadoop 2 stored only these. */
+};
+
+static void add_seconds(struct account *account, bytes resource, uint64_t seconds, struct arena *arena)
+{
+    size_t i = 0;
+    while (i < *account->count && !bytes_equal((*account->sums)[i]->key, text_cut(resource, TEXT_KEPT)))
+        i++;
+    if (i == RESOURCES_KEPT)
+        return;
+    if (i == *account->count) {
+        ARENA_APPEND(arena, *account->sums, *account->count,
+                     ARENA_NEW(arena, Yarn__StringLongMap, YARN__STRING_LONG_MAP__INIT));
+        (*account->sums)[i]->key = kept(resource, arena);
+    }
+    (*account->sums)[i]->value = (int64_t)((uint64_t)(*account->sums)[i]->value + seconds);
+}
+
+static void add_entry(struct account *account, bytes entry, struct arena *arena)
+{
+    account->has_map = true;
+    add_seconds(account, find(entry, CONTENT(1)).content, find(entry, NUMBER(2)).varint, arena);
+}
+
+static void settle(struct account *account, struct arena *arena)
+{
+    if (account->has_map)
+        return;
+    add_seconds(account, bytes_of_text("memory-mb"), account->memory, arena);
+    add_seconds(account, bytes_of_text("vcores"), account->vcores, arena);
+}
+
+static void read_usage(const struct wire_field *field, struct account *used, struct account *preempted,
+                       struct arena *arena)
+{
+    enum { MEMORY = 10, VCORES, PREEMPTED_MEMORY = 13, PREEMPTED_VCORES, MAP, PREEMPTED_MAP };
+    uint32_t tag = tag_of(field);
+    if (tag == NUMBER(MEMORY) || tag == NUMBER(PREEMPTED_MEMORY))
+        (tag == NUMBER(MEMORY) ? used : preempted)->memory = field->varint;
+    else if (tag == NUMBER(VCORES) || tag == NUMBER(PREEMPTED_VCORES))
+        (tag == NUMBER(VCORES) ? used : preempted)->vcores = field->varint;
+    else if (tag == CONTENT(MAP) || tag == CONTENT(PREEMPTED_MAP))
+        add_entry(tag == CONTENT(MAP) ? used : preempted, field->content, arena);
+}
+
+static void read_master(Summary__Attempt *attempt, bytes packed, struct arena *arena)
+{
+    enum { ID = 1, NODE, HTTP_ADDRESS, EXPOSED_PORTS = 11, ID_NUMBER = 3, NODE_HOST = 1, NODE_PORT };
+    for (struct wire_field field; wire_next(&packed, &field);) {
+        uint32_t tag = tag_of(&field);
+        if (tag == CONTENT(ID))
+            MESSAGE_SET(attempt, container, (int64_t)find(field.content, NUMBER(ID_NUMBER)).varint);
+        else if (tag == CONTENT(NODE))
+            attempt->node = node_id_new(arena, kept(find(field.content, CONTENT(NODE_HOST)).content, arena),
+                                        (int32_t)find(field.content, NUMBER(NODE_PORT)).varint);
+        else if (tag == CONTENT(HTTP_ADDRESS))
+            MESSAGE_SET(attempt, node_http_address, kept(field.content, arena));
+        else if (tag == CONTENT(EXPOSED_PORTS))
+            MESSAGE_SET(attempt, exposed_ports, kept(field.content, arena));
+    }
+}
+
+static void read_outcome(Summary__Attempt *attempt, const struct wire_field *field, struct arena *arena)
+{
+    enum { MASTER = 2, STATE = 4, TRACKING_URL, DIAGNOSTICS, START_TIME, FINAL_STATUS, EXIT_STATUS, FINISH_TIME = 12 };
+    uint32_t tag = tag_of(field);
+    if (tag == CONTENT(MASTER))
+        read_master(attempt, field->content, arena);
+    else if (tag == NUMBER(STATE) && is_known(&yarn__rmapp_attempt_state__descriptor, field))
+        MESSAGE_SET(attempt, state, (Yarn__RMAppAttemptState)field->varint);
+    else if (tag == CONTENT(TRACKING_URL) && !bytes_equal(field->content, bytes_of_text("N/A")))
+        attempt->tracking_url = kept(field->content, arena);
+    else if (tag == CONTENT(DIAGNOSTICS))
+        attempt->diagnostics = kept(field->content, arena);
+    else if (tag == NUMBER(START_TIME))
+        attempt->start_time = (int64_t)field->varint;
+    else if (tag == NUMBER(FINAL_STATUS) && is_known(&yarn__final_application_status__descriptor, field))
+        MESSAGE_SET(attempt, final_status, (Yarn__FinalApplicationStatus)field->varint);
+    else if (tag == NUMBER(EXIT_STATUS) && (int32_t)field->varint != EXIT_STATUS_INVALID)
+        MESSAGE_SET(attempt, exit_status, (int32_t)field->varint);
+    else if (tag == NUMBER(FINISH_TIME))
+        attempt->finish_time = (int64_t)field->varint;
+}
+
+FLAT void summary_add_attempt(Summary__App *app, const struct record_id *id, bytes packed, struct arena *arena)
+{
+    Summary__Attempt *attempt = ARENA_NEW(arena, Summary__Attempt, SUMMARY__ATTEMPT__INIT);
+    struct account used = {.sums = &app->seconds, .count = &app->n_seconds},
+                   preempted = {.sums = &app->preempted_seconds, .count = &app->n_preempted_seconds};
+    ARENA_APPEND(arena, app->attempts, app->n_attempts, attempt);
+    attempt->number = id->attempt;
+    for (struct wire_field field; wire_next(&packed, &field);) {
+        read_outcome(attempt, &field, arena);
+        read_usage(&field, &used, &preempted, arena);
+    }
+    settle(&used, arena);
+    settle(&preempted, arena);
+    attempt->has_start_time = attempt->has_finish_time = true;
+    attempt->has_tracking_url = attempt->tracking_url.len > 0;
+    attempt->has_diagnostics = attempt->diagnostics.len > 0;
+}
