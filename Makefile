@@ -1,7 +1,7 @@
 # Everything is built under build/. FLAVOUR picks the compiler flags and the folder for objects.
 FLAVOUR ?= release
 CFLAGS ?= -O2 -g
-MAKEFLAGS += --no-print-directory --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
+MAKEFLAGS += --no-print-directory --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),-j$(shell expr $$(nproc) + 1))
 
 OUT := $(if $(filter release,$(FLAVOUR)),build,build/$(FLAVOUR))
 GENERATED := build/generated

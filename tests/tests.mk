@@ -7,14 +7,14 @@ FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/fuzz-%,$(filter-out %/fuzz.c,$(w
 C_FILES = $(shell find include $(FOLDERS) tests examples -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci packaging tools tests) packaging/completion.bash
 
-.PHONY: test cases test-unit test-programs torture flavours lint lint-c lint-scripts lint-page lint-go screenshot
+.PHONY: test cases test-tools test-unit test-programs test-faults torture flavours screenshot
+.PHONY: lint lint-c lint-scripts lint-page lint-go
 
+# The suites spend much of their time waiting, so they run side by side, the longest first.
 test:
 	@$(INSTALL_PACKAGES) build cluster test java deb
-	$(MAKE) all flavours $(VENV)/ready $(HADOOP_OUT)/tests.jar
-	$(MAKE) test-unit cases
-	$(MAKE) test-programs
-	$(MAKE) test-hadoop
+	$(MAKE) test-tools $(HADOOP_OUT)/tests.jar build/cases
+	$(MAKE) --keep-going --output-sync=target test-hadoop test-faults test-programs test-unit cases
 
 flavours: $(PROTO_HEADERS)
 	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/bobbin-without-raft build/asan/bobbin-migrate build/asan/unit build/asan/holder build/asan/tenant build/asan/driver build/asan/cases
@@ -31,13 +31,18 @@ cases:
 	@$(MAKE) --silent build/cases
 	@build/cases $(CASES)
 
-test-programs: all flavours build/shim.so build/churn build/witness build/checker build/promtool \
-               $(VENV)/ready $(PYTHON_PROTOCOL) $(call hadoop_libraries,$(HADOOP_TESTED))
-	$(VENV)/bin/pytest -q $(PYTEST)
+test-tools: all flavours build/shim.so build/churn build/witness build/checker build/promtool \
+            $(VENV)/ready $(PYTHON_PROTOCOL) $(call hadoop_libraries,$(HADOOP_TESTED))
+
+test-programs: test-tools
+	$(VENV)/bin/pytest -q --ignore=tests/torture $(PYTEST)
+
+test-faults: test-tools
+	$(VENV)/bin/pytest -q tests/torture $(if $(ONLY),-k '$(ONLY)') $(PYTEST)
 
 torture:
 	@$(INSTALL_PACKAGES) build cluster test java
-	TORTURE=1 $(MAKE) test-programs PYTEST="tests/torture $(if $(ONLY),-k '$(ONLY)')"
+	TORTURE=1 $(MAKE) test-faults
 
 # The README's picture. build/screenshots/ gets every view, light, dark and narrow.
 screenshot:
