@@ -108,6 +108,7 @@ lint:
 
 lint-c: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES)
+	@tests/lint-includes
 
 tidy/%: $(PROTO_HEADERS)
 	@report=$$(clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>&1) || { echo "$$report"; exit 1; }
