@@ -6,6 +6,7 @@
 #define STORE_STORE_H
 
 #include "base/histogram.h"
+#include "base/identity.h"
 #include "records/record.h"
 #include "store/format.pb-c.h"
 
@@ -23,7 +24,7 @@
 #define STORE_GRANTS_FILE "grants"
 #define STORE_AUTHORITY_FILE "authority.pem"
 /* Only a member of a cluster has these. */
-#define STORE_MEMBER_FILE "member.credentials"
+#define STORE_MEMBER_FILE IDENTITY_MEMBER_FILE
 #define STORE_LOG_DIRECTORY "log"
 bool store_owns_file(const char *path); /* Whether it is one of these, or the tables or the journal, of any store. */
 

@@ -2,7 +2,6 @@
 
 #include "base/system.h"
 #include "base/text.h"
-#include "store/store.h"
 
 #include <unistd.h>
 
@@ -128,7 +127,7 @@ static enum bobbin_code borrow_credentials(struct contacts *contacts, struct bob
 {
     if (contacts->data == NULL || contacts->credentials.secret.len > 0)
         return BOBBIN_OK;
-    const char *path = arena_printf(&contacts->arena, "%s/" STORE_MEMBER_FILE, contacts->data);
+    const char *path = arena_printf(&contacts->arena, "%s/" IDENTITY_MEMBER_FILE, contacts->data);
     return credentials_read(path, &contacts->arena, &contacts->credentials, error);
 }
 
