@@ -1,0 +1,22 @@
+/* One call's worth of reading. read.c fills it in key order, and newest.c an app at a time. */
+#ifndef STORE_PAGE_H
+#define STORE_PAGE_H
+
+#include "store/internal.h"
+
+struct page {
+    struct store *store;
+    enum bobbin_kind kind;
+    struct store_visitor visitor;
+    size_t size;
+    struct key next; /* Where reading goes on. */
+    bytes app;       /* The latest that this scan has met. */
+    bool met_damage;
+    bool apps_are_whole; /* Its reader checks each before it is read. */
+};
+
+/* These visit an app and its attempts. For the first, the caller has checked the app's run. */
+enum bobbin_code page_read_checked_app(struct page *page, bytes app, struct bobbin_error *error);
+enum bobbin_code page_read_live_app(struct page *page, bytes app, struct bobbin_error *error);
+
+#endif
