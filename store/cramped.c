@@ -48,7 +48,6 @@ enum bobbin_code cramped_write(struct store *store, Store__Entry *entry, struct 
     if (apply_answer_repeat(store, entry, answer))
         return BOBBIN_OK;
     entry->room = space_is_full(&store->space, demand) ? STORE__ENTRY__ROOM__RESERVE_ONLY : STORE__ENTRY__ROOM__ENOUGH;
-    entry->has_removal_time &= entry->room == STORE__ENTRY__ROOM__ENOUGH; /* History never takes the reserve. */
     enum bobbin_code code = try_commit(store, entry, answer, error);
     entry->has_removal_time = false;
     /* The pages that one commit frees can be used only after the next. */

@@ -61,6 +61,14 @@ struct demand history_demand(struct store *store, const Store__Entry *entry, con
     return drops_summary ? demand_add(demand, change->key.len) : demand;
 }
 
+void history_give_way(struct store *store, Store__Entry **entries, size_t count)
+{
+    struct demand demand = write_demand(store, entries, count);
+    bool fits = !space_is_full(&store->space, demand) && space_is_likely(&store->space, demand);
+    for (size_t i = 0; i < count; i++)
+        entries[i]->has_removal_time &= fits;
+}
+
 /* NULL if the app is absent or damaged. A member that meets damage will copy the others, whose summary is whole. */
 static Summary__App *summarise(struct store *store, bytes app, struct arena *arena)
 {

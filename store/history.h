@@ -18,14 +18,21 @@ Store__Entry *history_new_erasure(struct arena *arena);
 /* False unless the app has a summary, even one that is damaged or has expired. */
 bool history_add_erasure(struct store *store, const struct record_id *app, Store__Entry *erasure, struct arena *arena);
 
-/* Passes through the summaries, a step at a time. Start from zero. */
+/* Passes through the summaries, a step at a time. */
 struct history_sweep {
-    struct key next;        /* Empty between passes. */
-    int64_t oldest_ms;      /* No summary that the latest whole pass left was made earlier. */
-    int64_t oldest_seen_ms; /* The same for the pass in hand. */
-    bool has_evicted;
+    int64_t began_ms;
+    uint64_t first_keep_ms, first_bytes; /* The setting and the size then. */
+    struct key next;                     /* Empty between passes. */
+    int64_t oldest_ms;                   /* No summary that the latest whole pass left was made earlier. */
+    int64_t oldest_seen_ms;              /* The same for the pass in hand. */
+    uint64_t spared;                     /* Expired, but left by that pass. */
+    bool has_passed, has_warned;
 };
 
+/* Call it before the settings may change, and when the clock may be wrong. For a while the sweep then spares what has
+ * expired, and allows history its present size, so that a mistake can be put right. */
+struct history_sweep history_sweep_begin(const struct store *store, int64_t now_ms);
+void history_sweep_retry(struct history_sweep *sweep); /* After an erasure has failed. */
 /* An erasure of a few summaries that have expired, are damaged, or are beyond history's share of space. NULL if this
  * step found none. */
 Store__Entry *history_sweep_step(struct store *store, struct history_sweep *sweep, int64_t now_ms, struct arena *arena);

@@ -158,6 +158,9 @@ void history_keep(struct store *store, bytes app, int64_t removal_ms); /* Just b
 /* Adds the summary that a change would make or drop. */
 struct demand history_demand(struct store *store, const Store__Entry *entry, const Store__Change *change,
                              struct demand demand);
+/* In a cramped store, has the entries make no summaries unless all will fit beside the reserve. Call it before weighing
+ * them, so that none is refused for its summaries' sake. */
+void history_give_way(struct store *store, Store__Entry **entries, size_t count);
 
 /* meaning.c: fills `finding` unless all is fine. */
 enum verdict { VERDICT_FINE, VERDICT_NOTE, VERDICT_PROBLEM };

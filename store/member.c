@@ -48,7 +48,6 @@ static void weigh_entry(struct store *store, Store__Entry *entry, struct demand 
 {
     bool is_refused = apply_new_bytes(store, entry) > 0 && space_is_full(&store->space, demand);
     bool is_doubtful = store__entry__get_packed_size(entry) > size_max || !space_is_likely(&store->space, demand);
-    entry->has_removal_time &= !space_is_full(&store->space, demand) && space_is_likely(&store->space, demand);
     if (is_refused || (is_doubtful && cramped_bytes_to_spare(store, entry) > 0)) {
         entry->room = STORE__ENTRY__ROOM__NONE;
         entry->n_changes = 0;
@@ -67,6 +66,8 @@ enum bobbin_code member_weigh(struct store *store, Store__Frame *frame, size_t c
     struct demand demand = write_demand(store, frame->entries, frame->n_entries);
     if (store_fail_on(store, write_find_space(store, demand, error), error) != BOBBIN_OK)
         return error_code(error);
+    if (store->space.cramped)
+        history_give_way(store, frame->entries, frame->n_entries);
     for (size_t i = 0; i < frame->n_entries && store->space.cramped; i++)
         weigh_entry(store, frame->entries[i], write_demand(store, frame->entries, i + 1), cramped_size_max);
     return BOBBIN_OK;

@@ -135,6 +135,8 @@ enum bobbin_code store_write(struct store *store, Store__Entry **entries, size_t
         code = write_find_space(store, demand, error);
     if (code == BOBBIN_OK && !store->space.cramped)
         code = write_frame(store, entries, count, demand, answers, error);
+    if (code == BOBBIN_OK && store->space.cramped)
+        history_give_way(store, entries, count);
     for (size_t i = 0; i < count && code == BOBBIN_OK && store->space.cramped; i++)
         code = cramped_write(store, entries[i], write_demand(store, &entries[i], 1), &answers[i], error);
     return store_fail_on(store, code, error);

@@ -101,13 +101,19 @@ json_t *history_find(struct job *job, const char *id)
     return app == NULL ? NULL : json_of_summary(app, &job->arena);
 }
 
-void history_mention(struct job *job)
+uint64_t history_count(struct job *job)
 {
     Rpc__Status *status;
+    bool is_known = client_status(job->client, &job->arena, &status, &(struct bobbin_error){0}) == BOBBIN_OK;
+    return is_known ? status->history_apps : 0;
+}
+
+void history_mention(struct job *job)
+{
+    uint64_t count = history_count(job);
     fflush(stdout);
-    if (client_status(job->client, &job->arena, &status, &(struct bobbin_error){0}) == BOBBIN_OK &&
-        status->history_apps > 0)
-        fprintf(stderr, "%" PRIu64 " removed app(s) are in `bobbin list history`.\n", status->history_apps);
+    if (count > 0)
+        fprintf(stderr, "%" PRIu64 " removed app(s) are in `bobbin list history`.\n", count);
 }
 
 static enum bobbin_code ask_to_forget(struct job *job, bool only_check, struct bobbin_error *error)

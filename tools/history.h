@@ -5,8 +5,9 @@
 #include "tools/commands.h"
 
 enum bobbin_code history_list(struct job *job, struct bobbin_error *error);
-/* These two need job->client. The first gives an object that the caller owns, or NULL if there is no such summary. */
+/* These need job->client. The first gives an object that the caller owns, or NULL if there is no such summary. */
 json_t *history_find(struct job *job, const char *id);
-void history_mention(struct job *job); /* Says on stderr that there is history, if there is. */
+uint64_t history_count(struct job *job); /* 0 if the server does not say. */
+void history_mention(struct job *job);   /* Says on stderr that there is history, if there is. */
 
 #endif

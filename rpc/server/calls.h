@@ -83,7 +83,8 @@ struct copying {
 
 struct expiry {
     struct history_sweep sweep;
-    int64_t due_ms; /* Of its next step. */
+    int64_t due_ms;          /* Of its next step. */
+    int64_t clock_offset_ms; /* The service's, when the sweep began. */
 };
 
 enum { CALL_NUMBERS = 64 }; /* Above the field number of every call. */
@@ -202,6 +203,7 @@ call_handler call_summaries;
 
 /* history.c */
 call_handler call_forget;
+void expiry_begin(struct service *service); /* Before the settings are applied. */
 enum bobbin_code expiry_tend(struct service *service, struct bobbin_error *error); /* Fails as service_tend does. */
 
 /* compaction.c */

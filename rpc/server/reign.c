@@ -75,6 +75,7 @@ static void impose_settings(struct service *service)
 static void begin_reign(struct service *service)
 {
     struct bobbin_error error;
+    expiry_begin(service);
     impose_settings(service);
     if (recovery_survey(service, &error) != BOBBIN_OK)
         log_line(LOG_WARNING, "%s", error.message);

@@ -127,6 +127,7 @@ enum bobbin_code service_close(struct service *service, struct bobbin_error *err
 
 enum bobbin_code service_configure(struct service *service, struct store_settings settings, struct bobbin_error *error)
 {
+    expiry_begin(service);
     if (member_of(service->store) != NULL) { /* The members must change these at one point of the log. */
         service->quota_bytes = settings.quota_bytes;
         service->history_ms = settings.history_ms;

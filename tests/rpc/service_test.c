@@ -33,8 +33,8 @@ static const char *serve(Rpc__Request *requests, size_t count)
         MESSAGE_SET(&requests[i], version, 1);
         MESSAGE_SET(&requests[i], client, client);
         MESSAGE_SET(&requests[i], sequence, ++sequence);
-        messages[i] =
-            (struct message){arena_pack(&scratch_arena, &requests[i].base), SENDER_OWNER, 0, take_reply, &replies[i], NULL};
+        messages[i] = (struct message){
+            arena_pack(&scratch_arena, &requests[i].base), SENDER_OWNER, 0, take_reply, &replies[i], NULL};
     }
     memset(order, 0, sizeof order);
     ASSERT_OK(service_handle(service, messages, count, &last_error));
@@ -170,6 +170,28 @@ Test(service, no_two_terms_hand_out_the_same_app_id_even_if_the_clock_steps_back
         cr_assert_gt(answer_to(0)->app_id->cluster_timestamp, last);
         last = answer_to(0)->app_id->cluster_timestamp;
     }
+}
+
+static uint64_t summaries_after(int64_t minutes)
+{
+    service->lease.now_ms += minutes * 60000;
+    ASSERT_OK(expiry_tend(service, &last_error));
+    return store_status(service->store).history_apps;
+}
+
+Test(service, a_clock_that_jumps_ahead_erases_no_history_for_an_hour)
+{
+    const int64_t day_ms = 86400000;
+    ASSERT_OK(service_configure(service, (struct store_settings){.history_ms = 30 * day_ms}, &last_error));
+    service_add_listener(service, "ipc://test");
+    Rpc__Request removal = write_history(1, 1);
+    removal.write->changes[0]->action = RPC__CHANGE__ACTION__REMOVE;
+    cr_assert_str_eq(SERVE(write_history(1, 1), removal), "ab");
+    cr_assert_eq(summaries_after(120), 1);
+    service->clock_offset_ms += 365 * day_ms;
+    cr_assert_eq(summaries_after(1), 1);
+    cr_assert_eq(summaries_after(59), 1);
+    cr_assert_eq(summaries_after(1), 0);
 }
 
 Test(service, a_call_that_makes_no_sense_claims_nothing)

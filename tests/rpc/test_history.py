@@ -1,9 +1,12 @@
 """`serve --keep-history`: what a removed app leaves, who finds it, and when it goes."""
 
+import shutil
 import struct
+import time
 
 import model
 import protocol_pb2 as rpc
+import pytest
 from cluster import TWO_QUEUES, app_text, configure, submit
 from harness import wait_for
 from members import Members
@@ -68,6 +71,7 @@ def test_a_removed_app_is_found_as_before_and_is_in_no_load(store):
     assert len(holder.call(summaries={"only_live": True}).summaries) == 1
     assert holder.call(load={"kind": "APP", "cursor": b"\x0c"}).code == rpc.MALFORMED
     assert contents(store).count(b"\n") == 1
+    assert b"history of 2 removed app(s) is left out" in store.run("export", "jsonl:-").stderr
     assert store.ids("history") == [name(4), name(1)]
     (listed,) = store.json("list", "history", "--user", "ann", "--state", "killed", "--queue", "a")
     assert store.json("get", name(1)) == [listed] and listed["tags"] == ["nightly"] and listed["result"] == "KILLED"
@@ -159,12 +163,33 @@ def test_only_a_store_or_backup_with_history_has_a_new_format(store):
 def test_what_has_expired_is_hidden_and_then_erased_under_the_holder(store):
     retire(holder_of(store.serve(*KEEP)), range(1200))
     store.stop()
-    holder = holder_of(store.serve("--keep-history", "1ms"))
+    store.serve("--keep-history", "1ms").stop()
+    holder = holder_of(store.serve())
     assert not any(page.summaries for page in holder.pages("summaries"))
     assert not holder.call(summaries={"id": name(1199).encode()}).summaries
     wait_for(lambda: kept(store) == 0, "them to be erased")
     retire(holder, [1])
     wait_for(lambda: kept(store) == 0, "a later pass")
+
+
+@pytest.mark.parametrize("slip", [("--keep-history", "1ms"), ("--keep-history", "1ms", "--quota", "1K")])
+def test_a_slip_in_the_settings_erases_nothing_at_once(store, slip):
+    retire(holder_of(store.serve(*KEEP)), range(600))
+    store.stop()
+    store.serve(*slip)
+    wait_for(lambda: "600 of the 600 summaries in history have expired" in store.log(), "a whole pass")
+    store.stop()
+    assert len(store.serve(*KEEP, "--quota", "1G").ids("history")) == 600
+
+
+def test_nothing_is_erased_under_a_backup(store):
+    holder = holder_of(store.serve("--keep-history", "1ms"))
+    snapshot = holder.call(open_snapshot={"with_history": True}).snapshot
+    retire(holder, [1])
+    time.sleep(0.4)  # Several steps of expiry.
+    assert kept(store) == 1
+    holder.call(close_snapshot=snapshot.number)
+    wait_for(lambda: kept(store) == 0, "it to be erased")
 
 
 def test_history_takes_none_of_the_quota_and_sheds_its_lowest_ids(store):
@@ -209,6 +234,12 @@ def test_a_damaged_summary_is_passed_over_and_then_erased(store):
     assert b"1 record(s) from the summary of" in repair.stdout + repair.stderr
     assert len(store.json("list", "history", where=("--data", store.folder / "mended"))) == 1
 
+    shutil.copytree(store.data, (copy := beside(store, "copy")).data, dirs_exist_ok=True)
+    assert "`bobbin verify` names them" in copy.error("compact")
+    assert b"`bobbin forget` erases it" in copy.run("verify", status=1).stdout
+    copy.run("forget", name(2))
+    copy.run("compact")
+
     assert list(holder_of(store.serve()).load()) == [name(3)]
     wait_for(lambda: kept(store) == 1, "it to be erased")
     store.run("verify")
@@ -229,5 +260,8 @@ def test_a_cluster_agrees_on_history_through_a_copy_a_failover_and_expiry(tmp_pa
 
         members.serve(first, "--keep-history", "1ms")
         members.settle().run("cluster", "lead", first.name)
-        wait_for(lambda: kept(first) == 0, "them to expire")
+        wait_for(lambda: "699 of the 699 summaries" in first.log(), "the new leader to spare them")
+        first.kill()
+        wait_for(lambda: kept(members.leader()) == 0, "them to expire")
+        members.serve(first)
         members.digest()

@@ -85,3 +85,18 @@ def random_batch(random, cluster, records, size=0):
         )
         records = apply(records, changes[-1])
     return changes, records
+
+
+def summarised(summaries, records, changes):
+    """The apps in history after these changes."""
+    for change in changes:
+        record_id = change.id.decode()
+        if change.action == rpc.Change.REMOVE_ALL:
+            return frozenset()
+        if change.action == rpc.Change.PUT:
+            summaries -= {record_id}
+        elif record_id.startswith("application") and record_id in records:
+            is_finished = apps_pb2.ApplicationStateData.FromString(records[record_id]).HasField("application_state")
+            summaries |= {record_id} if is_finished else set()
+        records = apply(records, change)
+    return summaries

@@ -11,6 +11,8 @@ from disk import Disk
 from harness import RELEASE, Store
 from scenario import site_of, write_image
 
+from records import summary_pb2
+
 
 class BrokenPromise(AssertionError):
     pass
@@ -73,6 +75,21 @@ def served_without_growth(store, image):
             server.kill()
 
 
+def check_summaries(connection, writer, held, acknowledged):
+    """They are those of the same batch as the records."""
+    pages = connection.pages("summaries", only_history=True)
+    apps = (summary_pb2.App.FromString(one) for page in pages for one in page.summaries)
+    kept = {model.app_id(writer.cluster, app.number) for app in apps if app.cluster_timestamp == writer.cluster}
+    batches = slice(acknowledged, acknowledged + 2)
+    require(
+        any(
+            held == records and (kept <= summaries if writer.met_full_disk else kept == summaries)
+            for records, summaries in zip(writer.history[batches], writer.summaries[batches], strict=True)
+        ),
+        f"the summaries are not those of batch {acknowledged} of writer {writer.cluster}",
+    )
+
+
 def check_contents(connection, promises, writers):
     for page in connection.pages("verify"):
         require(page.code == rpc.OK and not page.problems, f"it fails verify: {page}")
@@ -95,6 +112,8 @@ def check_contents(connection, promises, writers):
             held in writer.history[acknowledged : acknowledged + 2],
             f"batch {acknowledged} of writer {cluster} is not whole",
         )
+        if writer.keeps_history:
+            check_summaries(connection, writer, held, acknowledged)
     if promises.get("secret"):
         connection.secret = promises["secret"]
         require(connection.call(status=rpc.Empty()).code == rpc.OK, "credentials are lost")

@@ -63,10 +63,12 @@ def read_image(data):
 class Writer:
     """A client with records of its own. It repeats a request until it is answered, across any restart."""
 
-    def __init__(self, cluster, alone):
+    def __init__(self, cluster, alone, keeps_history):
         self.cluster, self.alone, self.number, self.unanswered, self.refusals = cluster, alone, 0, None, 0
         self.next_size = 0
         self.history = [{}]  # Its records after each batch.
+        self.summaries = [frozenset()]  # The same for its apps in history, if that is kept and the disk has room.
+        self.keeps_history, self.met_full_disk = keeps_history, False
 
     def send(self, connection, random):
         if not self.number:
@@ -77,6 +79,7 @@ class Writer:
             changes, records = model.random_batch(random, self.cluster, self.history[-1], size)
             if self.alone and len(self.history) % 29 == 0:
                 changes, records = [rpc.Change(action=rpc.Change.REMOVE_ALL)], {}
+            self.summaries.append(model.summarised(self.summaries[-1], self.history[-1], changes))
             self.history.append(records)
             self.unanswered = {"client": self.number, "sequence": len(self.history), "write": {"changes": changes}}
         connection.send(connection.request(**self.unanswered), self.cluster << 20 | len(self.history) - 1)
@@ -85,7 +88,7 @@ class Writer:
         reply = connection.receive()
         assert reply.code in (rpc.OK, rpc.FULL), reply.message
         if reply.code == rpc.FULL:
-            self.history[-1] = self.history[-2]
+            self.history[-1], self.summaries[-1] = self.history[-2], self.summaries[-2]
         self.refusals += reply.code == rpc.FULL
         self.unanswered = None
 
@@ -93,12 +96,13 @@ class Writer:
 class Scenario:
     """`fault` is a kind and the number of the operation to spoil, counted over the whole scenario."""
 
-    def __init__(self, folder, seed, writers=1, fault=None):
+    def __init__(self, folder, seed, writers=1, fault=None, keeps_history=False):
         self.store = Store(folder, RELEASE, journal=None)
         self.random, self.fault = Random(seed), fault
-        self.writers = [Writer(cluster, alone=writers == 1) for cluster in range(1, writers + 1)]
+        self.writers = [Writer(cluster, writers == 1, keeps_history) for cluster in range(1, writers + 1)]
         self.events, self.claim, self.generation = [], None, 0
         self.compactions, self.compacting = 0, False
+        self.options = ("--keep-history", "30d") if keeps_history else ()
         write_image(self.store.data, None)
 
     def promise(self, name, value):
@@ -182,7 +186,7 @@ class Scenario:
         self.promise("wiped", False)
         reserve = reserve or self.random.choice(["256K", "512K", "1M"])
         try:
-            if self.store.start("--reserve", reserve, env=self.environment(kill_at, **shim)):
+            if self.store.start("--reserve", reserve, *self.options, env=self.environment(kill_at, **shim)):
                 self.work(rounds, idle, compacting)
                 self.store.server.terminate()
         except (ConnectionError, FileNotFoundError):
@@ -197,6 +201,8 @@ class Scenario:
         while not (self.serve(1) and all(writer.number for writer in self.writers)):
             pass
         self.writers[0].next_size = first_size
+        for writer in self.writers:
+            writer.met_full_disk = True
         self.serve(rounds, kill_at, reserve="16M", FULL=1)
 
     def replace_disk(self, image, synced):

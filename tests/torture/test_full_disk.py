@@ -11,6 +11,7 @@ import protocol_pb2 as rpc
 import pytest
 from effort import effort
 from harness import RELEASE, Store, wait_for
+from members import loopback_hosts
 from migration import FORMATS, beside, contents
 
 MOUNTS = {
@@ -118,6 +119,20 @@ def test_removals_on_a_full_disk_succeed_and_leave_no_history(store):
     wait_for(lambda: not store.status()["alarms"], "the alarm to clear")
     manager.write(model.remove(model.app_id(1, 3)))
     assert store.ids("history") == [model.app_id(1, 3), model.app_id(1, 1)]
+    assert manager.connection.load() == manager.records
+
+
+@pytest.mark.parametrize("is_member", [False, True])
+def test_no_batch_is_refused_for_the_room_that_its_summaries_would_take(store, is_member):
+    if is_member:
+        host = loopback_hosts()[0]
+        store.run("cluster", "init", "--name", "a", "--peer", f"{host}:7401", "--url", f"tls+tcp://{host}:7400")
+    store.serve("--reserve", "4M", "--keep-history", "1d")
+    wait_for(lambda: store.connect().call(status={}).status.history_ms, "the setting")
+    manager = ResourceManager(store, "rm1", {})
+    manager.write(*(model.put_app(1, number, live=False) for number in range(200)))
+    fill_disk(store, "ballast")
+    manager.write(model.put_app(1, 500, new=True), *(model.remove(model.app_id(1, number)) for number in range(200)))
     assert manager.connection.load() == manager.records
 
 

@@ -8,9 +8,8 @@ from scenario import JOURNAL_BYTES, Scenario, random_life, site_of, whole_life
 
 
 def cut_a_random_life(folder, seed):
-    return check_images(
-        folder / "image", random_life(Scenario(folder, seed, writers=3 if seed % 4 else 1)), draws=effort(1, 4)
-    )
+    scenario = Scenario(folder, seed, writers=3 if seed % 4 else 1, keeps_history=seed % 3 == 0)
+    return check_images(folder / "image", random_life(scenario), draws=effort(1, 4))
 
 
 def test_no_power_cut_loses_an_acknowledged_batch(report):
@@ -18,6 +17,16 @@ def test_no_power_cut_loses_an_acknowledged_batch(report):
     while images < effort(500, 100_000):
         images += sum(on_all_cores(cut_a_random_life, itertools.islice(seeds, effort(2, 20))))
     report(f"power cuts: {images} images from {next(seeds) - 1} random lives")
+
+
+def test_no_power_cut_parts_a_removal_from_its_summary(tmp_path):
+    scenario = Scenario(tmp_path, seed=1, keeps_history=True)
+    scenario.init()
+    scenario.serve(27, compacting=True)
+    scenario.serve(12, kill_at=25)
+    scenario.serve(12)
+    assert len(set(scenario.writers[0].summaries)) > 3
+    check_images(tmp_path / "image", scenario, draws=effort(0.1, 20))
 
 
 def life_with_every_sync(folder):

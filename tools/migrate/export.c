@@ -1,11 +1,13 @@
 /* Goes through one snapshot twice: to find what must be left out, and to write the rest. */
+#include "base/log.h"
 #include "records/cluster.pb-c.h"
 #include "records/message.h"
-#include "tools/commands.h"
+#include "tools/history.h"
 #include "tools/migrate/format.h"
 #include "tools/output.h"
 #include "tools/snapshot_reader.h"
 
+#include <inttypes.h>
 #include <search.h>
 #include <sys/stat.h>
 
@@ -197,5 +199,9 @@ enum bobbin_code command_export(struct job *job, struct bobbin_error *error)
         return error_prefix(error, "the target");
     if (job_connect(job, WITHOUT_RECOVERY, error) != BOBBIN_OK || export_to(&place, job, error) != BOBBIN_OK)
         return error_prefix(error, "cannot export");
+    uint64_t summaries = history_count(job);
+    if (summaries > 0)
+        log_line(LOG_NOTE, "the history of %" PRIu64 " removed app(s) is left out. `bobbin backup` keeps it",
+                 summaries);
     return BOBBIN_OK;
 }
