@@ -12,11 +12,17 @@ INSTALL_DATA := install -D -m 644
 # The loader finds a library in /usr/local/lib only through its cache, which only root can write.
 REFRESH_LOADER = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig)
 DEB_OUT := build/deb
+# Whoever builds the package answers for it. The shell reads Debian's usual variables.
+SIGN = -e "s|@MAINTAINER@|$${DEBFULLNAME:-Unofficial build of bobbin} <$${DEBEMAIL:-no-reply@example.org}>|"
 
 .PHONY: install install-files uninstall deb deb-file
 
+# These two call make again, which must not build beside the `all` of `make all install`.
+install deb: $(filter all,$(MAKECMDGOALS))
+
+# A tree that has been built lacks nothing, wherever its libraries came from.
 install:
-	@$(INSTALL_PACKAGES) build
+	@[ -e build/bobbin ] || $(INSTALL_PACKAGES) build
 	@$(MAKE) install-files
 
 # What is filled in goes straight to its place, so that `sudo make install` leaves nothing of root's under build/.
@@ -55,7 +61,8 @@ deb-file: all $(HADOOP_JAR)
 	$(INSTALL_DATA) $(HADOOP_JAR) $(DEB_OUT)/root/usr/share/java/bobbin-hadoop-$(VERSION).jar
 	ln -s bobbin-hadoop-$(VERSION).jar $(DEB_OUT)/root/usr/share/java/bobbin-hadoop.jar
 	cp -R packaging/debian $(DEB_OUT) && cp packaging/bobbin.service $(DEB_OUT)/debian
-	$(FILL_IN) -e 's|@DATE@|$(call CHANGED,-R)|' packaging/changelog.in >$(DEB_OUT)/debian/changelog
+	sed $(SIGN) packaging/debian/control >$(DEB_OUT)/debian/control
+	$(FILL_IN) $(SIGN) -e 's|@DATE@|$(call CHANGED,-R)|' packaging/changelog.in >$(DEB_OUT)/debian/changelog
 	cd $(DEB_OUT) && MAKEFLAGS= DEB_RULES_REQUIRES_ROOT=no DH_QUIET=1 debian/rules --silent binary
 	@echo "$(DEB_NOTE.$(RAFT))"
 

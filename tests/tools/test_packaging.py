@@ -45,6 +45,11 @@ def test_a_program_built_with_pkg_config_talks_to_the_installed_server(prefix, t
         assert output(tmp_path / "client", store.serve().data, env=loader) == "epoch 2 bytes\n"
 
 
+def test_installing_a_built_tree_waits_for_the_build_and_leaves_apt_alone(tmp_path):
+    steps = output("make", "-C", ROOT, "--trace", "all", "install", f"DESTDIR={tmp_path}", "INSTALL_PACKAGES=false")
+    assert "target 'install' due to: all" in steps
+
+
 def test_the_installed_protos_compile(prefix, tmp_path):
     protos = prefix / "share/bobbin/proto"
     output("protoc", f"--proto_path={protos}", f"--python_out={tmp_path}", *protos.rglob("*.proto"))
@@ -89,9 +94,10 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(prefix, tmp_path):
 
 
 def test_lintian_accepts_the_package():
-    output("make", "-C", ROOT, "deb")
+    output("make", "-C", ROOT, "deb", env={**os.environ, "DEBFULLNAME": "Ann O'Hara", "DEBEMAIL": "ann@example.org"})
     (package,) = BUILD.glob("bobbin_*.deb")
     assert "libraft0 (>= 0.22.1)" in output("dpkg-deb", "--field", package, "Depends")
+    assert output("dpkg-deb", "--field", package, "Maintainer") == "Ann O'Hara <ann@example.org>\n"
 
 
 def test_the_server_says_when_it_is_ready_and_when_it_stops(store, systemd):
