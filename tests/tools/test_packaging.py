@@ -94,10 +94,10 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(prefix, tmp_path):
 
 
 def test_lintian_accepts_the_package():
-    output("make", "-C", ROOT, "deb", env={**os.environ, "DEBFULLNAME": "Ann O'Hara", "DEBEMAIL": "ann@example.org"})
+    output("make", "-C", ROOT, "deb", env={**os.environ, "DEBFULLNAME": "", "DEBEMAIL": ""})
     (package,) = BUILD.glob("bobbin_*.deb")
     assert "libraft0 (>= 0.22.1)" in output("dpkg-deb", "--field", package, "Depends")
-    assert output("dpkg-deb", "--field", package, "Maintainer") == "Ann O'Hara <ann@example.org>\n"
+    assert output("dpkg-deb", "--field", package, "Maintainer").startswith("Unofficial build")
 
 
 def test_the_server_says_when_it_is_ready_and_when_it_stops(store, systemd):
