@@ -2,9 +2,8 @@
 
 #include "base/arena.h"
 #include "records/decimal.h"
+#include "rpc/http/real.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -176,29 +175,10 @@ void put_integer_as_text(struct body *body, const char *key, int64_t number)
     put_word(body, key, text);
 }
 
-/* Java writes the usual sizes without an exponent. snprintf would take a third of the time of a list of nodes. */
-void real_text(float number, char text[REAL_TEXT_MAX])
-{
-    double size = isfinite(number) ? fabsf(number) : 0;
-    if (size != 0 && (size < 1e-3 || size >= 1e7)) {
-        snprintf(text, REAL_TEXT_MAX, "%.*g", FLT_DECIMAL_DIG, number);
-        return;
-    }
-    int decimals = 0;
-    int64_t scale = 1, scaled;
-    do {
-        decimals++;
-        scale *= 10;
-        scaled = (int64_t)(size * (double)scale + 0.5);
-    } while ((float)((double)scaled / (double)scale) != (float)size);
-    decimal_put(decimal_put(text, number < 0 && size != 0 ? "-" : "", scaled / scale, 1), ".", scaled % scale,
-                decimals);
-}
-
 void put_real(struct body *body, const char *key, float number)
 {
     char text[REAL_TEXT_MAX];
-    real_text(number, text);
+    float_text(number, text);
     put_own_json(body, key);
     body_append(body, bytes_of_text(text));
 }

@@ -33,8 +33,4 @@ void put_own_json(struct body *body, const char *key); /* The caller then append
 void body_append_integer(struct body *body, int64_t number);
 void body_append_string(struct body *body, bytes text); /* Quoted. */
 
-enum { REAL_TEXT_MAX = 32 };
-/* With the fewest digits that give the same float, as Java writes it. */
-void real_text(float number, char text[REAL_TEXT_MAX]);
-
 #endif

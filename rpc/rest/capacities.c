@@ -1,5 +1,6 @@
 #include "rpc/rest/capacities.h"
 
+#include "rpc/http/real.h"
 #include "rpc/rest/resource_info.h"
 
 #include <math.h>
@@ -33,12 +34,13 @@ struct entry {
     const char *name, *value;
 };
 
+/* Hadoop reads these as floats, and writes them as doubles. */
 static struct entry entry_of(const Cluster__ShareDetails *details, bytes name, int64_t amount, struct arena *arena)
 {
     char text[REAL_TEXT_MAX];
     bool is_absolute = details->mode == CLUSTER__CAPACITY_MODE__MODE_ABSOLUTE;
     const char *unit = is_absolute ? "" : details->mode == CLUSTER__CAPACITY_MODE__MODE_WEIGHT ? "w" : "%";
-    real_text(is_absolute ? (float)amount : details->written, text);
+    double_text(is_absolute ? (float)amount : details->written, text);
     return (struct entry){arena_text(arena, name), arena_printf(arena, "%s%s", text, unit)};
 }
 
