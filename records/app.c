@@ -40,3 +40,23 @@ Yarn__ApplicationStateData *app_unpack_outline(struct arena *arena, bytes packed
         return NULL;
     return arena_unpack(arena, &yarn__application_state_data__descriptor, bytes_of(outline, end - outline));
 }
+
+Yarn__RMAppState app_final_state(Yarn__RMAppState stored)
+{
+    if (stored == YARN__RMAPP_STATE__RMAPP_FINISHED || stored == YARN__RMAPP_STATE__RMAPP_FINISHING)
+        return YARN__RMAPP_STATE__RMAPP_FINISHED;
+    return stored == YARN__RMAPP_STATE__RMAPP_KILLED ? stored : YARN__RMAPP_STATE__RMAPP_FAILED;
+}
+
+Yarn__YarnApplicationState app_public_state(Yarn__RMAppState state)
+{
+    static const Yarn__YarnApplicationState shown[] = {
+        [YARN__RMAPP_STATE__RMAPP_SUBMITTED] = YARN__YARN_APPLICATION_STATE__SUBMITTED,
+        [YARN__RMAPP_STATE__RMAPP_ACCEPTED] = YARN__YARN_APPLICATION_STATE__ACCEPTED,
+        [YARN__RMAPP_STATE__RMAPP_RUNNING] = YARN__YARN_APPLICATION_STATE__RUNNING,
+        [YARN__RMAPP_STATE__RMAPP_FINISHED] = YARN__YARN_APPLICATION_STATE__FINISHED,
+        [YARN__RMAPP_STATE__RMAPP_FAILED] = YARN__YARN_APPLICATION_STATE__FAILED,
+        [YARN__RMAPP_STATE__RMAPP_KILLED] = YARN__YARN_APPLICATION_STATE__KILLED,
+    };
+    return shown[state];
+}

@@ -3,6 +3,7 @@
 #include "records/summary.h"
 
 #include "base/text.h"
+#include "records/app.h"
 #include "records/attempt.h"
 #include "records/ids.h"
 #include "records/message.h"
@@ -20,13 +21,23 @@ static uint32_t tag_of(const struct wire_field *field)
     return field->number << 3 | field->type;
 }
 
-/* The last with this tag, or a zeroed one. */
-static struct wire_field find(bytes packed, uint32_t tag)
+/* The last with this tag, or else `found`. */
+static struct wire_field find_or(bytes packed, uint32_t tag, struct wire_field found)
 {
-    struct wire_field found = {0};
     for (struct wire_field field; wire_next(&packed, &field);)
         found = tag_of(&field) == tag ? field : found;
     return found;
+}
+
+static struct wire_field find(bytes packed, uint32_t tag)
+{
+    return find_or(packed, tag, (struct wire_field){0});
+}
+
+/* A message that comes twice is merged, so what the second leaves out stays as it was. */
+static int64_t merged_number(bytes packed, uint32_t number, int64_t earlier)
+{
+    return (int64_t)find_or(packed, NUMBER(number), (struct wire_field){.varint = (uint64_t)earlier}).varint;
 }
 
 static bytes kept(bytes text, struct arena *arena)
@@ -42,19 +53,9 @@ static bool is_known(const ProtobufCEnumDescriptor *type, const struct wire_fiel
 
 /* Apps */
 
-/* An RM stores no state but these three, and fails on any other as it recovers. */
-static Yarn__YarnApplicationState final_state(Yarn__RMAppState stored)
-{
-    if (stored == YARN__RMAPP_STATE__RMAPP_FINISHED)
-        return YARN__YARN_APPLICATION_STATE__FINISHED;
-    return stored == YARN__RMAPP_STATE__RMAPP_KILLED ? YARN__YARN_APPLICATION_STATE__KILLED
-                                                     : YARN__YARN_APPLICATION_STATE__FAILED;
-}
-
-static void read_submission(Summary__App *app, bytes packed, struct arena *arena)
+static void read_submission(Summary__App *app, bytes packed, size_t *requests, struct arena *arena)
 {
     enum { NAME = 2, QUEUE, PRIORITY, UNMANAGED = 7, TYPE = 10, TAG = 12, LABEL = 16, REQUEST, REQUEST_LABEL = 6 };
-    size_t requests = 0;
     for (struct wire_field field; wire_next(&packed, &field);) {
         uint32_t tag = tag_of(&field);
         if (tag == CONTENT(NAME))
@@ -62,7 +63,7 @@ static void read_submission(Summary__App *app, bytes packed, struct arena *arena
         else if (tag == CONTENT(QUEUE))
             app->queue = kept(field.content, arena);
         else if (tag == CONTENT(PRIORITY))
-            app->priority = (int32_t)find(field.content, NUMBER(1)).varint;
+            app->priority = (int32_t)merged_number(field.content, 1, app->priority);
         else if (tag == NUMBER(UNMANAGED))
             app->unmanaged = field.varint != 0;
         else if (tag == CONTENT(TYPE))
@@ -71,7 +72,7 @@ static void read_submission(Summary__App *app, bytes packed, struct arena *arena
             ARENA_APPEND(arena, app->tags, app->n_tags, kept(field.content, arena));
         else if (tag == CONTENT(LABEL))
             MESSAGE_SET(app, label, kept(field.content, arena));
-        else if (tag == CONTENT(REQUEST) && requests++ == 0 &&
+        else if (tag == CONTENT(REQUEST) && (*requests)++ == 0 &&
                  (field = find(field.content, CONTENT(REQUEST_LABEL))).number != 0)
             MESSAGE_SET(app, master_label, kept(field.content, arena));
     }
@@ -80,18 +81,19 @@ static void read_submission(Summary__App *app, bytes packed, struct arena *arena
 static void read_app(Summary__App *app, bytes packed, struct arena *arena)
 {
     enum { SUBMIT_TIME = 1, SUBMISSION, USER, START_TIME, STATE, DIAGNOSTICS, FINISH_TIME, TIMEOUT = 9, LAUNCH_TIME };
+    size_t requests = 0;
     for (struct wire_field field; wire_next(&packed, &field);) {
         uint32_t tag = tag_of(&field);
         if (tag == NUMBER(SUBMIT_TIME))
             app->submit_time = (int64_t)field.varint;
         else if (tag == CONTENT(SUBMISSION))
-            read_submission(app, field.content, arena);
+            read_submission(app, field.content, &requests, arena);
         else if (tag == CONTENT(USER))
             MESSAGE_SET(app, user, kept(field.content, arena));
         else if (tag == NUMBER(START_TIME))
             app->start_time = (int64_t)field.varint;
         else if (tag == NUMBER(STATE) && is_known(&yarn__rmapp_state__descriptor, &field))
-            app->state = final_state((Yarn__RMAppState)field.varint);
+            app->state = app_public_state(app_final_state((Yarn__RMAppState)field.varint));
         else if (tag == CONTENT(DIAGNOSTICS))
             app->diagnostics = arena_bytes(arena, text_cut(field.content, DIAGNOSTICS_KEPT));
         else if (tag == NUMBER(FINISH_TIME))
@@ -173,16 +175,24 @@ static void read_usage(const struct wire_field *field, struct account *used, str
         add_entry(tag == CONTENT(MAP) ? used : preempted, field->content, arena);
 }
 
+static void read_node(Summary__Attempt *attempt, bytes packed, struct arena *arena)
+{
+    enum { HOST = 1, PORT };
+    Yarn__NodeId *node = attempt->node =
+        attempt->node != NULL ? attempt->node : node_id_new(arena, bytes_of_text(""), 0);
+    node->host = kept(find_or(packed, CONTENT(HOST), (struct wire_field){.content = node->host}).content, arena);
+    node->port = (int32_t)merged_number(packed, PORT, node->port);
+}
+
 static void read_master(Summary__Attempt *attempt, bytes packed, struct arena *arena)
 {
-    enum { ID = 1, NODE, HTTP_ADDRESS, EXPOSED_PORTS = 11, ID_NUMBER = 3, NODE_HOST = 1, NODE_PORT };
+    enum { ID = 1, NODE, HTTP_ADDRESS, EXPOSED_PORTS = 11, ID_NUMBER = 3 };
     for (struct wire_field field; wire_next(&packed, &field);) {
         uint32_t tag = tag_of(&field);
         if (tag == CONTENT(ID))
-            MESSAGE_SET(attempt, container, (int64_t)find(field.content, NUMBER(ID_NUMBER)).varint);
+            MESSAGE_SET(attempt, container, merged_number(field.content, ID_NUMBER, attempt->container));
         else if (tag == CONTENT(NODE))
-            attempt->node = node_id_new(arena, kept(find(field.content, CONTENT(NODE_HOST)).content, arena),
-                                        (int32_t)find(field.content, NUMBER(NODE_PORT)).varint);
+            read_node(attempt, field.content, arena);
         else if (tag == CONTENT(HTTP_ADDRESS))
             MESSAGE_SET(attempt, node_http_address, kept(field.content, arena));
         else if (tag == CONTENT(EXPOSED_PORTS))
@@ -198,15 +208,16 @@ static void read_outcome(Summary__Attempt *attempt, const struct wire_field *fie
         read_master(attempt, field->content, arena);
     else if (tag == NUMBER(STATE) && is_known(&yarn__rmapp_attempt_state__descriptor, field))
         MESSAGE_SET(attempt, state, (Yarn__RMAppAttemptState)field->varint);
-    else if (tag == CONTENT(TRACKING_URL) && !bytes_equal(field->content, bytes_of_text("N/A")))
-        attempt->tracking_url = kept(field->content, arena);
+    else if (tag == CONTENT(TRACKING_URL))
+        attempt->tracking_url =
+            bytes_equal(field->content, bytes_of_text("N/A")) ? (bytes){0} : kept(field->content, arena);
     else if (tag == CONTENT(DIAGNOSTICS))
         attempt->diagnostics = kept(field->content, arena);
     else if (tag == NUMBER(START_TIME))
         attempt->start_time = (int64_t)field->varint;
     else if (tag == NUMBER(FINAL_STATUS) && is_known(&yarn__final_application_status__descriptor, field))
         MESSAGE_SET(attempt, final_status, (Yarn__FinalApplicationStatus)field->varint);
-    else if (tag == NUMBER(EXIT_STATUS) && (int32_t)field->varint != EXIT_STATUS_INVALID)
+    else if (tag == NUMBER(EXIT_STATUS))
         MESSAGE_SET(attempt, exit_status, (int32_t)field->varint);
     else if (tag == NUMBER(FINISH_TIME))
         attempt->finish_time = (int64_t)field->varint;
@@ -226,6 +237,7 @@ FLAT void summary_add_attempt(Summary__App *app, const struct record_id *id, byt
     settle(&used, arena);
     settle(&preempted, arena);
     attempt->has_start_time = attempt->has_finish_time = true;
+    attempt->has_exit_status &= attempt->exit_status != EXIT_STATUS_INVALID;
     attempt->has_tracking_url = attempt->tracking_url.len > 0;
     attempt->has_diagnostics = attempt->diagnostics.len > 0;
 }

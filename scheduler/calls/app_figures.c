@@ -6,19 +6,6 @@
 
 #include <math.h>
 
-Yarn__YarnApplicationState app_shown_state(const struct app *app)
-{
-    static const Yarn__YarnApplicationState shown[] = {
-        [APP_STATE(SUBMITTED)] = YARN__YARN_APPLICATION_STATE__SUBMITTED,
-        [APP_STATE(ACCEPTED)] = YARN__YARN_APPLICATION_STATE__ACCEPTED,
-        [APP_STATE(RUNNING)] = YARN__YARN_APPLICATION_STATE__RUNNING,
-        [APP_STATE(FINISHED)] = YARN__YARN_APPLICATION_STATE__FINISHED,
-        [APP_STATE(FAILED)] = YARN__YARN_APPLICATION_STATE__FAILED,
-        [APP_STATE(KILLED)] = YARN__YARN_APPLICATION_STATE__KILLED,
-    };
-    return shown[app->state];
-}
-
 struct seconds app_seconds(struct cluster *cluster, const struct app *app)
 {
     const struct config *config = cluster->config;

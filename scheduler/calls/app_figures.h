@@ -2,14 +2,12 @@
 #ifndef SCHEDULER_CALLS_APP_FIGURES_H
 #define SCHEDULER_CALLS_APP_FIGURES_H
 
-#include "records/reports.pb-c.h"
 #include "scheduler/cluster/model.h"
 
 struct seconds {
     struct resource used, preempted;
 };
 
-Yarn__YarnApplicationState app_shown_state(const struct app *app);
 struct seconds app_seconds(struct cluster *cluster, const struct app *app); /* Over all its attempts. */
 float run_percent_of_queue(const struct cluster *cluster, const struct run *run);
 float run_percent_of_cluster(const struct cluster *cluster, const struct run *run);

@@ -1,6 +1,7 @@
 /* What clients are told about apps. A report is put together in the scratch arena, from records, and then copied. */
 #include "scheduler/calls/pages.h"
 
+#include "records/app.h"
 #include "records/iso_time.h"
 #include "records/message.h"
 #include "records/report.h"
@@ -134,7 +135,7 @@ static struct report_parts parts_of(struct cluster *cluster, const struct app *a
         .tags = context->applicationtags,
         .tag_count = context->n_applicationtags < TAGS_MAX ? context->n_applicationtags : TAGS_MAX,
         .priority = priority_new(scratch, context->priority == NULL ? 0 : context->priority->priority),
-        .state = app_shown_state(app),
+        .state = app_public_state(app->state),
         .diagnostics = record->has_diagnostics ? text_cut(record->diagnostics, DIAGNOSTICS_MAX) : bytes_of_text(""),
         .start_time = record->start_time,
         .launch_time = record->launch_time,

@@ -1,5 +1,6 @@
 #include "scheduler/calls/summaries.h"
 
+#include "records/app.h"
 #include "records/message.h"
 #include "records/summary.h"
 #include "scheduler/calls/app_figures.h"
@@ -94,7 +95,7 @@ static void update_live(struct cluster *cluster, const struct app *app, Summary_
 {
     const struct config *config = cluster->config;
     struct seconds seconds = app_seconds(cluster, app);
-    summary->state = app_shown_state(app);
+    summary->state = app_public_state(app->state);
     summary->n_seconds = summary->n_preempted_seconds = config->calculator.types;
     summary->seconds = usage_map_new(arena, seconds_usage(config, seconds.used, arena));
     summary->preempted_seconds = usage_map_new(arena, seconds_usage(config, seconds.preempted, arena));

@@ -13,13 +13,6 @@ static struct rank_key key_of(const struct record_id *id)
     return RANK_KEY(id->cluster_timestamp, id->number);
 }
 
-static Yarn__RMAppState final_state(Yarn__RMAppState stored)
-{
-    if (stored == APP_STATE(FINISHED) || stored == APP_STATE(FINISHING))
-        return APP_STATE(FINISHED);
-    return stored == APP_STATE(KILLED) ? stored : APP_STATE(FAILED);
-}
-
 /* A ResourceManager stores the queue's name as the client gave it. */
 static void show_full_path(const struct cluster *cluster, struct app *app)
 {
@@ -38,7 +31,7 @@ static struct app *add_app(struct cluster *cluster, struct rank_key key, const Y
     else
         app_keep_summary(app, outline);
     if (!app_is_live(outline)) {
-        app->state = final_state(outline->application_state);
+        app->state = app_final_state(outline->application_state);
         app->finish_ms = outline->finish_time;
         show_full_path(cluster, app);
         app_retire(cluster, app);

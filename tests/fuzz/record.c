@@ -1,5 +1,7 @@
-/* A byte for the kind, then a value. One that the store would accept can be shown, redacted and recovered. */
+/* A byte for the kind, then a value. One that the store would accept can be shown, redacted, summarised and recovered.
+ */
 #include "records/json.h"
+#include "records/summary.h"
 #include "scheduler/scheduler.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -31,6 +33,19 @@ static void recover(const struct record_id *id, bytes value, struct arena *arena
     scheduler_destroy(scheduler);
 }
 
+static void summarise(const struct record_id *id, bytes value, bool is_live, struct arena *arena)
+{
+    struct record_id own = record_id_app(id);
+    Summary__App *app = summary_of_app(&own, id->kind == BOBBIN_APP ? value : sample_record(arena, &own), arena);
+    if (id->kind == BOBBIN_APP)
+        REQUIRE(summary_is_live(app) == is_live);
+    else
+        summary_add_attempt(app, id, value, arena);
+    bytes kept = summary_pack_removed(app, 1, arena);
+    REQUIRE(kept.len <= SUMMARY_KEPT_MAX);
+    REQUIRE(summary_check_kept(&own, kept, arena, &(struct bobbin_error){0}) == BOBBIN_OK);
+}
+
 void fuzz_one(bytes input, struct arena *arena)
 {
     if (input.len == 0)
@@ -49,4 +64,6 @@ void fuzz_one(bytes input, struct arena *arena)
     show(&id, value, false);
     show(&id, redacted, false);
     recover(&id, value, arena);
+    if (id.kind == BOBBIN_APP || id.kind == BOBBIN_ATTEMPT)
+        summarise(&id, value, facts.live, arena);
 }
