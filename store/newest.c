@@ -47,7 +47,7 @@ static enum bobbin_code read_summary(struct page *page, bytes app, int64_t now_m
 
 static bool has_room_for_apps(const struct page *page)
 {
-    return page->size < PAGE_TARGET;
+    return page->size < PAGE_TARGET && page->arena->allocated < page->arena_limit;
 }
 
 /* Moves page->next down through the summaries above `app`, which may be empty, while the page has room. */
@@ -121,6 +121,8 @@ enum bobbin_code store_load_newest(struct store *store, struct app_choice choice
     if (cursor->len > 0 && key_kind(*cursor) != BOBBIN_APP)
         return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a list of apps");
     key_copy(*cursor, &page.next);
+    page.arena = arena;
+    page.arena_limit = arena->allocated + PAGE_TARGET;
     enum bobbin_code code;
     do
         code = read_app_before(&page, choice, error);

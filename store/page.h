@@ -13,6 +13,9 @@ struct page {
     bytes app;       /* The latest that this scan has met. */
     bool met_damage;
     bool apps_are_whole; /* Its reader checks each before it is read. */
+
+    const struct arena *arena; /* For a page of apps, which ends once this has grown to the limit. */
+    size_t arena_limit;
 };
 
 /* These visit an app and its attempts. For the first, the caller has checked the app's run. */

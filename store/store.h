@@ -115,7 +115,8 @@ struct app_choice {
 };
 
 /* Visits a small page of apps from the highest id down, each followed by its attempts. An app in history comes in
- * its turn as a packed summary, of the kind KIND_SUMMARY. Otherwise as store_load. */
+ * its turn as a packed summary, of the kind KIND_SUMMARY. What the visitor puts in `arena` can fill the page too.
+ * Otherwise as store_load. */
 enum bobbin_code store_load_newest(struct store *store, struct app_choice choice, bytes *cursor, struct arena *arena,
                                    struct store_visitor visitor, struct bobbin_error *error);
 

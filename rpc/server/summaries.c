@@ -62,7 +62,7 @@ enum bobbin_code call_summaries(struct call *call, struct bobbin_error *error)
     struct app_choice choice = {asked->has_id ? &id : NULL, asked->only_live, asked->only_history,
                                 term_now_ms(call->service)};
     reply->cursor = asked->cursor;
-    enum bobbin_code code = store_load_newest(call->service->store, choice, &reply->cursor, call->arena,
+    enum bobbin_code code = store_load_newest(call->service->store, choice, &reply->cursor, gathering.arena,
                                               (struct store_visitor){gather, &gathering}, error);
     reply->has_cursor = reply->cursor.len > 0;
     finish_app(&gathering);

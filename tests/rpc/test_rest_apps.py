@@ -5,7 +5,7 @@ from random import Random
 import model
 import protocol_pb2 as rpc
 import pytest
-from cluster import TWO_QUEUES, Master, Node, app_text, configure, submit
+from cluster import TWO_QUEUES, Master, Node, app_text, configure, start_asking_master, submit
 from harness import Store
 from web import HTTP, Web
 
@@ -210,3 +210,11 @@ def test_the_scheduler_adds_what_only_it_knows(store):
     expected = {"id": name, "allocatedMB": 2048, "runningContainers": 2, "queueUsagePercentage": 50}
     assert expected.items() <= info.items()
     assert info["clusterId"] == web.rest("/info")["clusterInfo"]["id"] == int(name.split("_")[1])
+
+
+def test_what_the_scheduler_adds_counts_toward_a_page(store):
+    connection = store.serve(*HTTP, *configure(store, TWO_QUEUES)).connect()
+    for _ in range(60):
+        start_asking_master(connection)
+    assert len(connection.call(summaries={}).summaries) < 60
+    assert [len(one["resourceRequests"]) for one in Web(store).rest("/apps")["apps"]["app"]] == [100] * 60

@@ -156,3 +156,13 @@ class Master:
         assert answer.action == calls.CONTINUE, answer.reason
         self.response_id = answer.response_id
         return answer.allocated
+
+
+def start_asking_master(connection):
+    """An unmanaged one, which asks for containers on 100 hosts. Returns its app."""
+    app = submit(connection, queue=b"a", unmanaged_am=True)
+    master = Master({"application_id": app, "attemptId": 1}).register(connection)
+    call = master.next_allocate(1)
+    call["asks"] += [{**call["asks"][0], "resource_name": b"n%d" % number} for number in range(100)]
+    ask(connection, allocate=call)
+    return app
