@@ -76,6 +76,12 @@ enum bobbin_code scheduler_recover(struct scheduler *scheduler, const struct rec
     return code == BOBBIN_OK ? code : error_prefix(error, "recover %s", RECORD_ID_SHOWN(id));
 }
 
+void scheduler_forget_reservation(struct scheduler *scheduler, const struct record_id *id)
+{
+    assert(!scheduler->cluster.started);
+    plans_forget(&scheduler->cluster.plans, id);
+}
+
 /* Follows up whatever has just happened. */
 static void settle(struct cluster *cluster)
 {

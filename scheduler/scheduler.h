@@ -37,6 +37,9 @@ void scheduler_destroy(struct scheduler *scheduler); /* Accepts NULL. */
 enum bobbin_code scheduler_recover(struct scheduler *scheduler, const struct record_id *id, bytes value,
                                    struct bobbin_error *error);
 
+/* Undoes the recovery of a reservation, in every plan unless the id names one. It need not be there. */
+void scheduler_forget_reservation(struct scheduler *scheduler, const struct record_id *id);
+
 /* A live app or a reservation that does not survive recovery. */
 struct scheduler_loss {
     struct record_id id;

@@ -101,6 +101,8 @@ enum survey_kind { SURVEY_OF_ALL, SURVEY_OF_PLANS, SURVEY_KINDS };
 struct survey {
     struct scheduler *scheduler; /* NULL until it is needed. */
     bool is_old;
+    bytes unread; /* The store's cursor, in the arena, until all the reservations have been read. */
+    struct arena arena;
 };
 
 struct service {
@@ -216,7 +218,10 @@ call_handler call_credentials;
 
 /* schedule.c */
 call_handler call_schedule, call_takeover;
-/* The service's own, made if need be. Unless it must be `fresh`, it may be older than the last write. */
+
+/* surveys.c */
+/* The service's own, made if need be. Unless it must be `fresh`, it may be older than the last write. That of plans is
+ * made a page a call, and *out is NULL until it is whole. */
 enum bobbin_code survey_take(struct service *service, enum survey_kind kind, bool fresh, struct scheduler **out,
                              struct bobbin_error *error);
 void survey_drop(struct service *service);

@@ -85,6 +85,27 @@ static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, cons
     return code;
 }
 
+/* An empty page, after which the visitor asks the same again. Meanwhile the writer serves its clients. */
+static enum bobbin_code put_off(struct question *question, bytes cursor)
+{
+    question->answer = ARENA_NEW(&question->arena, Cluster__Answer, CLUSTER__ANSWER__INIT);
+    MESSAGE_SET(question->answer, cursor, arena_bytes(&question->arena, cursor));
+    return BOBBIN_OK;
+}
+
+/* The later pages of a report stay with its survey, or a busy holder would make each of them cost a new one. */
+static enum bobbin_code ask_survey(struct call *call, const Cluster__Call *report, struct bobbin_error *error)
+{
+    struct question *question = call->message->question;
+    bytes cursor = list_of(report)->cursor;
+    struct scheduler *survey;
+    do {
+        if (survey_take(call->service, survey_for(report), cursor.len == 0, &survey, error) != BOBBIN_OK)
+            return error_code(error);
+    } while (survey == NULL && question == NULL);
+    return survey == NULL ? put_off(question, cursor) : ask(call, survey, report, error);
+}
+
 enum bobbin_code call_schedule(struct call *call, struct bobbin_error *error)
 {
     const Cluster__Call *asked = arena_unpack(call->arena, &cluster__call__descriptor, call->request->schedule);
@@ -92,12 +113,10 @@ enum bobbin_code call_schedule(struct call *call, struct bobbin_error *error)
         return error_set(error, BOBBIN_MALFORMED, "the request's schedule field is not a cluster.Call");
     if (asked->call_case == CLUSTER__CALL__CALL__NOT_SET)
         return error_set(error, BOBBIN_UNSUPPORTED, "the request makes no call that the scheduler knows");
-    enum bobbin_code code = scheduler_call_is_report(asked) ? BOBBIN_OK : prepare_action(call, asked, error);
+    if (!scheduler_call_is_report(asked) && prepare_action(call, asked, error) != BOBBIN_OK)
+        return error_code(error);
     struct scheduler *scheduler = call->service->term.scheduler;
-    /* The later pages of a report stay with its survey, or a busy holder would make each of them cost a new one. */
-    if (code == BOBBIN_OK && scheduler == NULL)
-        code = survey_take(call->service, survey_for(asked), list_of(asked)->cursor.len == 0, &scheduler, error);
-    return code == BOBBIN_OK ? ask(call, scheduler, asked, error) : code;
+    return scheduler == NULL ? ask_survey(call, asked, error) : ask(call, scheduler, asked, error);
 }
 
 static Rpc__Loss *describe_loss(const struct scheduler_loss *loss, struct arena *arena)

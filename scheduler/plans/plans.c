@@ -60,6 +60,21 @@ enum bobbin_code plans_recover(struct plans *plans, const struct config *config,
     return BOBBIN_OK;
 }
 
+static void forget_in(const struct plan *plan, const struct record_id *id)
+{
+    struct reservation *reservation = plan == NULL ? NULL : plan_find(plan, id);
+    if (reservation != NULL)
+        plan_remove(reservation);
+}
+
+void plans_forget(struct plans *plans, const struct record_id *id)
+{
+    if (id->plan.len > 0)
+        forget_in(plans_find(plans, id->plan), id);
+    for (size_t i = 0; id->plan.len == 0 && i < plans->count; i++)
+        forget_in(plans->list[i], id);
+}
+
 static int by_name_in_list(const void *a, const void *b)
 {
     return by_name(*(struct plan *const *)a, *(struct plan *const *)b);

@@ -21,6 +21,8 @@ size_t plans_count_reservations(const struct plans *plans);
 /* Adds a stored reservation, and its plan if that is new. `config` may be NULL. */
 enum bobbin_code plans_recover(struct plans *plans, const struct config *config, const struct record_id *id,
                                bytes value, struct arena *scratch, struct bobbin_error *error);
+/* Removes a reservation from the plan that its id names, or else from all. It need not be there. */
+void plans_forget(struct plans *plans, const struct record_id *id);
 void plans_free(struct plans *plans);
 
 #endif

@@ -1,13 +1,15 @@
 """Nodes, queues, totals and reservations over REST. RestTest.java compares their fields with a real RM's."""
 
+import json
 import time
+from random import Random
 
 import model
 import protocol_pb2 as rpc
 import pytest
 from cluster import TWO_QUEUES, WITH_PLAN, Master, Node, app_text, ask, configure, definition, reservation, submit
 from harness import wait_for
-from web import HTTP, Web
+from web import HTTP, REST, Web
 from yarn_api_client import ResourceManager
 from yarn_api_client.errors import APIError
 
@@ -130,12 +132,45 @@ def test_a_held_store_gives_only_what_its_records_hold(store):
     assert reservation_ids(web, "queue=b") == []
 
 
-def test_writing_apps_does_not_make_the_server_read_its_reservations_again(store):
+def test_writes_do_not_make_the_server_read_its_reservations_again(store):
     """A survey logs each record that it passes over."""
     holder, web = store.serve(*HTTP).connect(), Web(store)
     holder.claim("rm1")
     assert holder.write(stored_reservation(1, recurrence_expression=b"daily")).code == rpc.OK
-    for number in range(1, 4):
-        assert holder.write(model.put_app(1, number)).code == rpc.OK
-        assert reservation_ids(web, "queue=b") == []
+    for number in range(2, 5):
+        assert holder.write(model.put_app(1, number), stored_reservation(number)).code == rpc.OK
+        assert len(reservation_ids(web, "queue=b")) == number - 1
     assert store.log().count("the scheduler passes over") == 1
+
+
+def test_reservations_stay_right_while_a_holder_changes_them_between_pages(store):
+    random, holder, web = Random(8), store.serve(*HTTP).connect(), Web(store)
+    holder.claim("rm1")
+
+    def change(numbers, share_put):
+        put = {number for number in numbers if random.random() < share_put}
+        changes = [
+            stored_reservation(number, reservation_name=bytes(20_000))
+            if number in put
+            else model.remove(f"reservation_1_{number:04}")
+            for number in numbers
+        ]
+        assert holder.write(*changes).code == rpc.OK
+        return held - set(numbers) | put
+
+    held, everything = set(), range(1, 301)
+    for _ in range(2):
+        held = change(everything, 0.9)
+        visitor = web.connect()
+        visitor.request("GET", f"{REST}/reservation/list?queue=b")
+        for _ in range(10):
+            held = change(random.sample(everything, 5), 0.5)
+        assert json.load(visitor.getresponse())["reservations"]
+        assert reservation_ids(web, "queue=b") == [f"reservation_1_{number:04}" for number in sorted(held)[::-1]]
+
+
+def test_a_capacity_vector_holds_doubles(store):
+    web = Web(store.serve(*HTTP, *configure(store, {**TWO_QUEUES, "root.a.capacity": 33.3, "root.b.capacity": 66.7})))
+    queue = next(queues_below(web.rest("/scheduler")["scheduler"]["schedulerInfo"]))
+    vector = queue["capacities"]["queueCapacitiesByPartition"][0]["queueCapacityVectorInfo"]
+    assert vector["configuredCapacityVector"] == "[memory-mb=33.29999923706055%,vcores=33.29999923706055%]"
