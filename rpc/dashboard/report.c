@@ -25,7 +25,7 @@ static enum bobbin_code put_next(struct visit *visit, struct bobbin_error *error
 static enum bobbin_code take_first(struct visit *visit, struct reading *reading, struct bobbin_error *error)
 {
     const Rpc__Reply *server = visit->server;
-    bool is_idle = server->figures->leads ? !server->status->scheduling : server->figures->claimed_by_client;
+    bool is_idle = server->figures->leads && !server->status->scheduling;
     if (is_idle && reading->report->call != CLUSTER__CALL__CALL_LIST_RESERVATIONS)
         return error_set(error, BOBBIN_NOT_FOUND, "the scheduler is not at work");
     return report_walk_next(visit, &reading->walk, &reading->item, error);

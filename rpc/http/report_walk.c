@@ -52,7 +52,7 @@ enum bobbin_code report_walk_next(struct visit *visit, struct report_walk *walk,
                                   struct bobbin_error *error)
 {
     *out = NULL;
-    if (visit->server->figures->claimed_by_client && walk->report != CLUSTER__CALL__CALL_LIST_RESERVATIONS)
+    if (visit_has_only_records(visit) && walk->report != CLUSTER__CALL__CALL_LIST_RESERVATIONS)
         return BOBBIN_OK;
     while (walk->page == NULL || (item_at(walk, walk->next) == NULL && walk->page->has_cursor)) {
         if (turn_page(visit, walk, error) != BOBBIN_OK)

@@ -58,6 +58,12 @@ enum bobbin_code visit_ask(struct visit *visit, Rpc__Request request, Rpc__Reply
                            struct bobbin_error *error); /* Both. */
 void visit_close(struct visit *visit);
 
+/* Whether a client holds the store, or held it last. Only a leader knows, and any other member refuses questions. */
+static inline bool visit_has_only_records(const struct visit *visit)
+{
+    return visit->server->figures->leads && visit->server->figures->claimed_by_client;
+}
+
 /* The first value of a parameter in the query. It has no data if there is none. */
 bytes visit_parameter(const struct visit *visit, const char *name);
 

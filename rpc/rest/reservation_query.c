@@ -47,7 +47,7 @@ static enum bobbin_code check_plan(const struct visit *visit, const struct repor
                                    struct bobbin_error *error)
 {
     Cluster__Planning planning = walk->page == NULL ? CLUSTER__PLANNING__PLANNING_NONE : walk->page->planning;
-    if (visit->server->figures->claimed_by_client || planning == CLUSTER__PLANNING__PLANNING_ON)
+    if (visit_has_only_records(visit) || planning == CLUSTER__PLANNING__PLANNING_ON)
         return BOBBIN_OK;
     if (planning == CLUSTER__PLANNING__PLANNING_OFF)
         return error_set(error, BOBBIN_MALFORMED, "Reservation is not enabled. Please enable & try again");

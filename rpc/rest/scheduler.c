@@ -68,7 +68,7 @@ static enum bobbin_code put_next_queue(struct visit *visit, struct bobbin_error 
 
 enum bobbin_code rest_scheduler(struct visit *visit, struct bobbin_error *error)
 {
-    if (visit->server->figures->claimed_by_client)
+    if (visit_has_only_records(visit))
         return error_set(error, BOBBIN_NOT_FOUND,
                          "a ResourceManager holds this store, or held it last, and its records say nothing of queues. "
                          "Ask that ResourceManager");

@@ -216,12 +216,15 @@ static enum answerer answerer_of(const struct call *call, const struct command *
     return command == NULL || is_own_status ? ANY_MEMBER : command->answerer;
 }
 
-/* Only a confirmed leader is sure to know every secret. */
+/* Only a confirmed leader is sure to know every secret. But a visitor shows no certificate, so without a secret it
+ * must neither learn who leads nor make the writer wait for a majority. */
 static enum bobbin_code admit(struct call *call, enum answerer answerer, struct bobbin_error *error)
 {
     struct service *service = call->service;
     struct bobbin_error denial;
     bool is_known = authenticate(call, &denial) == BOBBIN_OK;
+    if (!is_known && call->message->sender == SENDER_VISITOR)
+        return (*error = denial).code;
     if ((answerer != ANY_MEMBER || !is_known) && reign_check(service, error) != BOBBIN_OK)
         return error_code(error);
     if ((answerer == CONFIRMED_LEADER || !is_known) && reign_confirm(service, error) != BOBBIN_OK)

@@ -2,6 +2,8 @@
 
 import base64
 import http.client
+import json
+import signal
 import socket
 import ssl
 import subprocess
@@ -9,7 +11,8 @@ import subprocess
 import model
 import protocol_pb2 as rpc
 import pytest
-from harness import BUILD, RELEASE, TSAN, Store, app, wait_for
+from cluster import WITH_PLAN, Node, ask, configure, start_asking_master
+from harness import ASAN, BUILD, RELEASE, TSAN, Store, app, wait_for
 from members import Members
 from web import HTTP, REST, Web
 
@@ -168,6 +171,44 @@ def test_visitors_race_with_nothing(tmp_path):
             connection.request("GET", "/metrics" if number % 2 else f"{REST}/apps")
             assert writer.write(model.put_app(2, number)).code == rpc.OK
         assert all(connection.getresponse().read() for connection in visitors)
+
+
+@pytest.mark.parametrize("program", [ASAN, TSAN])
+def test_a_list_outlives_its_apps_and_its_configuration_and_may_be_abandoned(tmp_path, program):
+    settings = {**WITH_PLAN, "root.queues": ",".join(["a", "b", *(f"q{number}" for number in range(300))])}
+    with Store(tmp_path, program) as store:
+        writer, web = store.serve(*HTTP, *configure(store, settings)).connect(), Web(store)
+        nodes = [Node(f"{number:0200}").register(writer) for number in range(100)]
+        apps = [start_asking_master(writer) for _ in range(40)]
+        paths = [f"{REST}/apps", f"{REST}/nodes", f"{REST}/scheduler", f"{REST}/apps?limit=1"]
+        visitors = [web.connect() for _ in range(3 * len(paths))]
+        for visitor, path in zip(visitors, 3 * paths, strict=True):
+            visitor.connect()
+            visitor.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 64 << 10)
+            visitor.request("GET", path)
+        responses = [visitor.getresponse() for visitor in visitors]
+        for response, visitor in zip(responses[:4], visitors[:4], strict=True):
+            response.close()
+            visitor.close()
+
+        for name in apps:
+            ask(writer, kill={"app": name})
+        for node in nodes:
+            ask(writer, unregister_node=node.id)
+        store.server.send_signal(signal.SIGHUP)
+        wait_for(lambda: store.log().count("queue(s)") == 2, "the reload")
+        assert all(json.load(response) for response in responses[4:8])  # The rest are unread as the server stops.
+
+
+def test_a_follower_tells_a_stranger_nothing_and_shows_no_held_store(tmp_path):
+    with Members(tmp_path, count=2, options=("--http", "https://127.0.0.1:0")) as members:
+        leader, (follower,) = members.settle(), members.followers()
+        web, reader = Web(follower, trusting(leader)), bearer(leader)
+        leader.connect().claim("rm1")
+        wait_for(lambda: web.get("/api/health", **reader).json().get("heldByClient"), "the claim to arrive")
+        for path in (f"{REST}/nodes", f"{REST}/scheduler", f"{REST}/metrics", "/api/queues"):
+            assert web.get(path, **reader).status == 503, path
+            assert web.get(path, Authorization="Bearer wrong").status == 401, path
 
 
 def test_health_fails_while_the_disk_is_stuck(shimmed):
