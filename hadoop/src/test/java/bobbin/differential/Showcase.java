@@ -47,7 +47,7 @@ public final class Showcase implements AutoCloseable {
         "root.solo.maximum-capacity=80", "root.solo.user-limit-factor=2", "root.solo.minimum-user-limit-percent=25",
         "root.solo.accessible-node-labels=gpu", "root.solo.accessible-node-labels.gpu.capacity=100",
         "root.solo.default-application-priority=2", "root.solo.user-settings.bob.weight=2",
-        "root.team.queues=x,y,z", "root.team.x.capacity=3w", "root.team.y.capacity=1w", "root.team.z.capacity=1w",
+        "root.team.queues=x,y,z", "root.team.x.capacity=3w", "root.team.y.capacity=1w", "root.team.z.capacity=1.1w",
         "root.team.x.user-limit-factor=4", "root.team.x.ordering-policy=fair", "root.team.x.max-parallel-apps=7",
         "root.team.y.maximum-application-lifetime=86400", "root.team.y.maximum-allocation-mb=4096",
         "root.team.z.state=STOPPED", "root.team.z.priority=3", "root.team.accessible-node-labels= ",
