@@ -6,7 +6,7 @@ HADOOP_NEWEST := 3.5.0
 HADOOP_OUT := build/hadoop
 HADOOP_JAR := build/bobbin-hadoop.jar
 HADOOP_SOURCES := $(shell find hadoop/src/main -name '*.java')
-HADOOP_TEST_SOURCES := $(shell find hadoop/src/test -name '*.java')
+HADOOP_TEST_SOURCES := $(sort $(shell find hadoop/src/test -name '*.java'))
 HADOOP_TESTS ?= $(subst /,.,$(patsubst hadoop/src/test/java/%.java,%,$(filter %Test.java,$(HADOOP_TEST_SOURCES))))
 HADOOP_JAVAC := javac -encoding UTF-8 -proc:none -Xlint:all,-path,-classfile,-options -Werror
 hadoop_libraries = $(HADOOP_OUT)/$(1).classpath
@@ -45,15 +45,24 @@ $(HADOOP_OUT)/tests.jar: $(HADOOP_TEST_SOURCES) $(wildcard hadoop/src/test/resou
 	$(HADOOP_JAVAC) -cp $(HADOOP_TEST_PATH) -d $(HADOOP_OUT)/test-classes $(HADOOP_TEST_SOURCES)
 	jar --create --file $@ -C $(HADOOP_OUT)/test-classes . -C hadoop/src/test/resources .
 
+# Hadoop's constants keep the resource types that their JVM first saw.
+HADOOP_ALONE := bobbin.hadoop.RestTest
+
+# With a hosts file Java asks no name server.
+junit = $(if $(1),java -ea -Xmx2g --add-opens=java.base/java.lang=ALL-UNNAMED \
+    -cp $(abspath $(HADOOP_OUT)/tests.jar):$(HADOOP_TEST_PATH) \
+    -Dbobbin.build=$(abspath build) -Djdk.net.hosts.file=$(abspath $(HADOOP_OUT)/run/hosts) \
+    -Dhadoop.oldest=$(HADOOP_OLDEST) -Dhadoop.tested=$(HADOOP_TESTED) -Dhadoop.newest=$(HADOOP_NEWEST) \
+    -Dlog.file=$(HADOOP_OUT)/run/tests.log $(SEEDS:%=-Dseeds=%) $(SCRIPTS_PLAYED:%=-Dscripts=%) \
+    org.junit.runner.JUnitCore $(1))
+
 # A test that fails leaves its files and logs under run/. The copy of bobbin keeps a rebuild out of a long run.
 # With a hosts file Java asks no name server. Hadoop's web app needs java.lang open.
 test-hadoop: $(HADOOP_OUT)/tests.jar build/cases $(call hadoop_libraries,$(HADOOP_NEWEST))
 	@rm -rf $(HADOOP_OUT)/run && mkdir -p $(HADOOP_OUT)/run && cp build/bobbin build/bobbin-migrate $(HADOOP_OUT)/run
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(HADOOP_OUT)/run/hosts
-	java -ea -Xmx2g --add-opens=java.base/java.lang=ALL-UNNAMED -cp $(abspath $<):$(HADOOP_TEST_PATH) \
-	    -Dbobbin.build=$(abspath build) -Djdk.net.hosts.file=$(abspath $(HADOOP_OUT)/run/hosts) \
-	    -Dhadoop.oldest=$(HADOOP_OLDEST) -Dhadoop.tested=$(HADOOP_TESTED) -Dhadoop.newest=$(HADOOP_NEWEST) \
-	    -Dlog.file=$(HADOOP_OUT)/run/tests.log $(if $(SEEDS),-Dseeds=$(SEEDS)) org.junit.runner.JUnitCore $(HADOOP_TESTS)
+	$(call junit,$(filter $(HADOOP_ALONE),$(HADOOP_TESTS)))
+	$(call junit,$(filter-out $(HADOOP_ALONE),$(HADOOP_TESTS)))
 
 differential:
 	@$(INSTALL_PACKAGES) build test java

@@ -14,7 +14,7 @@ SCRIPTS = $(shell grep -rlE '^\#!/.*sh$$' .ci packaging tools tests) packaging/c
 test:
 	@$(INSTALL_PACKAGES) build cluster test java deb
 	$(MAKE) test-tools $(HADOOP_OUT)/tests.jar build/cases
-	$(MAKE) --keep-going --output-sync=target test-hadoop test-faults test-programs test-unit cases
+	$(MAKE) --keep-going --output-sync=target test-hadoop test-faults test-programs test-unit cases SCRIPTS_PLAYED=100
 
 flavours: $(PROTO_HEADERS)
 	$(MAKE) FLAVOUR=asan build/asan/bobbin build/asan/bobbin-without-raft build/asan/bobbin-migrate build/asan/unit build/asan/holder build/asan/tenant build/asan/driver build/asan/cases

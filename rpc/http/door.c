@@ -55,7 +55,7 @@ static enum bobbin_code read_address(const struct http_options *options, struct 
     bool wants_tls = take_scheme(&text, "https://"), wants_plain = !wants_tls && take_scheme(&text, "http://");
     text.len -= text.len > 0 && text.data[text.len - 1] == '/';
     if (!split_address(text, out) || out->port < 0)
-        return error_set(error, BOBBIN_MALFORMED, "it must be HOST:PORT, such as 127.0.0.1:8088 or [::1]:8088");
+        return error_set(error, BOBBIN_MALFORMED, "it must be HOST:PORT, such as 127.0.0.1:8089 or [::1]:8089");
     *is_guarded = wants_tls || options->certificate != NULL || !endpoint_is_loopback(out->host);
     if (*is_guarded && wants_plain)
         return error_set(error, BOBBIN_MALFORMED,

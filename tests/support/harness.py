@@ -19,6 +19,7 @@ GREETING = b"\0SP\0\0\x30\0\0"
 
 # The sanitizers keep their own signal handlers, so that a crash is not taken for a damaged store.
 os.environ["ASAN_OPTIONS"] = "exitcode=99:allow_user_segv_handler=0"
+os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/support/leaks.txt:print_suppressions=0"
 os.environ["UBSAN_OPTIONS"] = os.environ["TSAN_OPTIONS"] = "exitcode=99:halt_on_error=1"
 
 

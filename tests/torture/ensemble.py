@@ -5,7 +5,6 @@ import shutil
 import signal
 import time
 from datetime import UTC, datetime
-from pathlib import Path
 
 import protocol_pb2 as rpc
 from disk import Disk
@@ -16,7 +15,6 @@ from scenario import read_image, read_trace, shimming, write_image
 
 OPTIONS = "--lease", "1", "--reserve", "1M"
 PATIENCE_S = 1.5
-LEAKS = Path(__file__).with_name("leaks.txt")
 
 
 class Ensemble(Members):
@@ -51,7 +49,7 @@ class Ensemble(Members):
         with contextlib.suppress(FileNotFoundError), open(member.folder / "earlier.log", "a") as earlier:
             earlier.write(member.log())
         if not self.traced:
-            return super().serve(member, env={"LSAN_OPTIONS": f"suppressions={LEAKS}:print_suppressions=0"})
+            return super().serve(member)
         self.images[member] = read_image(member.data)
         self.trace(member).write_bytes(b"")
         return super().serve(member, env=shimming(member, TRACE=self.trace(member)))

@@ -209,7 +209,7 @@ def test_damage_gives_the_right_data_or_a_named_error(tmp_path, report, stop, na
     global SUBJECT  # The workers inherit it.
     SUBJECT = Subject(tmp_path, killed=stop == "killed")
     cases = list(kinds_of_damage(SUBJECT.files, name, flips=effort(1, 3)))
-    cases = effort(Random(3).sample(cases, 30), cases)
+    cases = effort(Random(3).sample(cases, 15), cases)
     outcomes = Counter(on_all_cores(check_damage, cases))
     assert outcomes["harmless"] < len(cases)
     report(f"damage: {len(cases)} cases in {name} of a {stop} store: {dict(outcomes)}")

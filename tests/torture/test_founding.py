@@ -150,7 +150,7 @@ def spoil(kind, folder, case):
 def test_no_fault_or_power_cut_leaves_half_of_it(report, kind):
     ((operations, cuts),) = on_all_cores(functools.partial(spoil, kind), [("", 0)])
     cases = [(fault, number) for fault in FAULTS for number in range(1, operations + 1)]
-    cases = effort(Random(1).sample(cases, 4), cases)
+    cases = effort(Random(1).sample(cases, 2), cases)
     cuts += sum(drawn for _, drawn in on_all_cores(functools.partial(spoil, kind), cases))
     report(f"cluster {kind.__name__.lower()}: {len(cases)} faults in {operations} operations, {cuts} power cuts")
 

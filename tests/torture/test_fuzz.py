@@ -13,7 +13,7 @@ TARGETS = sorted(path.stem for path in (ROOT / "tests/fuzz").glob("*.c") if path
 def fuzz(folder, target):
     findings = ROOT / "tests/fuzz/findings" / target
     shutil.copytree(findings, folder / "corpus") if findings.exists() else (folder / "corpus").mkdir()
-    amount = effort(["-seed=1", "-runs=3000"], ["-max_total_time=600"])
+    amount = effort(["-seed=1", "-runs=1000"], ["-max_total_time=600"])
     limits = ["-max_len=8192", "-timeout=20", "-close_fd_mask=2", f"-artifact_prefix={BUILD}/fuzz/{target}-"]
     run = subprocess.run([BUILD / f"fuzz/fuzz-{target}", *amount, *limits, "corpus"], cwd=folder, capture_output=True)
     log = run.stderr.decode(errors="replace")

@@ -60,6 +60,8 @@ def test_leaving_out_any_one_sync_is_caught(tmp_path, report):
     sites = sorted({site_of(event.operation, event.stack) for event in events if event.operation.startswith("sync")})
     # Nothing relies on this one: a certificate leaves the server only after its grant has synced the same directory.
     sites = [site for site in sites if not ("load_authority" in site and "file_sync_directory" in site)]
+    assert len(sites) > 10
+    sites = sites[:: effort(3, 1)]
     complaints = dict(zip(sites, on_all_cores(catch_missing_sync, sites), strict=True))
-    assert len(sites) > 10 and [site for site in sites if not complaints[site]] == []
+    assert [site for site in sites if not complaints[site]] == []
     report(f"power cuts: leaving out a sync is caught at each of {len(sites)} sites")

@@ -184,7 +184,7 @@ def test_every_call_can_be_repeated(store):
     assert len(twice(allocate=master.next_allocate(1)).master.allocated) == 1
     twice(move={"app": app, "queue": b"b"})
     twice(reprioritise={"app": app, "priority": 2})
-    for report in ("list_apps", "list_nodes", "list_queues", "list_containers"):
+    for report in ("list_apps", "list_nodes", "list_queues", "list_containers", "list_totals"):
         twice(**{report: {}})
     wait_for(lambda: attempt(connection, list_preemption={}).code == rpc.OK, "the first round")
     twice(list_preemption={})

@@ -68,7 +68,7 @@ public class BareManager extends ResourceManager {
         Groups.getUserToGroupsMappingServiceWithLoadedConfiguration(conf);
         setClusterTimeStamp(Id.CLUSTER_TIMESTAMP);
         init(conf);
-        if (conf.getBoolean(YarnConfiguration.RECOVERY_ENABLED, false)) {
+        if (storesForReal(conf)) {
             rmContext.getStateStore().start();
         } else {
             InstantStore store = new InstantStore();
@@ -78,6 +78,10 @@ public class BareManager extends ResourceManager {
         rmContext.getAMRMTokenSecretManager().start();
         rmContext.getContainerTokenSecretManager().rollMasterKey();
         rmContext.getNMTokenSecretManager().rollMasterKey();
+    }
+
+    protected boolean storesForReal(Configuration conf) {
+        return conf.getBoolean(YarnConfiguration.RECOVERY_ENABLED, false);
     }
 
     public CapacityScheduler capacityScheduler() {

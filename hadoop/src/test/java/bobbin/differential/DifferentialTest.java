@@ -34,7 +34,7 @@ public class DifferentialTest {
 
     @Test
     public void bothPlaceTheSameContainersOnTheSameNodes() throws Exception {
-        String[] seeds = System.getProperty("seeds", "1-" + SCRIPTS).split("-");
+        String[] seeds = System.getProperty("seeds", "1-" + Integer.getInteger("scripts", SCRIPTS)).split("-");
         long first = Long.parseLong(seeds[0]);
         long last = Long.parseLong(seeds[seeds.length - 1]);
         long scripts = last - first + 1;

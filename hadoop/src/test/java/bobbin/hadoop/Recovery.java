@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore.RMState;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.reservation.ReservationSystem;
@@ -36,6 +37,11 @@ final class Recovery extends BareManager {
             recovery.stop();
         }
         return recovery.lost;
+    }
+
+    @Override
+    protected boolean storesForReal(Configuration conf) {
+        return false;
     }
 
     private void run(RMState state) throws Exception {
