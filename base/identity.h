@@ -2,7 +2,7 @@
 #ifndef BASE_IDENTITY_H
 #define BASE_IDENTITY_H
 
-#define IDENTITY_MEMBER_NAME "bobbin member" /* On the certificates with which the members of a cluster talk. */
+#define IDENTITY_MEMBER_NAME "bobbin member"      /* On the certificates with which the members of a cluster talk. */
 #define IDENTITY_MEMBER_FILE "member.credentials" /* In its data directory. */
 
 /* In PEM. */
