@@ -1,6 +1,7 @@
 """Whatever fails while a store joins or leaves a cluster, it ends as it was, or complete, or waiting for a repeat."""
 
 import functools
+import time
 from random import Random
 
 import model
@@ -95,6 +96,7 @@ class Recover(Change):
     command = ("cluster", "recover", "--force")
 
     def __init__(self, members):
+        self.started = time.time()  # Each recovery adds 1,000 to the epoch, and the log's age in minutes.
         super().__init__(members)
         self.write_to_the_log()
         self.old_id = self.member.roster()["a"]["id"]
@@ -107,7 +109,8 @@ class Recover(Change):
                 self.member.kill()
             self.repeat()
         assert self.served_ids() == IDS and self.member.status()["holder"] is None
-        assert int(self.member.json("get", "epoch")[0]["epoch"]) in (1000, 2000)
+        leaps, minutes = divmod(int(self.member.json("get", "epoch")[0]["epoch"]), 1000)
+        assert leaps in (1, 2) and minutes <= leaps * (time.time() - self.started) / 60
         self.assert_own_credentials_work()
 
 
