@@ -12,8 +12,6 @@ static const void *item_at(const struct report_walk *walk, size_t index)
         return index < page->n_nodes ? page->nodes[index] : NULL;
     case CLUSTER__CALL__CALL_LIST_QUEUES:
         return index < page->n_queues ? page->queues[index] : NULL;
-    case CLUSTER__CALL__CALL_LIST_CONTAINERS:
-        return index < page->n_containers ? page->containers[index] : NULL;
     case CLUSTER__CALL__CALL_LIST_PREEMPTION:
         return index < page->n_preemption ? page->preemption[index] : NULL;
     case CLUSTER__CALL__CALL_LIST_RESERVATIONS:
@@ -21,7 +19,7 @@ static const void *item_at(const struct report_walk *walk, size_t index)
     case CLUSTER__CALL__CALL_LIST_TOTALS:
         return index == 0 ? page->totals : NULL;
     default:
-        return index < page->n_apps ? page->apps[index] : NULL;
+        return NULL;
     }
 }
 
