@@ -17,7 +17,7 @@ bench:
 
 # jute.maxbuffer lets ZooKeeper list a million children. With a hosts file Java asks no name server.
 run-bench: build/bobbin build/bobbin-migrate \
-           $(addprefix $(BENCH_OUT)/,write_floor heartbeat allocate recover admit bench.jar)
+           $(addprefix $(BENCH_OUT)/,write_floor heartbeat allocate recover admit slow_disk.so bench.jar)
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(BENCH_OUT)/hosts
 	@java -Xms4g -Xmx4g -Djute.maxbuffer=268435456 -Djdk.net.hosts.file=$(BENCH_OUT)/hosts \
 	    -Dlog4j.configuration=file:tests/bench/log4j.properties -Dbench.build=$(abspath build) \
@@ -26,8 +26,12 @@ run-bench: build/bobbin build/bobbin-migrate \
 
 $(BENCH_OUT)/bench.jar: $(BENCH_SOURCES) $(HADOOP_OUT)/tests.jar
 	@rm -rf $(BENCH_OUT)/classes
-	$(HADOOP_JAVAC) -cp $(BENCH_PATH) -d $(BENCH_OUT)/classes $(BENCH_SOURCES)
+	@$(HADOOP_JAVAC) -cp $(BENCH_PATH) -d $(BENCH_OUT)/classes $(BENCH_SOURCES)
 	jar --create --file $@ -C $(BENCH_OUT)/classes .
+
+$(BENCH_OUT)/slow_disk.so: tests/bench/slow_disk.c
+	@mkdir -p $(@D)
+	@$(COMPILE) -shared $< -o $@
 
 $(BENCH_OUT)/write_floor $(BENCH_OUT)/heartbeat: $(BENCH_OUT)/%: tests/bench/%.c tests/bench/floor.c build/libbobbin.a
 	@mkdir -p $(@D)

@@ -46,8 +46,10 @@ final class Child {
 
     /** An array among the words stands for its items. */
     private static ProcessBuilder builder(Object... command) {
-        return new ProcessBuilder(Stream.of(command)
+        ProcessBuilder builder = new ProcessBuilder(Stream.of(command)
             .flatMap(word -> word instanceof Object[] items ? Stream.of(items) : Stream.of(word))
             .map(String::valueOf).toList());
+        builder.environment().putAll(SlowDisk.environment());
+        return builder;
     }
 }

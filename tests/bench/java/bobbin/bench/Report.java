@@ -11,11 +11,10 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /** The results so far, as a table and as JSON. */
 final class Report {
-    private static final String LINE = "%-18s %10s %10s %-12s %8s %7s %-7s %s%n";
+    private static final String LINE = "%-24s %10s %10s %-12s %8s %7s %-7s %s%n";
     private static final MathContext DIGITS = new MathContext(4);
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -38,15 +37,20 @@ final class Report {
         }
     }
 
-    /** Keeps the rows in the file that this run has not measured. */
-    void save(Path file) throws IOException {
+    /** Writes bench.json and its chart, and keeps the rows that this run has not measured. */
+    void save(Path folder) throws IOException {
+        Path file = folder.resolve("bench.json");
         Map<String, JsonNode> byName = new HashMap<>();
         if (Files.exists(file)) {
             JSON.readTree(file.toFile()).forEach(saved -> byName.put(saved.path("name").asText(), saved));
         }
         results.forEach((row, figures) -> byName.put(row.name(), toJson(row, figures)));
-        List<JsonNode> ordered = allRows.stream().map(row -> byName.get(row.name())).filter(Objects::nonNull).toList();
+        List<Row> rows = allRows.stream().filter(row -> byName.containsKey(row.name())).toList();
+        List<JsonNode> ordered = rows.stream().map(row -> byName.get(row.name())).toList();
         Files.writeString(file, JSON.writerWithDefaultPrettyPrinter().writeValueAsString(ordered) + "\n");
+        Map<Row, Double> ratios = new LinkedHashMap<>();
+        rows.forEach(row -> ratios.put(row, byName.get(row.name()).get("ratio").asDouble()));
+        Files.writeString(folder.resolve("bench.svg"), Chart.of(ratios));
     }
 
     private static void printRow(Row row, Figures figures) {

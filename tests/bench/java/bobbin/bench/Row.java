@@ -2,7 +2,7 @@ package bobbin.bench;
 
 /** One comparison, and the ratio that bobbin aims for. */
 record Row(String name, String peer, Unit unit, double target, Measurement measurement) {
-    /** For a figure that only explains the row whose name begins its own, and runs with it. */
+    /** For a figure that only explains. It also runs with a row whose name begins its own. */
     static final double NO_TARGET = Double.NaN;
 
     boolean runsFor(String chosen) {

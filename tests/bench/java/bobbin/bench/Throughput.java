@@ -3,24 +3,29 @@ package bobbin.bench;
 /** Whole app lives a second. */
 final class Throughput {
     private static final int APPS = Settings.scaled(20_000);
-    /** All of them would take an ensemble minutes, at the same rate. */
+    /** Where all of them would take ZooKeeper many minutes, at the same rate. */
     private static final int ENSEMBLE_APPS = APPS / 4;
+    private static final int SLOW_DISK_APPS = APPS / 10;
     private static final int WARM_UP_APPS = Settings.scaled(2000);
 
     private Throughput() {
     }
 
     static Figures againstZooKeeper(Bench bench) throws Exception {
-        return Duel.medians(side(bench, BobbinServer::new, APPS), side(bench, ZooKeeperServer::new, APPS).once());
+        return Duel.medians(side(bench, BobbinServer::new, APPS), zooKeeper(bench, ZooKeeperServer::new, APPS));
     }
 
     static Figures againstEnsemble(Bench bench) throws Exception {
         return Duel.medians(side(bench, BobbinMembers::new, APPS),
-            side(bench, ZooKeeperEnsemble::new, ENSEMBLE_APPS).once());
+            zooKeeper(bench, ZooKeeperEnsemble::new, ENSEMBLE_APPS));
     }
 
     static Figures againstLeveldb(Bench bench) throws Exception {
         return Duel.medians(side(bench, BobbinServer::new, APPS), side(bench, Leveldb::new, APPS));
+    }
+
+    private static Side<Double> zooKeeper(Bench bench, Store.Kind<?> kind, int apps) {
+        return side(bench, kind, SlowDisk.isInUse() ? SLOW_DISK_APPS : apps).once();
     }
 
     private static Side<Double> side(Bench bench, Store.Kind<?> kind, int apps) {

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 /** Gives write_floor.c its records and a server, and lets it do the timing. */
 final class WriteFloor {
     static final Path PROGRAM = Settings.BUILD.resolve("bench/write_floor");
-    private static final Population LIVE_APPS = new Population(1, 1, Settings.scaled(5000), 1, 0);
 
     private WriteFloor() {
     }
@@ -17,17 +16,21 @@ final class WriteFloor {
             Side.eachRound(() -> medianSeconds(bench, "floor", bench.newDirectory("floor"), records)));
     }
 
+    private static Population liveApps() {
+        return new Population(1, 1, Settings.scaled(SlowDisk.isInUse() ? 500 : 5000), 1, 0);
+    }
+
     /** A folder with a file for each app. */
     static Path records(Bench bench) throws Exception {
         Path records = bench.newDirectory("records");
-        LIVE_APPS.forEachApp(entries -> Files.write(records.resolve(entries.get(0).id()), entries.get(0).value()));
+        liveApps().forEachApp(entries -> Files.write(records.resolve(entries.get(0).id()), entries.get(0).value()));
         return records;
     }
 
     private static double throughBobbin(Bench bench, Path records) throws Exception {
         try (BobbinServer server = bench.newStore(BobbinServer::new)) {
             double seconds = medianSeconds(bench, "bobbin", server.data, records);
-            Bench.expect("apps", LIVE_APPS.apps(), BobbinServer.status(server.data).at("/records/apps").asInt());
+            Bench.expect("apps", liveApps().apps(), BobbinServer.status(server.data).at("/records/apps").asInt());
             return seconds;
         }
     }
@@ -35,8 +38,9 @@ final class WriteFloor {
     private static double medianSeconds(Bench bench, String side, Path directory, Path records) throws Exception {
         bench.settle();
         double[] times = Child.run(PROGRAM, side, directory, records).lines().mapToDouble(Double::parseDouble)
-            .skip(LIVE_APPS.apps() / 10) // The new processes warm up on these.
+            .skip(liveApps().apps() / 10) // The new processes warm up on these.
             .toArray();
+        SlowDisk.expectFelt(times);
         return Duel.percentile(times, 50);
     }
 }

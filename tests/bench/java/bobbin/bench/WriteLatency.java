@@ -8,15 +8,21 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
 
 /** The blocking update of a live app, which a change of queue, priority or timeout makes. One duel serves two rows. */
 final class WriteLatency {
-    private static final int APPS = Settings.scaled(4000);
-
     private final Store.Kind<?> ours;
     private final Store.Kind<?> theirs;
     private Duel<double[]> duel;
 
-    WriteLatency(Store.Kind<?> ours, Store.Kind<?> theirs) {
+    private WriteLatency(Store.Kind<?> ours, Store.Kind<?> theirs) {
         this.ours = ours;
         this.theirs = theirs;
+    }
+
+    static WriteLatency single() {
+        return new WriteLatency(BobbinServer::new, ZooKeeperServer::new);
+    }
+
+    static Figures replicated(Bench bench) throws Exception {
+        return new WriteLatency(BobbinMembers::new, ZooKeeperEnsemble::new).percentile(bench, 50);
     }
 
     Figures percentile(Bench bench, int percent) throws Exception {
@@ -31,6 +37,7 @@ final class WriteLatency {
     }
 
     private static final class Updater {
+        private final int apps = Settings.scaled(SlowDisk.isInUse() ? 1000 : 4000);
         private final Bench bench;
         private final Store store;
         private final Manager manager;
@@ -40,7 +47,7 @@ final class WriteLatency {
             this.bench = bench;
             store = bench.newStore(kind);
             manager = bench.closeLater(store.open());
-            for (Life life : Life.range(1, APPS)) {
+            for (Life life : Life.range(1, apps)) {
                 manager.store.storeNewApplication(life.rmApp);
                 Bench.expect("event", RMAppEventType.APP_NEW_SAVED, manager.nextEvent().getType());
             }
@@ -49,14 +56,15 @@ final class WriteLatency {
         /** Each round has launch times of its own, by which to tell that its writes arrived. */
         double[] round() throws Exception {
             round++;
-            List<Life> lives = Life.range(1, APPS);
+            List<Life> lives = Life.range(1, apps);
             lives.forEach(life -> life.launched.setLaunchTime(life.app.launchTime + round));
-            double[] times = new double[APPS];
+            double[] times = new double[apps];
             bench.settle();
-            for (int i = 0; i < APPS; i++) {
+            for (int i = 0; i < apps; i++) {
                 times[i] = timeUpdate(lives.get(i).launched);
             }
             expectStored(lives);
+            SlowDisk.expectFelt(times);
             store.expectUndisturbed();
             return times;
         }
