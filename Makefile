@@ -48,7 +48,7 @@ $(OUT)/bobbin: $(COMMAND) $(CORE)
 	@$(LINK) $^ $(LIBS) -o $@
 
 # The same program with `import` and `export` themselves, so that the server does not need their libraries.
-$(OUT)/bobbin-migrate: $(filter-out %/tools/delegate.o,$(COMMAND)) $(MIGRATE) $(CORE)
+$(OUT)/bobbin-migrate: $(filter-out %/tools/shared/delegate.o,$(COMMAND)) $(MIGRATE) $(CORE)
 	@$(LINK) $^ $(LIBS) $(MIGRATE_LIBS) -o $@
 
 $(OUT)/libbobbin.so: $(CLIENT) rpc/client/libbobbin.map

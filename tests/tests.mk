@@ -52,7 +52,7 @@ screenshot:
 	cp build/screenshots/readme.png docs/dashboard.png
 
 # libnng exports the names that Criterion needs from libnanomsg, so that one must come first.
-$(OUT)/unit: $(call objects,$(UNIT_SOURCES) tools/times.c) $(CORE)
+$(OUT)/unit: $(call objects,$(UNIT_SOURCES) tools/shared/times.c) $(CORE)
 	@$(LINK) $^ -lcriterion -Wl,--no-as-needed -l:libnanomsg.so.5 $(LIBS) -o $@
 
 $(addprefix $(OUT)/,stress holder tenant churn witness): $(OUT)/%: \
@@ -75,7 +75,7 @@ $(OUT)/fuzz-%: $(call objects,tests/fuzz/%.c tests/fuzz/fuzz.c tests/support/sam
 $(OUT)/fuzz-calls: $(call objects,tests/support/stage.c)
 $(OUT)/fuzz-line: $(call objects,tools/migrate/line.c)
 $(OUT)/fuzz-names: $(call objects,tools/migrate/names.c)
-$(OUT)/fuzz-reserve: $(call objects,tools/definition.c tools/options.c tools/times.c)
+$(OUT)/fuzz-reserve: $(call objects,tools/shared/definition.c tools/shared/options.c tools/shared/times.c)
 $(OUT)/fuzz-trace: $(call objects,$(filter-out %/report.c %/report_page.c,$(wildcard tools/simulate/*.c)))
 $(OUT)/fuzz-zookeeper: $(call objects,tools/migrate/names.c tools/migrate/zookeeper_names.c)
 

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "store/key.h"
 #include "tools/commands.h"
-#include "tools/output.h"
-#include "tools/snapshot_reader.h"
-#include "tools/times.h"
+#include "tools/shared/output.h"
+#include "tools/shared/snapshot_reader.h"
+#include "tools/shared/times.h"
 
 #include <errno.h>
 #include <fcntl.h>

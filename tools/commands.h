@@ -5,7 +5,7 @@
 #include "rpc/client/client.h"
 #include "scheduler/config/config.h"
 #include "store/counters.h"
-#include "tools/options.h"
+#include "tools/shared/options.h"
 
 #include <jansson.h>
 

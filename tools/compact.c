@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "records/message.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include "records/message.h"
 #include "rpc/server/grants.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
-#include "tools/history.h"
-#include "tools/show.h"
+#include "tools/shared/history.h"
+#include "tools/shared/show.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 enum bobbin_code command_init(struct job *job, struct bobbin_error *error)
 {

@@ -1,5 +1,5 @@
 #include "rpc/client/plain.h"
-#include "tools/reports.h"
+#include "tools/shared/reports.h"
 
 static enum bobbin_code check_ids(struct job *job, struct bobbin_error *error)
 {

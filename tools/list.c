@@ -1,7 +1,7 @@
 #include "records/codec.h"
-#include "tools/history.h"
-#include "tools/reports.h"
-#include "tools/show.h"
+#include "tools/shared/history.h"
+#include "tools/shared/reports.h"
+#include "tools/shared/show.h"
 
 #include <strings.h>
 

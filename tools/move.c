@@ -1,4 +1,4 @@
-#include "tools/reports.h"
+#include "tools/shared/reports.h"
 
 enum bobbin_code command_move(struct job *job, struct bobbin_error *error)
 {

@@ -2,9 +2,9 @@
 #include "records/message_json.h"
 #include "rpc/client/cluster.h"
 #include "rpc/client/plain.h"
-#include "tools/columns.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/columns.h"
+#include "tools/shared/output.h"
 
 /* A column that names a field of a report. Its title in CSV is that name. */
 struct field {

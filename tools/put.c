@@ -4,7 +4,7 @@
 #include "records/json.h"
 #include "records/message_json.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 enum {
     JSON_FILE_MAX = 512 << 20,

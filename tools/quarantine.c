@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "records/message.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "scheduler/array.h"
 #include "scheduler/scheduler.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
-#include "tools/history.h"
-#include "tools/output.h"
+#include "tools/shared/history.h"
+#include "tools/shared/output.h"
 
 static enum bobbin_code ignore_record(void *context, const struct bobbin_record *record, struct bobbin_error *error)
 {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "rpc/server/grants.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "tools/reports.h"
+#include "tools/shared/reports.h"
 
 enum bobbin_code job_parse_priority(struct job *job, const char *text, int32_t *out, struct bobbin_error *error)
 {

@@ -2,10 +2,10 @@
 #include "records/message_json.h"
 #include "rpc/client/plain_reservation.h"
 #include "scheduler/plans/wording.h"
-#include "tools/definition.h"
-#include "tools/output.h"
-#include "tools/reservations.h"
-#include "tools/times.h"
+#include "tools/shared/definition.h"
+#include "tools/shared/output.h"
+#include "tools/shared/reservations.h"
+#include "tools/shared/times.h"
 
 #include <sys/param.h>
 

@@ -4,8 +4,8 @@
 #include "scheduler/plans/wording.h"
 #include "store/backup.h"
 #include "tools/commands.h"
-#include "tools/output.h"
-#include "tools/times.h"
+#include "tools/shared/output.h"
+#include "tools/shared/times.h"
 
 #include <inttypes.h>
 

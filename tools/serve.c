@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "tools/commands.h"
-#include "tools/supervisor.h"
+#include "tools/shared/supervisor.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 #include "tools/simulate/report.h"
 #include "tools/simulate/simulation.h"
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "scheduler/plans/wording.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 

@@ -4,8 +4,8 @@
 #include "records/message_json.h"
 #include "rpc/client/plain.h"
 #include "scheduler/name.h"
-#include "tools/reports.h"
-#include "tools/reservations.h"
+#include "tools/shared/reports.h"
+#include "tools/shared/reservations.h"
 
 #include <pwd.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "records/message.h"
 #include "tools/commands.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 

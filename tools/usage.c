@@ -1,8 +1,8 @@
 /* Who takes the store's space. */
 #include "base/text.h"
 #include "records/order.h"
-#include "tools/facets.h"
-#include "tools/show.h"
+#include "tools/shared/facets.h"
+#include "tools/shared/show.h"
 
 #include <inttypes.h>
 #include <uthash.h>

@@ -2,8 +2,8 @@
  * as a time or a duration is shown as text that parses to the same. */
 #include "scheduler/plans/wording.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/definition.h"
-#include "tools/times.h"
+#include "tools/shared/definition.h"
+#include "tools/shared/times.h"
 
 #define ACCEPTED " name priority vcores containers gang size resource for from by every once stage interpreter "
 #define NOW_MS INT64_C(1800000000000)

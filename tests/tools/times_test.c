@@ -1,4 +1,4 @@
-#include "tools/times.h"
+#include "tools/shared/times.h"
 
 #include "base/bytes.h"
 

@@ -6,7 +6,7 @@
 #include "records/message.h"
 #include "rpc/client/credentials.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 static enum bobbin_code prepare_join(struct job *job, const Store__Member *self, Rpc__Join *join,
                                      struct bobbin_error *error)

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "rpc/endpoint.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 /* A repeat is no error, since an interruption may have hidden the success. */
 static enum bobbin_code check_repeat(struct job *job, struct store *store, const Store__Member *wanted,

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 static enum bobbin_code choose_follower(const Rpc__Members *members, const Rpc__Member **out,
                                         struct bobbin_error *error)

@@ -3,8 +3,8 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
-#include "tools/times.h"
+#include "tools/shared/output.h"
+#include "tools/shared/times.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 static void warn_if_frail(const Rpc__Members *members)
 {

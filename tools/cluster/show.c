@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "tools/cluster/cluster.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 #include "tools/migrate/account.h"
 
 #include "base/text.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <ctype.h>
 #include <inttypes.h>

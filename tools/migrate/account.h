@@ -2,7 +2,7 @@
 #ifndef TOOLS_MIGRATE_ACCOUNT_H
 #define TOOLS_MIGRATE_ACCOUNT_H
 
-#include "tools/options.h"
+#include "tools/shared/options.h"
 
 enum skip {
     SKIP_HARMLESS, /* An RM would not have recovered it either. */

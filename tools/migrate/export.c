@@ -2,10 +2,10 @@
 #include "base/log.h"
 #include "records/cluster.pb-c.h"
 #include "records/message.h"
-#include "tools/history.h"
 #include "tools/migrate/format.h"
-#include "tools/output.h"
-#include "tools/snapshot_reader.h"
+#include "tools/shared/history.h"
+#include "tools/shared/output.h"
+#include "tools/shared/snapshot_reader.h"
 
 #include <inttypes.h>
 #include <search.h>

@@ -3,7 +3,7 @@
 #define TOOLS_MIGRATE_FORMAT_H
 
 #include "tools/migrate/intake.h"
-#include "tools/options.h"
+#include "tools/shared/options.h"
 
 struct place {
     const struct format *format;

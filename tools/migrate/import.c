@@ -3,7 +3,7 @@
 #include "store/member.h"
 #include "tools/commands.h"
 #include "tools/migrate/format.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 static bool is_empty(const struct store *store)
 {

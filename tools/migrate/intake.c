@@ -3,7 +3,7 @@
 #include "records/cluster.pb-c.h"
 #include "records/codec.h"
 #include "tools/migrate/format.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <isa-l/crc64.h>
 

@@ -4,7 +4,7 @@
 #define TOOLS_MIGRATE_ZOOKEEPER_LINK_H
 
 #include "tools/migrate/zookeeper_names.h"
-#include "tools/options.h"
+#include "tools/shared/options.h"
 
 #include <zookeeper/zookeeper.h>
 

@@ -1,7 +1,7 @@
 #include "tools/simulate/report.h"
 
 #include "base/text.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Times and durations as people type them, in any letter case and with stray spaces. Results are milliseconds. */
-#ifndef TOOLS_TIMES_H
-#define TOOLS_TIMES_H
+#ifndef TOOLS_SHARED_TIMES_H
+#define TOOLS_SHARED_TIMES_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* The command line. One table gives each option's parsing and its help. */
-#ifndef TOOLS_OPTIONS_H
-#define TOOLS_OPTIONS_H
+#ifndef TOOLS_SHARED_OPTIONS_H
+#define TOOLS_SHARED_OPTIONS_H
 
 #include "rpc/server/server.h"
 

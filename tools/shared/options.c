@@ -1,9 +1,9 @@
-#include "tools/options.h"
+#include "tools/shared/options.h"
 
 #include "base/text.h"
 #include "records/decimal.h"
+#include "tools/shared/times.h"
 #include "tools/simulate/trace.h"
-#include "tools/times.h"
 
 #include <ctype.h>
 #include <getopt.h>

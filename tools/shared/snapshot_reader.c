@@ -1,10 +1,10 @@
-#include "tools/snapshot_reader.h"
+#include "tools/shared/snapshot_reader.h"
 
 #include "records/message.h"
 #include "store/advice.h"
 #include "store/key.h"
 #include "store/seal.h"
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 

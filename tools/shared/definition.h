@@ -1,8 +1,8 @@
 /* What a reservation asks for, from the command line. */
-#ifndef TOOLS_DEFINITION_H
-#define TOOLS_DEFINITION_H
+#ifndef TOOLS_SHARED_DEFINITION_H
+#define TOOLS_SHARED_DEFINITION_H
 
-#include "tools/options.h"
+#include "tools/shared/options.h"
 
 /* Changes what the options give, and keeps the rest. For a new reservation, start from zero. The result borrows from
  * the options and lies in `arena`. */

@@ -1,4 +1,4 @@
-#include "tools/output.h"
+#include "tools/shared/output.h"
 
 #include "base/system.h"
 #include "base/text.h"

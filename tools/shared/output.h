@@ -1,6 +1,6 @@
 /* Results on stdout, and progress on stderr. Text from records stays text. */
-#ifndef TOOLS_OUTPUT_H
-#define TOOLS_OUTPUT_H
+#ifndef TOOLS_SHARED_OUTPUT_H
+#define TOOLS_SHARED_OUTPUT_H
 
 #include "base/arena.h"
 

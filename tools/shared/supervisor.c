@@ -1,4 +1,4 @@
-#include "tools/supervisor.h"
+#include "tools/shared/supervisor.h"
 
 #include "base/text.h"
 

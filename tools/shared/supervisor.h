@@ -1,6 +1,6 @@
 /* What the server tells systemd. Without NOTIFY_SOCKET it tells nobody, and every failure has status 1. */
-#ifndef TOOLS_SUPERVISOR_H
-#define TOOLS_SUPERVISOR_H
+#ifndef TOOLS_SHARED_SUPERVISOR_H
+#define TOOLS_SHARED_SUPERVISOR_H
 
 #include <bobbin.h>
 

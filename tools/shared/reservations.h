@@ -1,6 +1,6 @@
 /* Reservations as commands find and show them. */
-#ifndef TOOLS_RESERVATIONS_H
-#define TOOLS_RESERVATIONS_H
+#ifndef TOOLS_SHARED_RESERVATIONS_H
+#define TOOLS_SHARED_RESERVATIONS_H
 
 #include "rpc/client/reservations.h"
 #include "tools/commands.h"

@@ -1,4 +1,4 @@
-#include "tools/facets.h"
+#include "tools/shared/facets.h"
 
 #include "base/text.h"
 #include "records/apps.pb-c.h"
@@ -7,9 +7,9 @@
 #include "records/summary.pb-c.h"
 #include "scheduler/calls.pb-c.h"
 #include "scheduler/name.h"
-#include "tools/columns.h"
-#include "tools/definition.h"
-#include "tools/times.h"
+#include "tools/shared/columns.h"
+#include "tools/shared/definition.h"
+#include "tools/shared/times.h"
 
 #include <ctype.h>
 #include <strings.h>

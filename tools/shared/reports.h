@@ -1,6 +1,6 @@
 /* The scheduler's reports as commands show them. */
-#ifndef TOOLS_REPORTS_H
-#define TOOLS_REPORTS_H
+#ifndef TOOLS_SHARED_REPORTS_H
+#define TOOLS_SHARED_REPORTS_H
 
 #include "rpc/client/cluster.h"
 #include "tools/commands.h"

@@ -1,11 +1,11 @@
-#include "tools/reports.h"
+#include "tools/shared/reports.h"
 
 #include "base/text.h"
 #include "records/message_json.h"
 #include "rpc/client/plain.h"
-#include "tools/columns.h"
-#include "tools/facets.h"
-#include "tools/output.h"
+#include "tools/shared/columns.h"
+#include "tools/shared/facets.h"
+#include "tools/shared/output.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 /* Reads a store as it was at one instant, through its server, while writes go on. It needs the role admin. The server
  * cuts a snapshot off if no page is asked for in a minute, or if too much changes meanwhile. */
-#ifndef TOOLS_SNAPSHOT_READER_H
-#define TOOLS_SNAPSHOT_READER_H
+#ifndef TOOLS_SHARED_SNAPSHOT_READER_H
+#define TOOLS_SHARED_SNAPSHOT_READER_H
 
 #include "rpc/client/client.h"
 #include "store/snapshot.h"

@@ -1,6 +1,6 @@
 /* The summaries of removed apps, as `list` and `get` show them. */
-#ifndef TOOLS_HISTORY_H
-#define TOOLS_HISTORY_H
+#ifndef TOOLS_SHARED_HISTORY_H
+#define TOOLS_SHARED_HISTORY_H
 
 #include "tools/commands.h"
 

@@ -1,6 +1,6 @@
 /* A table's cell from a field of a message. */
-#ifndef TOOLS_COLUMNS_H
-#define TOOLS_COLUMNS_H
+#ifndef TOOLS_SHARED_COLUMNS_H
+#define TOOLS_SHARED_COLUMNS_H
 
 #include "base/arena.h"
 

@@ -1,9 +1,9 @@
 /* Records as `get` and `list` show them. */
-#ifndef TOOLS_SHOW_H
-#define TOOLS_SHOW_H
+#ifndef TOOLS_SHARED_SHOW_H
+#define TOOLS_SHARED_SHOW_H
 
-#include "tools/facets.h"
-#include "tools/output.h"
+#include "tools/shared/facets.h"
+#include "tools/shared/output.h"
 
 /* BOBBIN_DENIED if the options ask for secrets that the server has held back. */
 enum bobbin_code show_check_allowed(const struct options *options, const struct bobbin_record *record,

@@ -1,4 +1,4 @@
-#include "tools/columns.h"
+#include "tools/shared/columns.h"
 
 #include "rpc/client/plain.h"
 

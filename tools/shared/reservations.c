@@ -1,12 +1,12 @@
-#include "tools/reservations.h"
+#include "tools/shared/reservations.h"
 
 #include "base/text.h"
 #include "records/message_json.h"
 #include "rpc/client/plain_reservation.h"
 #include "scheduler/plans/wording.h"
-#include "tools/definition.h"
-#include "tools/output.h"
-#include "tools/times.h"
+#include "tools/shared/definition.h"
+#include "tools/shared/output.h"
+#include "tools/shared/times.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -1,6 +1,6 @@
 /* The state, user, queue and time of a record or report, and choosing by them. */
-#ifndef TOOLS_FACETS_H
-#define TOOLS_FACETS_H
+#ifndef TOOLS_SHARED_FACETS_H
+#define TOOLS_SHARED_FACETS_H
 
 #include "tools/commands.h"
 

@@ -1,8 +1,8 @@
-#include "tools/definition.h"
+#include "tools/shared/definition.h"
 
 #include "base/text.h"
 #include "records/decimal.h"
-#include "tools/times.h"
+#include "tools/shared/times.h"
 
 #include <strings.h>
 #include <sys/param.h>

@@ -1,10 +1,10 @@
-#include "tools/show.h"
+#include "tools/shared/show.h"
 
 #include "base/log.h"
 #include "records/app.h"
 #include "records/codec.h"
 #include "records/json.h"
-#include "tools/columns.h"
+#include "tools/shared/columns.h"
 
 #include <inttypes.h>
 

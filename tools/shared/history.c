@@ -1,12 +1,12 @@
-#include "tools/history.h"
+#include "tools/shared/history.h"
 
 #include "records/message.h"
 #include "records/message_json.h"
 #include "records/summary.h"
 #include "rpc/client/plain.h"
-#include "tools/columns.h"
-#include "tools/facets.h"
-#include "tools/output.h"
+#include "tools/shared/columns.h"
+#include "tools/shared/facets.h"
+#include "tools/shared/output.h"
 
 #include <inttypes.h>
 
