@@ -68,7 +68,7 @@ static bool check_run(struct copy *copy, enum table table, const struct scan *ro
 {
     bool is_large = tally_get(draft_tables(copy), table, row->key).size > LARGE_RUN;
     copy->has_large_run |= is_large;
-    return damage_absent(draft_tables(copy), table, row->key, !is_large);
+    return damage_absent(draft_tables(copy), row->key, !is_large);
 }
 
 static const struct pass {

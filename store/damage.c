@@ -66,11 +66,9 @@ static bytes first_damaged(struct tables *tables, bytes prefix, struct key *copy
     return key;
 }
 
-bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool deep)
+bool damage_absent(struct tables *tables, bytes run, bool deep)
 {
-    struct key copy;
-    return tally_same_records(tally_get(tables, table, prefix), tally_count(tables, prefix)) &&
-           (!deep || first_damaged(tables, prefix, &copy).len == 0) && tables->fault.code == BOBBIN_OK;
+    return tally_holds(tables, run, tally_get(tables, TABLE_RUNS, run), deep);
 }
 
 /* The first damaged record of a run that has lost no keys; otherwise an empty key. */
@@ -83,7 +81,7 @@ static bytes culprit_in(struct tables *tables, bytes run, struct key *copy)
 bool damage_is_known(struct tables *tables, bytes run)
 {
     struct key copy;
-    return damage_absent(tables, TABLE_RUNS, run, false) || culprit_in(tables, run, &copy).len > 0;
+    return damage_absent(tables, run, false) || culprit_in(tables, run, &copy).len > 0;
 }
 
 static enum bobbin_code set_aside(struct store *store, bytes key, struct bobbin_error *error)

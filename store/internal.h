@@ -119,8 +119,8 @@ bool rows_next(struct store *store, enum table table, bytes prefix, struct key *
 
 /* damage.c */
 bool damage_can_do_without(enum bobbin_kind kind); /* Whether such a record may be set aside. */
-/* Whether the records under a prefix are those that its tally counted, and with `deep`, intact too. */
-bool damage_absent(struct tables *tables, enum table table, bytes prefix, bool deep);
+/* Whether the records of a run are those that its tally counted, and with `deep`, intact too. */
+bool damage_absent(struct tables *tables, bytes run, bool deep);
 /* Whether all that may be wrong with a run shows in its records' seals, so that the intact ones can be trusted. */
 bool damage_is_known(struct tables *tables, bytes run);
 /* Sets aside the first damaged record of a run and commits, or explains why the run cannot be read. */

@@ -8,7 +8,7 @@ enum { APP_OVERHEAD = 1024 }; /* Describing an app costs more than reading a sma
 static enum bobbin_code make_run_whole(struct store *store, bytes run, struct bobbin_error *error)
 {
     enum bobbin_code code = BOBBIN_OK;
-    while (code == BOBBIN_OK && !damage_absent(&store->tables, TABLE_RUNS, run, true))
+    while (code == BOBBIN_OK && !damage_absent(&store->tables, run, true))
         code = damage_set_aside(store, run, error);
     return code;
 }

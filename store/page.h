@@ -10,15 +10,13 @@ struct page {
     struct store_visitor visitor;
     size_t size;
     struct key next; /* Where reading goes on. */
-    bytes app;       /* The latest that this scan has met. */
     bool met_damage;
-    bool apps_are_whole; /* Its reader checks each before it is read. */
 
     const struct arena *arena; /* For a page of apps, which ends once this has grown to the limit. */
     size_t arena_limit;
 };
 
-/* These visit an app and its attempts. For the first, the caller has checked the app's run. */
+/* These visit an app and its attempts. For the first, the caller has checked their tally and their seals. */
 enum bobbin_code page_read_checked_app(struct page *page, bytes app, struct bobbin_error *error);
 enum bobbin_code page_read_live_app(struct page *page, bytes app, struct bobbin_error *error);
 

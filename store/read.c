@@ -48,56 +48,65 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
     return visitor.visit(visitor.context, &found, value, error);
 }
 
-static bool app_loads(struct page *page, bytes key)
-{
-    return bytes_equal(key_app(key), page->app) && !damage_holds_back(page->store, page->app);
-}
+/* The latest app that a scan has met. */
+struct app {
+    bytes key;
+    bool is_intact; /* Its seal and those of its attempts have been checked. */
+};
 
-static bool is_wanted(struct page *page, enum bobbin_kind kind, bytes key)
+static bool is_wanted(struct page *page, struct app app, enum bobbin_kind kind, bytes key)
 {
     if (page->kind != BOBBIN_ANY_KIND && page->kind != kind)
         return false;
-    return page->kind == BOBBIN_ATTEMPT || (kind != BOBBIN_APP && kind != BOBBIN_ATTEMPT) || app_loads(page, key);
+    if (page->kind == BOBBIN_ATTEMPT || (kind != BOBBIN_APP && kind != BOBBIN_ATTEMPT))
+        return true;
+    return bytes_equal(key_app(key), app.key) && !damage_holds_back(page->store, app.key);
 }
 
-/* A live app stands or falls with its attempts, so they are checked before it is handed out. */
-static bool app_is_whole(struct tables *tables, bytes app)
-{
-    return !tables_get(tables, TABLE_LIVE, app, NULL) || damage_absent(tables, TABLE_LIVE, app, true);
-}
-
-static enum bobbin_code visit_record(struct page *page, bytes key, bytes sealed, struct bobbin_error *error)
+static enum bobbin_code visit_record(struct page *page, struct app app, bytes key, bytes sealed,
+                                     struct bobbin_error *error)
 {
     struct record_id id = key_decode(key);
     page->size += RECORD_OVERHEAD;
-    page->met_damage = id.kind == BOBBIN_APP && !page->apps_are_whole && !app_is_whole(&page->store->tables, key);
-    if (page->met_damage || !is_wanted(page, id.kind, key))
+    if (!is_wanted(page, app, id.kind, key))
         return BOBBIN_OK;
     bytes value;
-    page->met_damage = !unseal(&page->store->sealer, key, sealed, &value);
+    bool is_intact = (app.is_intact && bytes_equal(key_app(key), app.key)) || seal_is_intact(key, sealed);
+    page->met_damage = !is_intact || !unseal_intact(&page->store->sealer, sealed, &value);
     if (page->met_damage)
         return BOBBIN_OK;
     page->size += key.len + value.len;
     return page->visitor.visit(page->visitor.context, &id, value, error);
 }
 
-/* Reads from `from` until the prefix ends, the page is full or a record is damaged. Only the first sets *ended;
- * the others leave the unread record's key in page->next. As in find_records, the scan starts with the prefix. */
-static enum bobbin_code read_prefix(struct page *page, bytes prefix, bytes from, size_t limit, bool *ended,
-                                    struct bobbin_error *error)
+/* A live app stands or falls with its attempts, so they are checked before it is handed out. It sets
+ * page->met_damage if they fail. */
+static bool is_live_and_intact(struct page *page, bytes app)
+{
+    struct tally live = tally_get(&page->store->tables, TABLE_LIVE, app);
+    page->met_damage = live.records != 0 && !tally_holds(&page->store->tables, app, live, true);
+    return live.records != 0 && !page->met_damage;
+}
+
+/* Reads from page->next until the run ends, the page is full or a record is damaged. Only the first sets *ended; the
+ * others leave the unread record's key in page->next. As in find_records, the scan starts with the run. */
+static enum bobbin_code read_rest(struct page *page, bytes run, bool *ended, struct bobbin_error *error)
 {
     enum bobbin_code code = BOBBIN_OK;
-    struct scan scan = scan_begin(&page->store->tables, TABLE_RECORDS, prefix, prefix);
+    struct scan scan = scan_begin(&page->store->tables, TABLE_RECORDS, run, run);
+    struct app app = {0};
     bool reached = false;
-    page->app = (bytes){0};
     page->met_damage = false;
     while (code == BOBBIN_OK && !page->met_damage && !(*ended = !scan_next(&scan))) {
-        page->app = key_kind(scan.key) == BOBBIN_APP ? scan.key : page->app;
-        reached = reached || bytes_compare(scan.key, from) >= 0;
-        if (reached && page->size >= limit)
+        bool is_app = key_kind(scan.key) == BOBBIN_APP;
+        app = is_app ? (struct app){scan.key, false} : app;
+        reached = reached || bytes_compare(scan.key, bytes_of(page->next.data, page->next.len)) >= 0;
+        if (reached && page->size >= PAGE_TARGET)
             break;
-        if (reached)
-            code = visit_record(page, scan.key, scan.value, error);
+        if (reached && is_app)
+            app.is_intact = is_live_and_intact(page, app.key);
+        if (reached && !page->met_damage)
+            code = visit_record(page, app, scan.key, scan.value, error);
     }
     if (!*ended)
         key_copy(scan.key, &page->next);
@@ -110,11 +119,11 @@ static enum bobbin_code read_run(struct page *page, bytes run, bool *ended, stru
     enum bobbin_code code = BOBBIN_OK;
     if (!bytes_start_with(bytes_of(page->next.data, page->next.len), run) || page->next.len == run.len) {
         key_copy(run, &page->next);
-        while (code == BOBBIN_OK && !damage_absent(&page->store->tables, TABLE_RUNS, run, false))
+        while (code == BOBBIN_OK && !damage_absent(&page->store->tables, run, false))
             code = damage_set_aside(page->store, run, error);
     }
     while (code == BOBBIN_OK) {
-        code = read_prefix(page, run, bytes_of(page->next.data, page->next.len), PAGE_TARGET, ended, error);
+        code = read_rest(page, run, ended, error);
         if (code != BOBBIN_OK || !page->met_damage)
             break;
         code = damage_set_aside(page->store, run, error);
@@ -175,30 +184,55 @@ enum bobbin_code store_load_work(struct store *store, struct store_visitor visit
     return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
 }
 
-enum bobbin_code page_read_checked_app(struct page *page, bytes app, struct bobbin_error *error)
-{
-    bool ended;
-    page->apps_are_whole = true;
-    enum bobbin_code code = read_prefix(page, app, app, SIZE_MAX, &ended, error);
-    return code == BOBBIN_OK && page->met_damage ? damage_explain_run(&page->store->tables, key_run(app), error) : code;
-}
-
-enum bobbin_code page_read_live_app(struct page *page, bytes app, struct bobbin_error *error)
+enum bobbin_code page_read_checked_app(struct page *page, bytes key, struct bobbin_error *error)
 {
     struct tables *tables = &page->store->tables;
+    struct scan scan = scan_begin(tables, TABLE_RECORDS, key, key);
+    struct app app = {.is_intact = true};
     enum bobbin_code code = BOBBIN_OK;
-    while (code == BOBBIN_OK && !app_is_whole(tables, app))
-        code = damage_set_aside(page->store, key_run(app), error);
-    return code == BOBBIN_OK ? page_read_checked_app(page, app, error) : code;
+    while (code == BOBBIN_OK && !page->met_damage && scan_next(&scan)) {
+        app.key = key_kind(scan.key) == BOBBIN_APP ? key : app.key;
+        code = visit_record(page, app, scan.key, scan.value, error);
+    }
+    scan_end(&scan);
+    if (code != BOBBIN_OK)
+        return code;
+    return page->met_damage ? damage_explain_run(tables, key_run(key), error) : tables_fault(tables, error);
+}
+
+enum bobbin_code page_read_live_app(struct page *page, bytes key, struct bobbin_error *error)
+{
+    while (!is_live_and_intact(page, key) && page->met_damage) {
+        if (damage_set_aside(page->store, key_run(key), error) != BOBBIN_OK)
+            return error_code(error);
+    }
+    return page_read_checked_app(page, key, error);
+}
+
+/* Reads the live apps after *last, up to one that is damaged. Moves *last there, or empties it at the end. */
+static enum bobbin_code read_intact_live_apps(struct page *page, struct key *last, struct bobbin_error *error)
+{
+    struct tables *tables = &page->store->tables;
+    bytes after = bytes_of(last->data, last->len);
+    struct scan live = scan_begin(tables, TABLE_LIVE, (bytes){0}, after);
+    bool more = scan_next(&live) && (!bytes_equal(live.key, after) || scan_next(&live));
+    enum bobbin_code code = BOBBIN_OK;
+    for (; more && code == BOBBIN_OK && tally_holds(tables, live.key, tally_decode(live.value), true);
+         more = scan_next(&live))
+        code = page_read_checked_app(page, live.key, error);
+    key_copy(more ? live.key : (bytes){0}, last);
+    scan_end(&live);
+    return code;
 }
 
 enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
 {
     struct page page = {.store = store, .kind = BOBBIN_ANY_KIND, .visitor = visitor};
-    struct key buffer;
-    enum bobbin_code code = BOBBIN_OK;
-    bytes app = {0};
-    while (code == BOBBIN_OK && (app = tally_seek(&store->tables, TABLE_LIVE, (bytes){0}, app, true, &buffer)).len > 0)
-        code = page_read_live_app(&page, app, error);
+    struct key app = {0};
+    enum bobbin_code code;
+    while ((code = read_intact_live_apps(&page, &app, error)) == BOBBIN_OK && app.len > 0) {
+        if (page_read_live_app(&page, bytes_of(app.data, app.len), error) != BOBBIN_OK)
+            return error_code(error);
+    }
     return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
 }

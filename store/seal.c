@@ -74,7 +74,7 @@ bool seal_is_intact(bytes key, bytes sealed)
     return has_possible_size(sealed) && seal_checksum(sealed) == checksum_of_sealed(key, sealed);
 }
 
-static bool open_seal(struct sealer *sealer, bytes sealed, bytes *value)
+bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value)
 {
     bytes contents = bytes_of(sealed.data + HEADER_SIZE, sealed.len - HEADER_SIZE);
     if (sealed.data[CHECKSUM_SIZE] == UNCOMPRESSED) {
@@ -91,7 +91,7 @@ static bool open_seal(struct sealer *sealer, bytes sealed, bytes *value)
 
 bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value)
 {
-    return seal_is_intact(key, sealed) && open_seal(sealer, sealed, value);
+    return seal_is_intact(key, sealed) && unseal_intact(sealer, sealed, value);
 }
 
 bytes unseal_remains(struct sealer *sealer, bytes sealed)
@@ -99,7 +99,8 @@ bytes unseal_remains(struct sealer *sealer, bytes sealed)
     bytes value;
     if (!has_possible_size(sealed))
         return (bytes){0};
-    return open_seal(sealer, sealed, &value) ? value : bytes_of(sealed.data + HEADER_SIZE, sealed.len - HEADER_SIZE);
+    return unseal_intact(sealer, sealed, &value) ? value
+                                                 : bytes_of(sealed.data + HEADER_SIZE, sealed.len - HEADER_SIZE);
 }
 
 void sealer_free(struct sealer *sealer)

@@ -25,6 +25,7 @@ struct sealer {
 bytes seal(struct sealer *sealer, bytes key, bytes value);
 /* False if it is damaged. *value may point into `sealed`. */
 bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value);
+bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value); /* Once seal_is_intact has said so. */
 /* Checks nothing. What cannot be decompressed comes as it is. */
 bytes unseal_remains(struct sealer *sealer, bytes sealed);
 void sealer_free(struct sealer *sealer);

@@ -19,15 +19,31 @@ struct tally tally_subtract(struct tally a, struct tally b)
     return tally_add(a, (struct tally){-b.records, -b.attempts, -b.key_sum, -b.value_sum, -b.size});
 }
 
-struct tally tally_count(struct tables *tables, bytes prefix)
+/* With `intact`, it checks the seals on the way, until one fails. */
+static struct tally count(struct tables *tables, bytes prefix, bool *intact)
 {
     struct tally tally = {0};
     struct scan scan = scan_begin(tables, TABLE_RECORDS, prefix, prefix);
-    while (scan_next_checked(&scan))
+    while (scan_next_checked(&scan)) {
         tally = tally_add(tally, tally_of_record(scan.key, scan.value));
+        if (intact != NULL && *intact)
+            *intact = seal_is_intact(scan.key, scan.value);
+    }
     scan_end(&scan);
     tally.key_sum += scan.misordered; /* So that it matches no stored tally. */
     return tally;
+}
+
+struct tally tally_count(struct tables *tables, bytes prefix)
+{
+    return count(tables, prefix, NULL);
+}
+
+bool tally_holds(struct tables *tables, bytes prefix, struct tally tally, bool deep)
+{
+    bool intact = true;
+    return tally_same_records(tally, count(tables, prefix, deep ? &intact : NULL)) && intact &&
+           tables->fault.code == BOBBIN_OK;
 }
 
 bool tally_same_keys(struct tally a, struct tally b)
@@ -40,7 +56,7 @@ bool tally_same_records(struct tally a, struct tally b)
     return tally_same_keys(a, b) && a.value_sum == b.value_sum;
 }
 
-static struct tally decode(bytes value)
+struct tally tally_decode(bytes value)
 {
     struct tally tally = {0};
     if (value.len == sizeof tally)
@@ -52,7 +68,7 @@ struct tally tally_get(struct tables *tables, enum table table, bytes prefix)
 {
     bytes value = {0};
     tables_get(tables, table, prefix, &value);
-    return decode(value);
+    return tally_decode(value);
 }
 
 bytes tally_seek(struct tables *tables, enum table table, bytes prefix, bytes from, bool after, struct key *out)
@@ -104,8 +120,8 @@ enum bobbin_code tally_all(struct tables *tables, uint64_t digest, struct totals
     for (enum table table = TABLE_RUNS; table <= TABLE_LIVE; table++) {
         struct scan scan = scan_begin(tables, table, (bytes){0}, (bytes){0});
         while (scan_next_checked(&scan)) {
-            count_in(out, table, scan.key, decode(scan.value), 1);
-            sound = sound && decode(scan.value).records != 0 && !scan.misordered;
+            count_in(out, table, scan.key, tally_decode(scan.value), 1);
+            sound = sound && tally_decode(scan.value).records != 0 && !scan.misordered;
         }
         scan_end(&scan);
     }

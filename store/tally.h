@@ -30,11 +30,14 @@ struct tally tally_subtract(struct tally a, struct tally b);
 
 /* Counts the records that are really there, without checking their values. */
 struct tally tally_count(struct tables *tables, bytes prefix);
+/* Whether they are those that `tally` counted, and with `deep`, intact too. */
+bool tally_holds(struct tables *tables, bytes prefix, struct tally tally, bool deep);
 bool tally_same_keys(struct tally a, struct tally b);
 bool tally_same_records(struct tally a, struct tally b);
 
 /* `table` is TABLE_RUNS or TABLE_LIVE. A tally of no records is not stored. */
 struct tally tally_get(struct tables *tables, enum table table, bytes prefix);
+struct tally tally_decode(bytes value); /* Of a row of either table. */
 void tally_replace(struct tables *tables, enum table table, bytes prefix, struct tally before, struct tally after,
                    struct totals *totals);
 
