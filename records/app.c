@@ -27,7 +27,7 @@ static uint8_t *copy_without_launch(uint8_t *out, const struct wire_field *conte
     return rest.len == 0 ? end : NULL;
 }
 
-Yarn__ApplicationStateData *app_unpack_outline(struct arena *arena, bytes packed)
+bool app_cut_outline(struct arena *arena, bytes packed, bytes *out)
 {
     uint8_t *outline = arena_alloc(arena, packed.len), *end = outline;
     for (struct wire_field field; end != NULL && wire_next(&packed, &field);) {
@@ -37,8 +37,17 @@ Yarn__ApplicationStateData *app_unpack_outline(struct arena *arena, bytes packed
             end = mempcpy(end, field.whole.data, field.whole.len);
     }
     if (end == NULL || packed.len > 0)
+        return false;
+    *out = bytes_of(outline, end - outline);
+    return true;
+}
+
+Yarn__ApplicationStateData *app_unpack_outline(struct arena *arena, bytes packed)
+{
+    bytes outline;
+    if (!app_cut_outline(arena, packed, &outline))
         return NULL;
-    return arena_unpack(arena, &yarn__application_state_data__descriptor, bytes_of(outline, end - outline));
+    return arena_unpack(arena, &yarn__application_state_data__descriptor, outline);
 }
 
 Yarn__RMAppState app_final_state(Yarn__RMAppState stored)

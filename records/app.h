@@ -9,6 +9,7 @@
 /* Unpacks all but the launch context, which is not even checked. A state that Java does not know reads as absent, as it
  * does there. NULL if `packed` is not an app. */
 Yarn__ApplicationStateData *app_unpack_outline(struct arena *arena, bytes packed);
+bool app_cut_outline(struct arena *arena, bytes packed, bytes *out); /* The same, still packed and less checked. */
 
 /* Hadoop takes any state in the record for a final one, even RUNNING. */
 static inline bool app_is_live(const Yarn__ApplicationStateData *outline)

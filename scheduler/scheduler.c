@@ -152,6 +152,7 @@ enum bobbin_code scheduler_call(struct scheduler *scheduler, const Cluster__Call
                                 struct arena *arena, Cluster__Answer *answer, struct bobbin_error *error)
 {
     struct cluster *cluster = &scheduler->cluster;
+    assert(!cluster->options.only_counts);
     const struct call_type *type = type_of(call);
     if (type == NULL)
         return error_set(error, BOBBIN_MALFORMED, "the call is empty, or unknown to this scheduler");

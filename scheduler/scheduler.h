@@ -23,8 +23,9 @@ struct scheduler;
 struct scheduler_options {
     const struct config *config; /* Borrowed until it is replaced. */
     group_lookup *groups_of;     /* May be NULL. */
-    bool survey;    /* Keeps only an outline of each live app. It answers reports, but cannot be started. */
-    bool as_hadoop; /* Recovery also loses the apps that a ResourceManager would lose, and bobbin would keep. */
+    bool survey;      /* Keeps only an outline of each live app. It answers reports, but cannot be started. */
+    bool only_counts; /* A survey that keeps still less. It says what recovery found, and must be given no call. */
+    bool as_hadoop;   /* Recovery also loses the apps that a ResourceManager would lose, and bobbin would keep. */
 };
 
 struct scheduler *scheduler_create(const struct scheduler_options *options);

@@ -103,7 +103,8 @@ enum bobbin_code recovery_survey(struct service *service, struct bobbin_error *e
 {
     int64_t started_ms = system_now_ms();
     struct scheduler *survey;
-    if (recover_scheduler(service->store, (struct scheduler_options){.survey = true}, &survey, error) != BOBBIN_OK)
+    struct scheduler_options options = {.survey = true, .only_counts = true};
+    if (recover_scheduler(service->store, options, &survey, error) != BOBBIN_OK)
         return error_code(error);
     recovered_set(&service->recovered, survey);
     log_recovery(service->recovered.description, started_ms);

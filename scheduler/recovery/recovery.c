@@ -7,6 +7,7 @@
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/records.h"
+#include "scheduler/recovery/gist.h"
 
 static struct rank_key key_of(const struct record_id *id)
 {
@@ -22,17 +23,22 @@ static void show_full_path(const struct cluster *cluster, struct app *app)
         app_set_queue(app, queue);
 }
 
-static struct app *add_app(struct cluster *cluster, struct rank_key key, const Yarn__ApplicationStateData *outline,
-                           bytes value, bool keeps_whole)
+/* Even a finished app can keep Hadoop from starting. */
+static bool keeps_whole(const struct cluster *cluster, bool live)
 {
-    struct app *app = app_add(cluster, key, outline->user, outline->application_submission_context->queue);
-    if (keeps_whole)
+    return !cluster->options.survey && (live || cluster->options.as_hadoop);
+}
+
+static struct app *add_app(struct cluster *cluster, struct rank_key key, const struct app_gist *gist, bytes value)
+{
+    struct app *app = app_add(cluster, key, gist->user, gist->queue);
+    if (keeps_whole(cluster, gist->state == 0))
         keep_bytes(&app->record, value);
-    else
-        app_keep_summary(app, outline);
-    if (!app_is_live(outline)) {
-        app->state = app_final_state(outline->application_state);
-        app->finish_ms = outline->finish_time;
+    else if (!cluster->options.only_counts)
+        app_keep_summary(app, must(app_unpack_outline(&cluster->scratch, value)));
+    if (gist->state != 0) {
+        app->state = app_final_state(gist->state);
+        app->finish_ms = gist->finish_ms;
         show_full_path(cluster, app);
         app_retire(cluster, app);
     }
@@ -42,41 +48,28 @@ static struct app *add_app(struct cluster *cluster, struct rank_key key, const Y
 enum bobbin_code recover_app(struct cluster *cluster, struct recovery *recovery, const struct record_id *id,
                              bytes value, struct bobbin_error *error)
 {
-    const Yarn__ApplicationStateData *outline = app_unpack_outline(&cluster->scratch, value);
-    if (outline == NULL || outline->application_submission_context == NULL)
+    struct app_gist gist;
+    if (!app_read_gist(value, &cluster->scratch, &gist) ||
+        (keeps_whole(cluster, gist.state == 0) && !app_is_valid(value, &cluster->scratch)))
         return error_set(error, BOBBIN_MALFORMED, "not a valid app record");
-    if (cluster->options.survey && !app_is_live(outline))
+    bool live = gist.state == 0;
+    if (cluster->options.survey && !live)
         return BOBBIN_OK;
     if (recovery->latest != NULL && rank_key_compare(recovery->latest->rank.key, key_of(id)) >= 0) {
         struct record_id latest = app_record_id(recovery->latest);
         return error_set(error, BOBBIN_MALFORMED, "it is out of order, after %s", RECORD_ID_SHOWN(&latest));
     }
-    /* Even a finished app can keep Hadoop from starting. */
-    bool keeps_whole = !cluster->options.survey && (app_is_live(outline) || cluster->options.as_hadoop);
-    if (keeps_whole && arena_unpack(&cluster->scratch, &yarn__application_state_data__descriptor, value) == NULL)
-        return error_set(error, BOBBIN_MALFORMED, "not a valid app record");
-
-    recovery->latest = add_app(cluster, key_of(id), outline, value, keeps_whole);
-    if (app_is_live(outline))
+    recovery->latest = add_app(cluster, key_of(id), &gist, value);
+    if (live)
         ARRAY_APPEND(recovery->live, recovery->live_count, recovery->latest);
     return BOBBIN_OK;
 }
 
-/* Java reads a state that it does not know as absent. */
-static Yarn__RMAppAttemptState resumed_state(const Yarn__ApplicationAttemptStateData *record)
+static Yarn__RMAppAttemptState resumed_state(Yarn__RMAppAttemptState stored)
 {
-    Yarn__RMAppAttemptState state = record->app_attempt_state;
-    if (!record->has_app_attempt_state ||
-        protobuf_c_enum_descriptor_get_value(&yarn__rmapp_attempt_state__descriptor, (int)state) == NULL)
+    if (stored == 0)
         return ATTEMPT_STATE(LAUNCHED);
-    return state == ATTEMPT_STATE(FINISHED) || state == ATTEMPT_STATE(KILLED) ? state : ATTEMPT_STATE(FAILED);
-}
-
-static void note_epoch(struct recovery *recovery, const Yarn__Container *master)
-{
-    int64_t epoch = master == NULL || master->id == NULL ? 0 : container_id_epoch(master->id);
-    if (epoch >= recovery->unused_epoch)
-        recovery->unused_epoch = epoch + 1;
+    return stored == ATTEMPT_STATE(FINISHED) || stored == ATTEMPT_STATE(KILLED) ? stored : ATTEMPT_STATE(FAILED);
 }
 
 enum bobbin_code recover_attempt(struct cluster *cluster, struct recovery *recovery, const struct record_id *id,
@@ -85,9 +78,9 @@ enum bobbin_code recover_attempt(struct cluster *cluster, struct recovery *recov
     struct app *app = recovery->latest;
     if (app == NULL || rank_key_compare(app->rank.key, key_of(id)) != 0)
         return BOBBIN_OK;
-    ProtobufCMessage *message;
-    if (record_unpack(BOBBIN_ATTEMPT, value, &cluster->scratch, &message, error) != BOBBIN_OK)
-        return error_code(error);
+    struct attempt_gist gist;
+    if (!attempt_read_gist(value, &cluster->scratch, &gist))
+        return error_set(error, BOBBIN_MALFORMED, "not a valid attempt record");
     struct attempt *previous = app_attempt(app);
     if (previous != NULL && previous->number >= id->attempt)
         return error_set(error, BOBBIN_MALFORMED, "it is out of order, after attempt %d", previous->number);
@@ -95,13 +88,12 @@ enum bobbin_code recover_attempt(struct cluster *cluster, struct recovery *recov
     /* An attempt with a successor has failed, even if its end was never stored. */
     if (previous != NULL && previous->state == ATTEMPT_STATE(LAUNCHED))
         previous->state = ATTEMPT_STATE(FAILED);
-    const Yarn__ApplicationAttemptStateData *record = (Yarn__ApplicationAttemptStateData *)message;
-    struct attempt attempt = {
-        id->attempt, resumed_state(record), record->am_container_exit_status, record->finish_time, {0}};
+    struct attempt attempt = {id->attempt, resumed_state(gist.state), gist.exit_status, gist.finish_ms, {0}};
     if (!cluster->options.survey)
         keep_bytes(&attempt.record, value);
     ARRAY_APPEND(app->attempts, app->attempt_count, attempt);
-    note_epoch(recovery, record->master_container);
+    if (gist.master_epoch >= recovery->unused_epoch)
+        recovery->unused_epoch = gist.master_epoch + 1;
     if (!app_has_ended(app)) {
         app->state = APP_STATE(ACCEPTED);
         recovery->attempt_count++;

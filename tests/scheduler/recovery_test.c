@@ -107,6 +107,17 @@ Test(recovery, a_record_that_fails_changes_nothing)
     EXPECT_TEXT(plan_text(0), "p: 1, 2048 MiB, 2 vcores");
 }
 
+Test(recovery, a_count_finds_what_a_survey_finds_and_is_as_strict)
+{
+    scheduler_destroy(scheduler);
+    scheduler = scheduler_create(&(struct scheduler_options){.survey = true, .only_counts = true});
+    EXPECT_WITHIN(recover(APP_ID, from_hex("12044a0208ff")), "not a valid app record"); /* Its resource is cut short. */
+    EXPECT_TEXT(recover(APP_ID, from_hex(HADOOP_APP)), "done");
+    EXPECT_WITHIN(recover(ATTEMPT_ID, from_hex("120432020aff")), "not a valid attempt record"); /* So is its token. */
+    EXPECT_TEXT(recover(ATTEMPT_ID, from_hex(HADOOP_ATTEMPT)), "done");
+    EXPECT_TEXT(app_text(0), APP_ID " ann root.a ACCEPTED 1");
+}
+
 Test(recovery, plans_are_kept_apart_and_listed_by_name)
 {
     EXPECT_TEXT(recover_sample("reservation_1_2"), "done");
