@@ -13,7 +13,7 @@
 /* Address space only, far above the largest quota. */
 #define MAP_SIZE (256ULL << 30)
 
-enum { SMALLEST_PAGE = 4096, LONGEST_KEY = 511, LONG_STRETCH = 1 << 20 };
+enum { SMALLEST_PAGE = 4096, CACHE_LINE = 64, LONGEST_KEY = 511, LONG_STRETCH = 1 << 20 };
 
 enum { FREE_LIST = 0, CATALOGUE = 1 }; /* LMDB's own two tables. */
 
@@ -248,12 +248,28 @@ struct scan scan_begin(struct tables *tables, enum table table, bytes prefix, by
     return scan_in(tables, tables->txn, tables->handles[table], prefix, from);
 }
 
+static bool on_same_page(const void *a, const void *b)
+{
+    return (uintptr_t)a / SMALLEST_PAGE == (uintptr_t)b / SMALLEST_PAGE;
+}
+
+/* The processor cannot guess the way through a page's rows, and would wait for memory at each. The next page
+ * comes too, since rows that were written in order lie in order. */
+static void prefetch_pages(const uint8_t *within)
+{
+    const uint8_t *page = within - (uintptr_t)within % SMALLEST_PAGE;
+    for (size_t offset = 0; offset < 2 * (size_t)SMALLEST_PAGE; offset += CACHE_LINE)
+        __builtin_prefetch(page + offset);
+}
+
 bool scan_next(struct scan *scan)
 {
     MDB_val key = val_of(scan->key), value;
     if (scan->tables->fault.code != BOBBIN_OK ||
         !found(scan->tables, mdb_cursor_get(scan->cursor, &key, &value, scan->step)))
         return false;
+    if (scan->step == MDB_NEXT && !on_same_page(key.mv_data, scan->key.data))
+        prefetch_pages(key.mv_data);
     scan->step = MDB_NEXT;
     scan->key = bytes_of_val(key);
     scan->value = bytes_of_val(value);
@@ -286,7 +302,7 @@ bool scan_next_checked(struct scan *scan)
     bool first = scan->step != MDB_NEXT, more = scan_next(scan);
     if (first || scan->key.data == before.data)
         return more;
-    bool same_page = (uintptr_t)before.data / SMALLEST_PAGE == (uintptr_t)scan->key.data / SMALLEST_PAGE;
+    bool same_page = on_same_page(before.data, scan->key.data);
     scan->misordered |=
         bytes_compare(before, scan->key) >= 0 || !(same_page || (can_find(scan, before) && can_find(scan, scan->key)));
     return more;
