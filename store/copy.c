@@ -85,11 +85,6 @@ bool copy_is_complete(const struct copy *copy)
     return copy->pass == COUNT_OF(passes);
 }
 
-static bytes cursor_of(const struct copy *copy)
-{
-    return bytes_of(copy->cursor.data, copy->cursor.len);
-}
-
 static void report_records(struct copy *copy, const struct pass *pass, uint64_t count)
 {
     struct store_compaction *report = copy->report;
@@ -132,10 +127,8 @@ enum bobbin_code copy_advance(struct copy *copy, struct allowance allowance, str
 {
     const struct pass *pass = &passes[copy->pass];
     struct tables *tables = pass->copies ? &copy->store->tables : draft_tables(copy);
-    struct key start;
-    bytes resumed = key_copy(cursor_of(copy), &start);
-    struct scan scan = scan_begin(tables, pass->table, (bytes){0}, resumed);
-    bool more = scan_next(&scan) && (resumed.len == 0 || !bytes_equal(scan.key, resumed) || scan_next(&scan));
+    struct scan scan = scan_after(tables, pass->table, (bytes){0}, key_bytes(&copy->cursor));
+    bool more = scan_next(&scan);
     enum bobbin_code code = BOBBIN_OK;
     for (bool allowed = true; more && allowed && code == BOBBIN_OK; more = scan_next(&scan)) {
         code = visit_row(copy, pass, &scan, &allowance, error);
@@ -167,7 +160,7 @@ static enum bobbin_code mirror_change(struct copy *copy, bytes key, struct bobbi
     size_t written = copy->store->space.shape.page_bytes;
     for (size_t i = 0; i <= copy->pass && passes[i].copies; i++) {
         enum table table = passes[i].table;
-        if (i < copy->pass || (copy->cursor.len > 0 && bytes_compare(keys[table], cursor_of(copy)) <= 0))
+        if (i < copy->pass || (copy->cursor.len > 0 && bytes_compare(keys[table], key_bytes(&copy->cursor)) <= 0))
             written += mirror(copy, table, keys[table]);
     }
     return draft_pace(copy->draft, written, error);

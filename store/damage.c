@@ -38,7 +38,7 @@ enum bobbin_code damage_explain_run(struct tables *tables, bytes run, struct bob
         first.data[first.len++] = 0;
     return error_set(error, BOBBIN_DAMAGED,
                      "%s is damaged: records from %s on are missing or out of date. " ADVICE_ON_DAMAGE, tables->path,
-                     KEY_SHOWN(bytes_of(first.data, first.len)));
+                     KEY_SHOWN(key_bytes(&first)));
 }
 
 /* Without its attempt, a live app would have that attempt started a second time. The app itself stays in place, so
@@ -69,6 +69,11 @@ static bytes first_damaged(struct tables *tables, bytes prefix, struct key *copy
 bool damage_absent(struct tables *tables, bytes run, bool deep)
 {
     return tally_holds(tables, run, tally_get(tables, TABLE_RUNS, run), deep);
+}
+
+bool damage_is_in_seals(struct tables *tables, bytes prefix)
+{
+    return first_damaged(tables, prefix, &(struct key){0}).len > 0;
 }
 
 /* The first damaged record of a run that has lost no keys; otherwise an empty key. */

@@ -118,7 +118,7 @@ static void advance(struct store *store, struct history_sweep *sweep, int64_t no
         sweep->oldest_seen_ms = now_ms;
         sweep->spared = 0;
     }
-    struct scan scan = scan_begin(&store->tables, TABLE_RECORDS, prefix, bytes_of(sweep->next.data, sweep->next.len));
+    struct scan scan = scan_begin(&store->tables, TABLE_RECORDS, prefix, key_bytes(&sweep->next));
     bool more;
     for (size_t rows = 0; (more = scan_next(&scan)) && rows < ROWS_PER_STEP; rows++) {
         int64_t removal_ms = removal_time_of(store, scan.key, scan.value);

@@ -121,6 +121,7 @@ bool rows_next(struct store *store, enum table table, bytes prefix, struct key *
 bool damage_can_do_without(enum bobbin_kind kind); /* Whether such a record may be set aside. */
 /* Whether the records of a run are those that its tally counted, and with `deep`, intact too. */
 bool damage_absent(struct tables *tables, bytes run, bool deep);
+bool damage_is_in_seals(struct tables *tables, bytes prefix); /* Of any record under it. */
 /* Whether all that may be wrong with a run shows in its records' seals, so that the intact ones can be trusted. */
 bool damage_is_known(struct tables *tables, bytes run);
 /* Sets aside the first damaged record of a run and commits, or explains why the run cannot be read. */

@@ -40,7 +40,7 @@ bytes key_of_kind(enum bobbin_kind kind, struct key *out)
 {
     out->data[0] = kind == BOBBIN_ATTEMPT ? BOBBIN_APP : kind;
     out->len = kind == BOBBIN_ANY_KIND ? 0 : 1;
-    return bytes_of(out->data, out->len);
+    return key_bytes(out);
 }
 
 bytes key_encode(const struct record_id *id, struct key *out)
@@ -52,7 +52,7 @@ bytes key_encode(const struct record_id *id, struct key *out)
     if (id->plan.len > 0)
         memcpy(out->data + out->len, id->plan.data, id->plan.len);
     out->len += id->plan.len;
-    return bytes_of(out->data, out->len);
+    return key_bytes(out);
 }
 
 bytes key_copy(bytes key, struct key *out)
@@ -60,7 +60,7 @@ bytes key_copy(bytes key, struct key *out)
     out->len = key.len < KEY_MAX ? key.len : KEY_MAX;
     if (out->len > 0)
         memmove(out->data, key.data, out->len);
-    return bytes_of(out->data, out->len);
+    return key_bytes(out);
 }
 
 bytes key_as(enum bobbin_kind kind, bytes key, struct key *out)

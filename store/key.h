@@ -16,6 +16,11 @@ struct key {
     uint8_t data[KEY_MAX];
 };
 
+static inline bytes key_bytes(const struct key *key)
+{
+    return bytes_of(key->data, key->len);
+}
+
 /* These write to `out` and return a view of it. */
 bytes key_encode(const struct record_id *id, struct key *out);
 bytes key_of_kind(enum bobbin_kind kind, struct key *out); /* The prefix of its keys. */

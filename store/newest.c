@@ -17,7 +17,7 @@ static enum bobbin_code make_run_whole(struct store *store, bytes run, struct bo
 static enum bobbin_code step_back(struct store *store, struct key *at, struct bobbin_error *error)
 {
     struct key kind_buffer, run_buffer;
-    bytes apps = key_of_kind(BOBBIN_APP, &kind_buffer), limit = bytes_of(at->data, at->len);
+    bytes apps = key_of_kind(BOBBIN_APP, &kind_buffer), limit = key_bytes(at);
     bytes run = key_copy(key_run(limit), &run_buffer);
     bytes key = run.len == 0 ? run : tables_key_below(&store->tables, TABLE_RECORDS, run, limit);
     while (key.len == 0 &&
@@ -57,7 +57,7 @@ static enum bobbin_code read_summaries_above(struct page *page, bytes app, int64
     bytes prefix = key_of_kind(KIND_SUMMARY, &kind_buffer);
     enum bobbin_code code = BOBBIN_OK;
     while (code == BOBBIN_OK && has_room_for_apps(page)) {
-        bytes limit = key_as(KIND_SUMMARY, bytes_of(at->data, at->len), &buffer);
+        bytes limit = key_as(KIND_SUMMARY, key_bytes(at), &buffer);
         bytes found = key_as(BOBBIN_APP, tables_key_below(&page->store->tables, TABLE_RECORDS, prefix, limit), &buffer);
         if (key_kind(found) != BOBBIN_APP || bytes_compare(found, app) <= 0)
             break;
@@ -74,9 +74,7 @@ static enum bobbin_code find_app_before(struct store *store, struct app_choice c
     if (choice.only_history)
         at->len = 0;
     else if (choice.only_live)
-        key_copy(
-            tables_key_below(&store->tables, TABLE_LIVE, key_of_kind(BOBBIN_APP, &buffer), bytes_of(at->data, at->len)),
-            at);
+        key_copy(tables_key_below(&store->tables, TABLE_LIVE, key_of_kind(BOBBIN_APP, &buffer), key_bytes(at)), at);
     else
         return step_back(store, at, error);
     return BOBBIN_OK;
@@ -87,9 +85,9 @@ static enum bobbin_code find_app_before(struct store *store, struct app_choice c
 static enum bobbin_code read_app_before(struct page *page, struct app_choice choice, struct bobbin_error *error)
 {
     struct key before;
-    key_copy(bytes_of(page->next.data, page->next.len), &before);
+    key_copy(key_bytes(&page->next), &before);
     enum bobbin_code code = find_app_before(page->store, choice, &before, error);
-    bytes app = bytes_of(before.data, before.len);
+    bytes app = key_bytes(&before);
     if (code == BOBBIN_OK && !choice.only_live && !history_is_empty(page->store))
         code = read_summaries_above(page, app, choice.now_ms, error);
     if (code != BOBBIN_OK || !has_room_for_apps(page))
@@ -99,11 +97,21 @@ static enum bobbin_code read_app_before(struct page *page, struct app_choice cho
     return app.len == 0 ? BOBBIN_OK : (choice.only_live ? page_read_live_app : page_read_checked_app)(page, app, error);
 }
 
+/* The seals of its neighbours, which may be large, are left unread. */
+static enum bobbin_code make_app_whole(struct store *store, bytes app, struct bobbin_error *error)
+{
+    enum bobbin_code code = BOBBIN_OK;
+    while (code == BOBBIN_OK &&
+           (!damage_absent(&store->tables, key_run(app), false) || damage_is_in_seals(&store->tables, app)))
+        code = damage_set_aside(store, key_run(app), error);
+    return code;
+}
+
 static enum bobbin_code read_only_app(struct page *page, struct app_choice choice, struct bobbin_error *error)
 {
     struct key buffer;
     bytes app = key_encode(choice.only, &buffer);
-    enum bobbin_code code = make_run_whole(page->store, key_run(app), error);
+    enum bobbin_code code = make_app_whole(page->store, app, error);
     if (code == BOBBIN_OK && !choice.only_history)
         code = page_read_checked_app(page, app, error);
     return code == BOBBIN_OK && page->size == 0 && !choice.only_live ? read_summary(page, app, choice.now_ms, error)
@@ -127,6 +135,6 @@ enum bobbin_code store_load_newest(struct store *store, struct app_choice choice
     do
         code = read_app_before(&page, choice, error);
     while (code == BOBBIN_OK && page.next.len > 0 && has_room_for_apps(&page));
-    *cursor = arena_bytes(arena, bytes_of(page.next.data, page.next.len));
+    *cursor = arena_bytes(arena, key_bytes(&page.next));
     return code == BOBBIN_OK ? store_fault(store, error) : code;
 }

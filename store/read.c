@@ -100,7 +100,7 @@ static enum bobbin_code read_rest(struct page *page, bytes run, bool *ended, str
     while (code == BOBBIN_OK && !page->met_damage && !(*ended = !scan_next(&scan))) {
         bool is_app = key_kind(scan.key) == BOBBIN_APP;
         app = is_app ? (struct app){scan.key, false} : app;
-        reached = reached || bytes_compare(scan.key, bytes_of(page->next.data, page->next.len)) >= 0;
+        reached = reached || bytes_compare(scan.key, key_bytes(&page->next)) >= 0;
         if (reached && page->size >= PAGE_TARGET)
             break;
         if (reached && is_app)
@@ -117,7 +117,7 @@ static enum bobbin_code read_rest(struct page *page, bytes run, bool *ended, str
 static enum bobbin_code read_run(struct page *page, bytes run, bool *ended, struct bobbin_error *error)
 {
     enum bobbin_code code = BOBBIN_OK;
-    if (!bytes_start_with(bytes_of(page->next.data, page->next.len), run) || page->next.len == run.len) {
+    if (!bytes_start_with(key_bytes(&page->next), run) || page->next.len == run.len) {
         key_copy(run, &page->next);
         while (code == BOBBIN_OK && !damage_absent(&page->store->tables, run, false))
             code = damage_set_aside(page->store, run, error);
@@ -147,13 +147,13 @@ static enum bobbin_code read_page(struct page page, enum bobbin_kind within, byt
         return error_code(error);
 
     bytes from = key_copy(cursor->len > 0 ? *cursor : prefix, &page.next);
-    bytes run = tally_seek(&store->tables, TABLE_RUNS, prefix, key_run(from), false, &run_buffer);
+    bytes run = tables_key_from(&store->tables, TABLE_RUNS, prefix, key_run(from), false, &run_buffer);
     bool ended = true;
     while (code == BOBBIN_OK && run.len > 0 && run.data[0] != KIND_SUMMARY && ended) {
         code = read_run(&page, run, &ended, error);
-        run = tally_seek(&store->tables, TABLE_RUNS, prefix, run, true, &run_buffer);
+        run = tables_key_from(&store->tables, TABLE_RUNS, prefix, run, true, &run_buffer);
     }
-    *cursor = ended ? (bytes){0} : bytes_of(arena_copy(arena, page.next.data, page.next.len), page.next.len);
+    *cursor = ended ? (bytes){0} : arena_bytes(arena, key_bytes(&page.next));
     return code == BOBBIN_OK ? store_fault(store, error) : code;
 }
 
@@ -209,30 +209,44 @@ enum bobbin_code page_read_live_app(struct page *page, bytes key, struct bobbin_
     return page_read_checked_app(page, key, error);
 }
 
-/* Reads the live apps after *last, up to one that is damaged. Moves *last there, or empties it at the end. */
-static enum bobbin_code read_intact_live_apps(struct page *page, struct key *last, struct bobbin_error *error)
+/* Reads the live apps beyond page->next, up to one that is damaged or finds the page full. It leaves that one's key in
+ * page->next, or else empties it. */
+static enum bobbin_code read_intact_live_apps(struct page *page, struct bobbin_error *error)
 {
     struct tables *tables = &page->store->tables;
-    bytes after = bytes_of(last->data, last->len);
-    struct scan live = scan_begin(tables, TABLE_LIVE, (bytes){0}, after);
-    bool more = scan_next(&live) && (!bytes_equal(live.key, after) || scan_next(&live));
+    struct scan live = scan_after(tables, TABLE_LIVE, (bytes){0}, key_bytes(&page->next));
     enum bobbin_code code = BOBBIN_OK;
-    for (; more && code == BOBBIN_OK && tally_holds(tables, live.key, tally_decode(live.value), true);
-         more = scan_next(&live))
+    bool more;
+    while ((more = scan_next(&live)) && code == BOBBIN_OK && page->size < PAGE_TARGET &&
+           tally_holds(tables, live.key, tally_decode(live.value), true))
         code = page_read_checked_app(page, live.key, error);
-    key_copy(more ? live.key : (bytes){0}, last);
+    key_copy(more ? live.key : (bytes){0}, &page->next);
     scan_end(&live);
     return code;
 }
 
-enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
+enum bobbin_code store_load_live_page(struct store *store, bytes *cursor, struct arena *arena,
+                                      struct store_visitor visitor, struct bobbin_error *error)
 {
     struct page page = {.store = store, .kind = BOBBIN_ANY_KIND, .visitor = visitor};
-    struct key app = {0};
+    if (cursor->len > KEY_MAX)
+        return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a load of live apps");
+    key_copy(*cursor, &page.next);
+    enum bobbin_code code = read_intact_live_apps(&page, error);
+    if (code == BOBBIN_OK && page.next.len > 0)
+        code = page_read_live_app(&page, key_bytes(&page.next), error);
+    *cursor = arena_bytes(arena, key_bytes(&page.next));
+    return code == BOBBIN_OK ? store_fault(store, error) : code;
+}
+
+enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
+{
+    struct arena arena = {0};
+    bytes cursor = {0};
     enum bobbin_code code;
-    while ((code = read_intact_live_apps(&page, &app, error)) == BOBBIN_OK && app.len > 0) {
-        if (page_read_live_app(&page, bytes_of(app.data, app.len), error) != BOBBIN_OK)
-            return error_code(error);
-    }
+    do
+        code = store_load_live_page(store, &cursor, &arena, visitor, error);
+    while (code == BOBBIN_OK && cursor.len > 0);
+    arena_free(&arena);
     return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
 }

@@ -85,7 +85,7 @@ bool rows_next(struct store *store, enum table table, bytes prefix, struct key *
 {
     struct key before_buffer;
     bytes before = key_copy(*key, &before_buffer);
-    *key = tally_seek(&store->tables, table, prefix, before.len > 0 ? before : prefix, before.len > 0, buffer);
+    *key = tables_key_from(&store->tables, table, prefix, before, true, buffer);
     bool ascends = bytes_compare(*key, before) > 0; /* Damaged keys could lead in a circle. */
     if (!ascends || (key->len != prefix.len && key_decode(prefix).plan.len > 0))
         key->len = 0;

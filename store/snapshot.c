@@ -198,11 +198,9 @@ static bool next_in_scope(const struct reading *reading, struct scan *scan)
 /* Merges the table as it is with the rows that are kept, which win. */
 static enum bobbin_code read_table(struct reading *reading, struct bobbin_error *error)
 {
-    struct scan scan = scan_begin(&reading->snapshot->store->tables, reading->table, (bytes){0}, reading->last);
+    struct scan scan = scan_after(&reading->snapshot->store->tables, reading->table, (bytes){0}, reading->last);
     const struct row *kept = kept_after(reading->snapshot, reading->last);
     bool more = next_in_scope(reading, &scan);
-    if (more && bytes_equal(scan.key, reading->last))
-        more = next_in_scope(reading, &scan);
     enum bobbin_code code = BOBBIN_OK;
     while (code == BOBBIN_OK && (more || kept != NULL) && reading->size < PAGE_TARGET) {
         int order = !more ? -1 : kept == NULL ? 1 : bytes_compare(kept->key, scan.key);

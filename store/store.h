@@ -103,7 +103,11 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
  * it is replaced by that of the next, in `arena`, or emptied after the last. */
 enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *cursor, struct arena *arena,
                             struct store_visitor visitor, struct bobbin_error *error);
-/* Visits each live app followed by its attempts, at no cost for finished ones, and then the reservations. */
+/* Visits a page of the live apps, each followed by its attempts, at no cost for finished ones. The cursor is as in
+ * store_load. */
+enum bobbin_code store_load_live_page(struct store *store, bytes *cursor, struct arena *arena,
+                                      struct store_visitor visitor, struct bobbin_error *error);
+/* Visits all those pages, and then the reservations. */
 enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error);
 /* The same with the finished apps too. */
 enum bobbin_code store_load_work(struct store *store, struct store_visitor visitor, struct bobbin_error *error);

@@ -13,7 +13,7 @@
 /* Address space only, far above the largest quota. */
 #define MAP_SIZE (256ULL << 30)
 
-enum { SMALLEST_PAGE = 4096, CACHE_LINE = 64, LONGEST_KEY = 511, LONG_STRETCH = 1 << 20 };
+enum { SMALLEST_PAGE = 4096, CACHE_LINE = 64, LONG_STRETCH = 1 << 20 };
 
 enum { FREE_LIST = 0, CATALOGUE = 1 }; /* LMDB's own two tables. */
 
@@ -71,9 +71,10 @@ enum bobbin_code tables_fault(const struct tables *tables, struct bobbin_error *
 static enum bobbin_code check_present(const char *path, uint64_t *size, struct bobbin_error *error)
 {
     struct stat file;
-    if (stat(path, &file) != 0 && errno == ENOENT)
+    bool is_there = stat(path, &file) == 0;
+    if (!is_there && errno == ENOENT)
         return error_set(error, BOBBIN_NOT_FOUND, "there is no store: %s is missing. " ADVICE_ON_ABSENCE, path);
-    if (stat(path, &file) != 0)
+    if (!is_there)
         return error_from_errno(error, "open %s", path);
     if (file.st_size == 0)
         return error_set(error, BOBBIN_DAMAGED, "%s is empty. " ADVICE_ON_DAMAGE, path);
@@ -236,7 +237,7 @@ void tables_limit(struct tables *tables, uint64_t end_bytes)
 
 static struct scan scan_in(struct tables *tables, MDB_txn *txn, MDB_dbi handle, bytes prefix, bytes from)
 {
-    struct scan scan = {tables, NULL, from.len == 0 ? MDB_FIRST : MDB_SET_RANGE, prefix, from, {0}, false};
+    struct scan scan = {tables, .step = from.len == 0 ? MDB_FIRST : MDB_SET_RANGE, .prefix = prefix, .key = from};
     if (tables->fault.code == BOBBIN_OK)
         succeeded(tables, mdb_cursor_open(txn, handle, &scan.cursor), "read");
     return scan;
@@ -246,6 +247,13 @@ struct scan scan_begin(struct tables *tables, enum table table, bytes prefix, by
 {
     ready(tables);
     return scan_in(tables, tables->txn, tables->handles[table], prefix, from);
+}
+
+struct scan scan_after(struct tables *tables, enum table table, bytes prefix, bytes key)
+{
+    struct scan scan = scan_begin(tables, table, prefix, key.len > 0 ? key : prefix);
+    scan.skips_start = key.len > 0;
+    return scan;
 }
 
 static bool on_same_page(const void *a, const void *b)
@@ -270,15 +278,25 @@ bool scan_next(struct scan *scan)
         return false;
     if (scan->step == MDB_NEXT && !on_same_page(key.mv_data, scan->key.data))
         prefetch_pages(key.mv_data);
+    bool skips = scan->skips_start && bytes_equal(bytes_of_val(key), scan->key);
+    scan->skips_start = false;
     scan->step = MDB_NEXT;
     scan->key = bytes_of_val(key);
     scan->value = bytes_of_val(value);
-    return bytes_start_with(scan->key, scan->prefix);
+    return skips ? scan_next(scan) : bytes_start_with(scan->key, scan->prefix);
+}
+
+bytes tables_key_from(struct tables *tables, enum table table, bytes prefix, bytes from, bool after, struct key *out)
+{
+    struct scan scan = (after ? scan_after : scan_begin)(tables, table, prefix, from);
+    bytes key = key_copy(scan_next(&scan) ? scan.key : (bytes){0}, out);
+    scan_end(&scan);
+    return key;
 }
 
 bytes tables_key_below(struct tables *tables, enum table table, bytes prefix, bytes limit)
 {
-    uint8_t highest[LONGEST_KEY];
+    uint8_t highest[KEY_MAX];
     if (limit.len == 0) {
         memset(mempcpy(highest, prefix.data, prefix.len), UINT8_MAX, sizeof highest - prefix.len);
         limit = bytes_of(highest, sizeof highest);

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "store/advice.h"
+#include "store/key.h"
 
 #include <lmdb.h>
 
@@ -60,6 +61,8 @@ enum bobbin_code tables_sync(struct tables *tables, struct bobbin_error *error);
  * not committed, and forgets having met a limit. This moves the map, so nothing may still point into it. */
 void tables_limit(struct tables *tables, uint64_t end_bytes);
 
+/* The first key under `prefix` from `from` on, or with `after`, beyond it. Empty if there is none. */
+bytes tables_key_from(struct tables *tables, enum table table, bytes prefix, bytes from, bool after, struct key *out);
 /* The last key under `prefix` that is below `limit`, or with an empty one the last of all. Empty if there is none. */
 bytes tables_key_below(struct tables *tables, enum table table, bytes prefix, bytes limit);
 
@@ -69,11 +72,14 @@ struct scan {
     MDB_cursor *cursor;
     MDB_cursor_op step;
     bytes prefix, key, value;
+    bool skips_start;
     bool misordered; /* Found by scan_next_checked. */
 };
 
 /* Starts at the first key that is not below `from`, which must itself start with `prefix`. */
 struct scan scan_begin(struct tables *tables, enum table table, bytes prefix, bytes from);
+/* Starts beyond `key`, or with an empty one at the prefix. */
+struct scan scan_after(struct tables *tables, enum table table, bytes prefix, bytes key);
 bool scan_next(struct scan *scan);
 /* Also checks that the keys ascend, and that a search finds its way to each page. Where they do not, LMDB could miss a
  * row that is there. */

@@ -71,17 +71,6 @@ struct tally tally_get(struct tables *tables, enum table table, bytes prefix)
     return tally_decode(value);
 }
 
-bytes tally_seek(struct tables *tables, enum table table, bytes prefix, bytes from, bool after, struct key *out)
-{
-    struct scan scan = scan_begin(tables, table, prefix, from);
-    bool found = scan_next(&scan);
-    if (found && after && bytes_equal(scan.key, from))
-        found = scan_next(&scan);
-    bytes key = key_copy(found ? scan.key : (bytes){0}, out);
-    scan_end(&scan);
-    return key;
-}
-
 uint32_t tally_digest(enum table table, bytes prefix, struct tally tally)
 {
     return checksum(checksum(table, prefix), bytes_of(&tally, sizeof tally));

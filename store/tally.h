@@ -41,9 +41,6 @@ struct tally tally_decode(bytes value); /* Of a row of either table. */
 void tally_replace(struct tables *tables, enum table table, bytes prefix, struct tally before, struct tally after,
                    struct totals *totals);
 
-/* The first tally's key under `prefix` from `from` on, or with `after`, beyond it. Empty if there is none. */
-bytes tally_seek(struct tables *tables, enum table table, bytes prefix, bytes from, bool after, struct key *out);
-
 uint32_t tally_digest(enum table table, bytes prefix, struct tally tally); /* Its share of the state's. */
 /* Adds up the stored tallies, and checks them against the digest. */
 enum bobbin_code tally_all(struct tables *tables, uint64_t digest, struct totals *out, struct bobbin_error *error);

@@ -100,10 +100,10 @@ static bytes verify_runs(struct verification *verification, bytes from)
 {
     struct tables *tables = &verification->store->tables;
     struct key buffer;
-    bytes run = tally_seek(tables, TABLE_RUNS, (bytes){0}, from, false, &buffer);
+    bytes run = tables_key_from(tables, TABLE_RUNS, (bytes){0}, from, false, &buffer);
     while (run.len > 0 && verification->size < PAGE_TARGET) {
         verify_run(verification, run);
-        run = tally_seek(tables, TABLE_RUNS, (bytes){0}, run, true, &buffer);
+        run = tables_key_from(tables, TABLE_RUNS, (bytes){0}, run, true, &buffer);
     }
     return run.len > 0 ? arena_bytes(verification->arena, run) : verify_aside(verification, (bytes){0});
 }

@@ -224,3 +224,16 @@ Test(store_records, a_record_that_shrinks_before_a_commit_gives_its_pages_back)
     struct store_status status = store_status(store);
     cr_expect_lt(status.file_bytes - status.free_bytes - TEST_JOURNAL_BYTES, 50000);
 }
+
+Test(store_records, live_apps_come_whole_and_once_across_pages)
+{
+    const char *expected = "";
+    for (int number = 1; number <= 9; number++) {
+        const char *app = arena_printf(&scratch_arena, "application_1_%04d", number);
+        const char *attempt = arena_printf(&scratch_arena, "appattempt_1_%04d_000001", number);
+        WRITE(put_app(app, number != 5, 400 << 10), put_sample(attempt));
+        if (number != 5)
+            expected = arena_printf(&scratch_arena, "%s%s%s %s", expected, number > 1 ? " " : "", app, attempt);
+    }
+    cr_assert_str_eq(loaded_live(), expected);
+}
