@@ -9,7 +9,7 @@ BENCH_SOURCES := $(shell find tests/bench/java -name '*.java')
 BENCH_PATH = $(HADOOP_OUT)/tests.jar:$(HADOOP_TEST_PATH)
 BENCH_COMMA := ,
 
-.PHONY: bench run-bench
+.PHONY: bench run-bench bench-wide run-bench-wide
 
 bench:
 	@$(INSTALL_PACKAGES) build cluster java test
@@ -40,3 +40,15 @@ $(BENCH_OUT)/write_floor $(BENCH_OUT)/heartbeat: $(BENCH_OUT)/%: tests/bench/%.c
 $(addprefix $(BENCH_OUT)/,allocate recover admit): $(BENCH_OUT)/%: $(call objects,tests/bench/%.c tests/bench/rig.c) $(CORE)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBS) -o $@
+
+bench-wide:
+	@$(INSTALL_PACKAGES) build cluster test
+	@$(MAKE) run-bench-wide
+
+run-bench-wide: build/bobbin build/bobbin-migrate $(BENCH_OUT)/wide $(VENV)/ready $(PYTHON_PROTOCOL)
+	@PYTHONPATH=tests/support:build/python $(VENV)/bin/python -B tests/bench/wide --only '$(value ONLY)' \
+	    $(if $(SEED),--seed $(SEED)) $(if $(STORES),--keep $(abspath $(STORES)))
+
+$(BENCH_OUT)/wide: $(call objects,$(wildcard tests/bench/wide/*.c)) $(CLIENT)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(CLIENT_LIBS) -o $@
