@@ -1,5 +1,5 @@
 /* From records to a summary. They are read in place, since unpacking what a summary leaves out would be a third of the
- * cost of a list. The numbers are those of the fields in apps.proto, attempts.proto and what those import. */
+ * cost of a list. */
 #include "records/summary.h"
 
 #include "base/text.h"
@@ -15,6 +15,51 @@
 
 /* So that no record, however odd, makes a summary that is large beside a page. */
 enum { TEXT_KEPT = 16 << 10, DIAGNOSTICS_KEPT = 64 << 10, TAGS_KEPT = 100, RESOURCES_KEPT = 100 };
+
+/* The fields that are read, by their messages in apps.proto, attempts.proto and what those import. */
+enum { /* ApplicationStateData */
+       APP_SUBMIT_TIME = 1,
+       APP_SUBMISSION = 2,
+       APP_USER = 3,
+       APP_START_TIME = 4,
+       APP_STATE = 5,
+       APP_DIAGNOSTICS = 6,
+       APP_FINISH_TIME = 7,
+       APP_TIMEOUT = 9,
+       APP_LAUNCH_TIME = 10,
+};
+enum { /* ApplicationSubmissionContext */
+       SUBMISSION_NAME = 2,
+       SUBMISSION_QUEUE = 3,
+       SUBMISSION_PRIORITY = 4,
+       SUBMISSION_UNMANAGED = 7,
+       SUBMISSION_TYPE = 10,
+       SUBMISSION_TAG = 12,
+       SUBMISSION_LABEL = 16,
+       SUBMISSION_REQUEST = 17,
+};
+enum { /* ApplicationAttemptStateData */
+       ATTEMPT_MASTER = 2,
+       ATTEMPT_STATE = 4,
+       ATTEMPT_TRACKING_URL = 5,
+       ATTEMPT_DIAGNOSTICS = 6,
+       ATTEMPT_START_TIME = 7,
+       ATTEMPT_FINAL_STATUS = 8,
+       ATTEMPT_EXIT_STATUS = 9,
+       ATTEMPT_MEMORY = 10,
+       ATTEMPT_VCORES = 11,
+       ATTEMPT_FINISH_TIME = 12,
+       ATTEMPT_PREEMPTED_MEMORY = 13,
+       ATTEMPT_PREEMPTED_VCORES = 14,
+       ATTEMPT_MAP = 15,
+       ATTEMPT_PREEMPTED_MAP = 16,
+};
+enum { CONTAINER_ID = 1, CONTAINER_NODE = 2, CONTAINER_HTTP_ADDRESS = 3, CONTAINER_EXPOSED_PORTS = 11 };
+enum { CONTAINER_ID_NUMBER = 3 };
+enum { NODE_HOST = 1, NODE_PORT = 2 };
+enum { REQUEST_LABEL = 6 };
+enum { PRIORITY_VALUE = 1 };
+enum { ENTRY_KEY = 1, ENTRY_VALUE = 2 }; /* Of any map. */
 
 static uint32_t tag_of(const struct wire_field *field)
 {
@@ -55,24 +100,23 @@ static bool is_known(const ProtobufCEnumDescriptor *type, const struct wire_fiel
 
 static void read_submission(Summary__App *app, bytes packed, size_t *requests, struct arena *arena)
 {
-    enum { NAME = 2, QUEUE, PRIORITY, UNMANAGED = 7, TYPE = 10, TAG = 12, LABEL = 16, REQUEST, REQUEST_LABEL = 6 };
     for (struct wire_field field; wire_next(&packed, &field);) {
         uint32_t tag = tag_of(&field);
-        if (tag == CONTENT(NAME))
+        if (tag == CONTENT(SUBMISSION_NAME))
             app->name = kept(field.content, arena);
-        else if (tag == CONTENT(QUEUE))
+        else if (tag == CONTENT(SUBMISSION_QUEUE))
             app->queue = kept(field.content, arena);
-        else if (tag == CONTENT(PRIORITY))
-            app->priority = (int32_t)merged_number(field.content, 1, app->priority);
-        else if (tag == NUMBER(UNMANAGED))
+        else if (tag == CONTENT(SUBMISSION_PRIORITY))
+            app->priority = (int32_t)merged_number(field.content, PRIORITY_VALUE, app->priority);
+        else if (tag == NUMBER(SUBMISSION_UNMANAGED))
             app->unmanaged = field.varint != 0;
-        else if (tag == CONTENT(TYPE))
+        else if (tag == CONTENT(SUBMISSION_TYPE))
             app->type = kept(field.content, arena);
-        else if (tag == CONTENT(TAG) && app->n_tags < TAGS_KEPT)
+        else if (tag == CONTENT(SUBMISSION_TAG) && app->n_tags < TAGS_KEPT)
             ARENA_APPEND(arena, app->tags, app->n_tags, kept(field.content, arena));
-        else if (tag == CONTENT(LABEL))
+        else if (tag == CONTENT(SUBMISSION_LABEL))
             MESSAGE_SET(app, label, kept(field.content, arena));
-        else if (tag == CONTENT(REQUEST) && (*requests)++ == 0 &&
+        else if (tag == CONTENT(SUBMISSION_REQUEST) && (*requests)++ == 0 &&
                  (field = find(field.content, CONTENT(REQUEST_LABEL))).number != 0)
             MESSAGE_SET(app, master_label, kept(field.content, arena));
     }
@@ -80,27 +124,26 @@ static void read_submission(Summary__App *app, bytes packed, size_t *requests, s
 
 static void read_app(Summary__App *app, bytes packed, struct arena *arena)
 {
-    enum { SUBMIT_TIME = 1, SUBMISSION, USER, START_TIME, STATE, DIAGNOSTICS, FINISH_TIME, TIMEOUT = 9, LAUNCH_TIME };
     size_t requests = 0;
     for (struct wire_field field; wire_next(&packed, &field);) {
         uint32_t tag = tag_of(&field);
-        if (tag == NUMBER(SUBMIT_TIME))
+        if (tag == NUMBER(APP_SUBMIT_TIME))
             app->submit_time = (int64_t)field.varint;
-        else if (tag == CONTENT(SUBMISSION))
+        else if (tag == CONTENT(APP_SUBMISSION))
             read_submission(app, field.content, &requests, arena);
-        else if (tag == CONTENT(USER))
+        else if (tag == CONTENT(APP_USER))
             MESSAGE_SET(app, user, kept(field.content, arena));
-        else if (tag == NUMBER(START_TIME))
+        else if (tag == NUMBER(APP_START_TIME))
             app->start_time = (int64_t)field.varint;
-        else if (tag == NUMBER(STATE) && is_known(&yarn__rmapp_state__descriptor, &field))
+        else if (tag == NUMBER(APP_STATE) && is_known(&yarn__rmapp_state__descriptor, &field))
             app->state = app_public_state(app_final_state((Yarn__RMAppState)field.varint));
-        else if (tag == CONTENT(DIAGNOSTICS))
+        else if (tag == CONTENT(APP_DIAGNOSTICS))
             app->diagnostics = arena_bytes(arena, text_cut(field.content, DIAGNOSTICS_KEPT));
-        else if (tag == NUMBER(FINISH_TIME))
+        else if (tag == NUMBER(APP_FINISH_TIME))
             app->finish_time = (int64_t)field.varint;
-        else if (tag == CONTENT(TIMEOUT))
-            MESSAGE_SET(app, expiry_time, (int64_t)find(field.content, NUMBER(2)).varint);
-        else if (tag == NUMBER(LAUNCH_TIME))
+        else if (tag == CONTENT(APP_TIMEOUT))
+            MESSAGE_SET(app, expiry_time, (int64_t)find(field.content, NUMBER(ENTRY_VALUE)).varint);
+        else if (tag == NUMBER(APP_LAUNCH_TIME))
             app->launch_time = (int64_t)field.varint;
     }
 }
@@ -151,7 +194,7 @@ static void add_seconds(struct account *account, bytes resource, uint64_t second
 static void add_entry(struct account *account, bytes entry, struct arena *arena)
 {
     account->has_map = true;
-    add_seconds(account, find(entry, CONTENT(1)).content, find(entry, NUMBER(2)).varint, arena);
+    add_seconds(account, find(entry, CONTENT(ENTRY_KEY)).content, find(entry, NUMBER(ENTRY_VALUE)).varint, arena);
 }
 
 static void settle(struct account *account, struct arena *arena)
@@ -165,61 +208,57 @@ static void settle(struct account *account, struct arena *arena)
 static void read_usage(const struct wire_field *field, struct account *used, struct account *preempted,
                        struct arena *arena)
 {
-    enum { MEMORY = 10, VCORES, PREEMPTED_MEMORY = 13, PREEMPTED_VCORES, MAP, PREEMPTED_MAP };
     uint32_t tag = tag_of(field);
-    if (tag == NUMBER(MEMORY) || tag == NUMBER(PREEMPTED_MEMORY))
-        (tag == NUMBER(MEMORY) ? used : preempted)->memory = field->varint;
-    else if (tag == NUMBER(VCORES) || tag == NUMBER(PREEMPTED_VCORES))
-        (tag == NUMBER(VCORES) ? used : preempted)->vcores = field->varint;
-    else if (tag == CONTENT(MAP) || tag == CONTENT(PREEMPTED_MAP))
-        add_entry(tag == CONTENT(MAP) ? used : preempted, field->content, arena);
+    if (tag == NUMBER(ATTEMPT_MEMORY) || tag == NUMBER(ATTEMPT_PREEMPTED_MEMORY))
+        (tag == NUMBER(ATTEMPT_MEMORY) ? used : preempted)->memory = field->varint;
+    else if (tag == NUMBER(ATTEMPT_VCORES) || tag == NUMBER(ATTEMPT_PREEMPTED_VCORES))
+        (tag == NUMBER(ATTEMPT_VCORES) ? used : preempted)->vcores = field->varint;
+    else if (tag == CONTENT(ATTEMPT_MAP) || tag == CONTENT(ATTEMPT_PREEMPTED_MAP))
+        add_entry(tag == CONTENT(ATTEMPT_MAP) ? used : preempted, field->content, arena);
 }
 
 static void read_node(Summary__Attempt *attempt, bytes packed, struct arena *arena)
 {
-    enum { HOST = 1, PORT };
     Yarn__NodeId *node = attempt->node =
         attempt->node != NULL ? attempt->node : node_id_new(arena, bytes_of_text(""), 0);
-    node->host = kept(find_or(packed, CONTENT(HOST), (struct wire_field){.content = node->host}).content, arena);
-    node->port = (int32_t)merged_number(packed, PORT, node->port);
+    node->host = kept(find_or(packed, CONTENT(NODE_HOST), (struct wire_field){.content = node->host}).content, arena);
+    node->port = (int32_t)merged_number(packed, NODE_PORT, node->port);
 }
 
 static void read_master(Summary__Attempt *attempt, bytes packed, struct arena *arena)
 {
-    enum { ID = 1, NODE, HTTP_ADDRESS, EXPOSED_PORTS = 11, ID_NUMBER = 3 };
     for (struct wire_field field; wire_next(&packed, &field);) {
         uint32_t tag = tag_of(&field);
-        if (tag == CONTENT(ID))
-            MESSAGE_SET(attempt, container, merged_number(field.content, ID_NUMBER, attempt->container));
-        else if (tag == CONTENT(NODE))
+        if (tag == CONTENT(CONTAINER_ID))
+            MESSAGE_SET(attempt, container, merged_number(field.content, CONTAINER_ID_NUMBER, attempt->container));
+        else if (tag == CONTENT(CONTAINER_NODE))
             read_node(attempt, field.content, arena);
-        else if (tag == CONTENT(HTTP_ADDRESS))
+        else if (tag == CONTENT(CONTAINER_HTTP_ADDRESS))
             MESSAGE_SET(attempt, node_http_address, kept(field.content, arena));
-        else if (tag == CONTENT(EXPOSED_PORTS))
+        else if (tag == CONTENT(CONTAINER_EXPOSED_PORTS))
             MESSAGE_SET(attempt, exposed_ports, kept(field.content, arena));
     }
 }
 
 static void read_outcome(Summary__Attempt *attempt, const struct wire_field *field, struct arena *arena)
 {
-    enum { MASTER = 2, STATE = 4, TRACKING_URL, DIAGNOSTICS, START_TIME, FINAL_STATUS, EXIT_STATUS, FINISH_TIME = 12 };
     uint32_t tag = tag_of(field);
-    if (tag == CONTENT(MASTER))
+    if (tag == CONTENT(ATTEMPT_MASTER))
         read_master(attempt, field->content, arena);
-    else if (tag == NUMBER(STATE) && is_known(&yarn__rmapp_attempt_state__descriptor, field))
+    else if (tag == NUMBER(ATTEMPT_STATE) && is_known(&yarn__rmapp_attempt_state__descriptor, field))
         MESSAGE_SET(attempt, state, (Yarn__RMAppAttemptState)field->varint);
-    else if (tag == CONTENT(TRACKING_URL))
+    else if (tag == CONTENT(ATTEMPT_TRACKING_URL))
         attempt->tracking_url =
             bytes_equal(field->content, bytes_of_text("N/A")) ? (bytes){0} : kept(field->content, arena);
-    else if (tag == CONTENT(DIAGNOSTICS))
+    else if (tag == CONTENT(ATTEMPT_DIAGNOSTICS))
         attempt->diagnostics = kept(field->content, arena);
-    else if (tag == NUMBER(START_TIME))
+    else if (tag == NUMBER(ATTEMPT_START_TIME))
         attempt->start_time = (int64_t)field->varint;
-    else if (tag == NUMBER(FINAL_STATUS) && is_known(&yarn__final_application_status__descriptor, field))
+    else if (tag == NUMBER(ATTEMPT_FINAL_STATUS) && is_known(&yarn__final_application_status__descriptor, field))
         MESSAGE_SET(attempt, final_status, (Yarn__FinalApplicationStatus)field->varint);
-    else if (tag == NUMBER(EXIT_STATUS))
+    else if (tag == NUMBER(ATTEMPT_EXIT_STATUS))
         MESSAGE_SET(attempt, exit_status, (int32_t)field->varint);
-    else if (tag == NUMBER(FINISH_TIME))
+    else if (tag == NUMBER(ATTEMPT_FINISH_TIME))
         attempt->finish_time = (int64_t)field->varint;
 }
 
