@@ -63,7 +63,8 @@ bool json_key_is(bytes key, const char *name)
     for (size_t at = 0;; at++, name++) {
         while (at < key.len && (key.data[at] == '_' || key.data[at] == '-'))
             at++;
-        name += strspn(name, "_");
+        while (*name == '_')
+            name++;
         if (at == key.len || *name == '\0')
             return at == key.len && *name == '\0';
         if (lower(key.data[at]) != lower(*name))

@@ -118,7 +118,8 @@ static enum bobbin_code read_given_id(struct input *input, struct bobbin_error *
     const struct options *options = &input->job->options;
     enum bobbin_kind kind = record_kind_named(options->operands[0]);
     if (kind == BOBBIN_ANY_KIND)
-        return usage_error(input->job, error, "\"%s\" is not a kind of record", options->operands[0]);
+        return usage_error(input->job, error, "\"%s\" is not a kind of record, such as app, attempt or reservation",
+                           options->operands[0]);
     if (options->plan != NULL && kind != BOBBIN_RESERVATION)
         return usage_error(input->job, error, "only a reservation takes --plan");
     input->given = (struct record_id){.kind = kind, .plan = bytes_of_text(options->plan)};

@@ -7,6 +7,7 @@
 #include "rpc/server/authority.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <ifaddrs.h>
 #include <limits.h>
 #include <netdb.h>
@@ -121,13 +122,16 @@ static enum bobbin_code listen_at(struct address *address, int *out, struct bobb
     const char *host = strcasecmp(address->host, "localhost") == 0 ? "127.0.0.1" : address->host;
     int rc = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (rc != 0)
-        return error_set(error, BOBBIN_FAILED, "%s", gai_strerror(rc));
+        return error_set(error, BOBBIN_FAILED, "%s. Give one of this machine's names or addresses", gai_strerror(rc));
     enum bobbin_code code = BOBBIN_OK;
     *out = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (*out < 0 || setsockopt(*out, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(*out, found->ai_addr, found->ai_addrlen) != 0 || listen(*out, SOMAXCONN) != 0 ||
         getsockname(*out, (struct sockaddr *)&bound, &(socklen_t){sizeof bound}) != 0)
-        code = error_from_errno(error, "listen");
+        code = error_set(error, BOBBIN_FAILED, "listen: %s. %s", strerror(errno),
+                         errno == EADDRNOTAVAIL ? "Give one of this machine's names or addresses"
+                         : errno == EADDRINUSE  ? "Stop what listens there, or choose another port"
+                                                : "Choose another address or port");
     if (code != BOBBIN_OK && *out >= 0)
         close(*out);
     address->port = ntohs(bound.sin6_port);

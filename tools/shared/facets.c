@@ -119,8 +119,9 @@ static enum bobbin_code read_states(struct job *job, const char *known, const ch
             continue;
         if (strstr(known, arena_printf(&job->arena, " %s ", arena_text(&job->arena, state))) == NULL ||
             memchr(state.data, ' ', state.len) != NULL)
-            return usage_error(job, error, "the states of %s are%sand not \"%s\"", plural, known,
-                               TEXT_SHOWN(bytes_of_text(part)));
+            return usage_error(
+                job, error, "the states of %s are%sand not \"%s\"%s", plural, known, TEXT_SHOWN(bytes_of_text(part)),
+                strcmp(known, STORED_STATES) == 0 ? ". `list reports` knows which apps are running" : "");
         ARENA_APPEND(&job->arena, filter->states, filter->state_count, state);
     }
     return BOBBIN_OK;
