@@ -3,16 +3,17 @@
 
 #include "base/text.h"
 #include "rpc/dashboard/search.h"
-#include "rpc/http/app_walk.h"
+#include "rpc/http/walk.h"
 #include "rpc/rest/app_filter.h"
 #include "rpc/rest/app_info.h"
+#include "rpc/rest/named_app.h"
 
 #include <openssl/crypto.h>
 
 enum { STRETCH = 5000, CURSOR_MAX = 256, NAME_SHOWN = 200 };
 
 struct listing {
-    struct app_walk walk;
+    struct walk walk;
     struct app_filter filter;
     struct words words;
     int64_t found, read;
@@ -70,19 +71,19 @@ static enum bobbin_code finish(struct body *body, const struct listing *listing,
 
 static void note_cursor(struct listing *listing)
 {
-    const Rpc__Reply *page = listing->walk.page;
-    if (page == NULL || listing->walk.next < listing->walk.count || !page->has_cursor || page->cursor.len > CURSOR_MAX)
+    bytes cursor = listing->walk.cursor;
+    if (!walk_is_between_pages(&listing->walk) || cursor.len == 0 || cursor.len > CURSOR_MAX)
         return;
-    listing->cursor_size = page->cursor.len;
-    memcpy(listing->cursor, page->cursor.data, page->cursor.len);
+    listing->cursor_size = cursor.len;
+    memmove(listing->cursor, cursor.data, cursor.len);
 }
 
 static enum bobbin_code list_next(struct visit *visit, struct bobbin_error *error)
 {
     struct listing *listing = visit->state;
-    Summary__App *app;
+    const void *app;
     note_cursor(listing);
-    if (app_walk_next(visit, &listing->walk, &app, error) != BOBBIN_OK)
+    if (walk_next(visit, &listing->walk, &app, error) != BOBBIN_OK)
         return error_code(error);
     if (app == NULL)
         return finish(&visit->body, listing, false);
@@ -112,13 +113,13 @@ static enum bobbin_code read_way_on(struct visit *visit, struct listing *listing
     if (!OPENSSL_hexstr2buf_ex(listing->cursor, CURSOR_MAX, &listing->cursor_size, arena_text(&visit->scratch, cursor),
                                '\0'))
         return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a list of apps");
-    listing->walk.from = bytes_of(listing->cursor, listing->cursor_size);
+    listing->walk.cursor = bytes_of(listing->cursor, listing->cursor_size);
     return BOBBIN_OK;
 }
 
 enum bobbin_code dashboard_apps(struct visit *visit, struct bobbin_error *error)
 {
-    struct listing *listing = visit->state = ARENA_NEW(&visit->arena, struct listing, {0});
+    struct listing *listing = visit->state = ARENA_NEW(&visit->arena, struct listing, {.walk = APP_WALK});
     if (app_filter_read(visit, &listing->filter, error) != BOBBIN_OK || read_way_on(visit, listing, error) != BOBBIN_OK)
         return error_code(error);
     listing->words = search_words(visit_parameter(visit, "search"), &visit->arena);

@@ -4,7 +4,7 @@
 
 struct reading {
     const struct report *report;
-    struct report_walk walk;
+    struct walk walk;
     const void *item; /* The next to be put, or NULL. */
 };
 
@@ -18,7 +18,7 @@ static enum bobbin_code put_next(struct visit *visit, struct bobbin_error *error
     }
     reading->report->put_row(visit, reading->item);
     visit->next = put_next;
-    return report_walk_next(visit, &reading->walk, &reading->item, error);
+    return walk_next(visit, &reading->walk, &reading->item, error);
 }
 
 /* Only reservations are in the records. For the rest, the writer would have to rebuild a scheduler. */
@@ -28,13 +28,13 @@ static enum bobbin_code take_first(struct visit *visit, struct reading *reading,
     bool is_idle = server->figures->leads && !server->status->scheduling;
     if (is_idle && reading->report->call != CLUSTER__CALL__CALL_LIST_RESERVATIONS)
         return error_set(error, BOBBIN_NOT_FOUND, "the scheduler is not at work");
-    return report_walk_next(visit, &reading->walk, &reading->item, error);
+    return walk_next(visit, &reading->walk, &reading->item, error);
 }
 
 enum bobbin_code report_begin(struct visit *visit, const struct report *report, struct bobbin_error *error)
 {
     struct reading *reading = visit->state = ARENA_NEW(&visit->arena, struct reading, {.report = report});
-    reading->walk = (struct report_walk){.report = report->call, .list = CLUSTER__LIST__INIT};
+    reading->walk = (struct walk){.report = report->call, .list = CLUSTER__LIST__INIT};
     enum bobbin_code code = take_first(visit, reading, error);
     if (code != BOBBIN_OK && code != BOBBIN_NOT_FOUND)
         return code;
@@ -42,7 +42,7 @@ enum bobbin_code report_begin(struct visit *visit, const struct report *report, 
     if (code == BOBBIN_NOT_FOUND)
         put_word(&visit->body, "absent", error->message);
     else if (report->put_heading != NULL)
-        report->put_heading(visit, reading->walk.page);
+        report->put_heading(visit, reading->walk.page->report);
     put_list(&visit->body, "rows");
     visit->next = put_next;
     return BOBBIN_OK;

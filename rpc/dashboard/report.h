@@ -2,7 +2,7 @@
 #ifndef RPC_DASHBOARD_REPORT_H
 #define RPC_DASHBOARD_REPORT_H
 
-#include "rpc/http/report_walk.h"
+#include "rpc/http/walk.h"
 
 struct report {
     Cluster__Call__CallCase call;

@@ -1,4 +1,5 @@
-/* How a visit reaches the server. The answer is worked out while the visit goes on with the page before. */
+/* How a visit, on its connection's thread, asks the server's writer. It posts a question, may go on with other work,
+ * and then awaits the reply. In between, the question is the server's alone. */
 #ifndef RPC_HTTP_QUESTION_H
 #define RPC_HTTP_QUESTION_H
 
@@ -7,17 +8,20 @@
 #include "records/summary.pb-c.h"
 #include "scheduler/calls.pb-c.h"
 
-/* From its posting until it has been awaited, it is the server's alone. */
+/* What a client gets packed in a reply's `answer` or `summaries`. A visit gets it as the server built it, since packing
+ * and unpacking would add a quarter to a list's cost. */
+struct list_page {
+    Cluster__Answer *report;
+    Summary__App **apps;
+    size_t app_count;
+};
+
 struct question {
-    bytes request, reply; /* Packed, in the arena. */
-    struct arena arena;
-
-    /* The bulk of a reply comes here instead, since packing and unpacking it would add a quarter to a list's cost. */
-    Cluster__Answer *answer;
-    Summary__App **summaries;
-    size_t summary_count;
-
-    struct question *next; /* For the server. */
+    struct arena arena; /* Holds the rest. */
+    bytes request;      /* A packed rpc.Request. */
+    bytes reply;        /* A packed rpc.Reply, or empty until it has been answered. */
+    struct list_page page;
+    struct question *next; /* In the server's queue. */
 };
 
 /* Any thread may call these. The server answers as it would a reader. */

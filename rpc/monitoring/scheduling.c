@@ -2,9 +2,10 @@
  * the queues. The leaves of reservations are left out, since their names come and go. */
 #include "rpc/monitoring/monitoring.h"
 
-#include "rpc/http/report_walk.h"
+#include "rpc/http/walk.h"
 #include "rpc/monitoring/exposition.h"
 #include "rpc/rest/names.h"
+#include "rpc/rest/queue_info.h"
 
 #define MEBIBYTE 1048576.0
 
@@ -94,7 +95,7 @@ static void add_queue(const struct queue_family *kind, struct subject of)
 struct progress {
     const struct queue_family *kind;
     struct family family;
-    struct report_walk walk;
+    struct walk walk;
 };
 
 static visit_step add_next_queue;
@@ -110,7 +111,7 @@ static enum bobbin_code add_next_queue(struct visit *visit, struct bobbin_error 
 {
     struct progress *progress = visit->state;
     const void *item;
-    if (report_walk_next(visit, &progress->walk, &item, error) != BOBBIN_OK)
+    if (walk_next(visit, &progress->walk, &item, error) != BOBBIN_OK)
         return error_code(error);
     const Cluster__QueueReport *queue = item;
     if (queue != NULL && !queue->planned)
@@ -141,9 +142,9 @@ static void expose_totals(struct body *body, const Cluster__Totals *totals)
 
 enum bobbin_code monitoring_scheduling(struct visit *visit, struct bobbin_error *error)
 {
-    struct report_walk walk = REPORT_WALK(TOTALS);
+    struct walk walk = REPORT_WALK(TOTALS);
     const void *totals;
-    if (report_walk_next(visit, &walk, &totals, error) != BOBBIN_OK)
+    if (walk_next(visit, &walk, &totals, error) != BOBBIN_OK)
         return error_code(error);
     if (totals == NULL)
         return BOBBIN_OK;

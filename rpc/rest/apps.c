@@ -1,13 +1,14 @@
 /* The paths under /apps. */
 #include "rpc/rest/rest.h"
 
-#include "rpc/http/app_walk.h"
+#include "rpc/http/walk.h"
 #include "rpc/rest/app_filter.h"
 #include "rpc/rest/app_info.h"
 #include "rpc/rest/items.h"
+#include "rpc/rest/named_app.h"
 
 struct listing {
-    struct app_walk walk;
+    struct walk walk;
     struct app_filter filter;
     struct words omissions;
     int64_t count;
@@ -17,8 +18,8 @@ static enum bobbin_code list_next(struct visit *visit, struct bobbin_error *erro
 {
     struct listing *listing = visit->state;
     struct body *body = &visit->body;
-    Summary__App *app = NULL;
-    if (listing->count < listing->filter.limit && app_walk_next(visit, &listing->walk, &app, error) != BOBBIN_OK)
+    const void *app = NULL;
+    if (listing->count < listing->filter.limit && walk_next(visit, &listing->walk, &app, error) != BOBBIN_OK)
         return error_code(error);
     if (app == NULL) {
         end_items(body, listing->count);
@@ -36,7 +37,7 @@ static enum bobbin_code list_next(struct visit *visit, struct bobbin_error *erro
 
 enum bobbin_code rest_apps(struct visit *visit, struct bobbin_error *error)
 {
-    struct listing *listing = visit->state = ARENA_NEW(&visit->arena, struct listing, {0});
+    struct listing *listing = visit->state = ARENA_NEW(&visit->arena, struct listing, {.walk = APP_WALK});
     if (app_filter_read(visit, &listing->filter, error) != BOBBIN_OK ||
         app_omissions_read(visit, &listing->omissions, error) != BOBBIN_OK)
         return error_code(error);

@@ -1,8 +1,7 @@
 /* Hadoop's ClusterMetricsInfo. Its plain figures cover only the default partition. */
 #include "rpc/rest/rest.h"
 
-#include "rpc/http/app_walk.h"
-#include "rpc/http/report_walk.h"
+#include "rpc/http/walk.h"
 #include "rpc/rest/queue_info.h"
 #include "rpc/rest/resource_info.h"
 
@@ -79,7 +78,7 @@ static void put_totals(struct visit *visit, const Cluster__Totals *totals)
 }
 
 struct census {
-    struct app_walk walk;
+    struct walk walk;
     int64_t all, by_state[YARN__YARN_APPLICATION_STATE__KILLED + 1];
 };
 
@@ -88,9 +87,10 @@ static enum bobbin_code count_next(struct visit *visit, struct bobbin_error *err
 {
     struct census *census = visit->state;
     struct body *body = &visit->body;
-    Summary__App *app;
-    if (app_walk_next(visit, &census->walk, &app, error) != BOBBIN_OK)
+    const void *item;
+    if (walk_next(visit, &census->walk, &item, error) != BOBBIN_OK)
         return error_code(error);
+    const Summary__App *app = item;
     if (app != NULL) {
         census->all++;
         if ((size_t)app->state < COUNT_OF(census->by_state))
@@ -109,14 +109,14 @@ static enum bobbin_code count_next(struct visit *visit, struct bobbin_error *err
 
 enum bobbin_code rest_metrics(struct visit *visit, struct bobbin_error *error)
 {
-    struct report_walk walk = REPORT_WALK(TOTALS);
+    struct walk walk = REPORT_WALK(TOTALS);
     const void *totals;
-    if (report_walk_next(visit, &walk, &totals, error) != BOBBIN_OK)
+    if (walk_next(visit, &walk, &totals, error) != BOBBIN_OK)
         return error_code(error);
     put_object(&visit->body, NULL);
     put_object(&visit->body, "clusterMetrics");
     if (totals == NULL) {
-        visit->state = ARENA_NEW(&visit->arena, struct census, {0});
+        visit->state = ARENA_NEW(&visit->arena, struct census, {.walk = APP_WALK});
         visit->next = count_next;
         return BOBBIN_OK;
     }

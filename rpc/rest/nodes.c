@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "records/ids.h"
-#include "rpc/http/report_walk.h"
+#include "rpc/http/walk.h"
 #include "rpc/rest/items.h"
 #include "rpc/rest/names.h"
 #include "rpc/rest/node_info.h"
@@ -11,7 +11,7 @@
 #include <ctype.h>
 
 struct listing {
-    struct report_walk walk;
+    struct walk walk;
     unsigned states; /* A bit for each. */
     size_t count;
 };
@@ -46,7 +46,7 @@ static enum bobbin_code list_next(struct visit *visit, struct bobbin_error *erro
 {
     struct listing *listing = visit->state;
     const void *item;
-    if (report_walk_next(visit, &listing->walk, &item, error) != BOBBIN_OK)
+    if (walk_next(visit, &listing->walk, &item, error) != BOBBIN_OK)
         return error_code(error);
     const Cluster__NodeReport *node = item;
     if (node == NULL) {
@@ -86,10 +86,9 @@ static enum bobbin_code read_id(struct visit *visit, Yarn__NodeId **out, struct 
 
 enum bobbin_code rest_node(struct visit *visit, struct bobbin_error *error)
 {
-    struct report_walk walk = REPORT_WALK(NODES);
+    struct walk walk = REPORT_WALK(NODES);
     const void *node;
-    if (read_id(visit, &walk.list.node, error) != BOBBIN_OK ||
-        report_walk_next(visit, &walk, &node, error) != BOBBIN_OK)
+    if (read_id(visit, &walk.list.node, error) != BOBBIN_OK || walk_next(visit, &walk, &node, error) != BOBBIN_OK)
         return error_code(error);
     if (node == NULL)
         return error_set(error, BOBBIN_NOT_FOUND, "nodeId, %s, is not found", visit->operand);

@@ -1,6 +1,5 @@
 #include "rpc/rest/queue_info.h"
 
-#include "rpc/http/report_walk.h"
 #include "rpc/rest/capacities.h"
 #include "rpc/rest/items.h"
 #include "rpc/rest/names.h"
@@ -12,6 +11,11 @@ int64_t queue_charged_containers(const Cluster__QueueReport *queue)
     for (size_t i = 0; i < queue->n_partitions; i++)
         count += queue->partitions[i]->containers + queue->partitions[i]->reserved_containers;
     return count;
+}
+
+bool share_is_relevant(const Cluster__QueueShare *share)
+{
+    return share->configured || share->containers + share->reserved_containers + share->pending_containers > 0;
 }
 
 static void put_usages(struct body *body, Cluster__QueueShare *const *shares, size_t count, bool only_relevant)

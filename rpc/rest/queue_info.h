@@ -8,5 +8,7 @@
 void put_queue_fields(struct visit *visit, const Cluster__QueueReport *queue);
 void put_user_info(struct body *body, const Cluster__UserReport *user);
 int64_t queue_charged_containers(const Cluster__QueueReport *queue); /* In all partitions, reserved ones too. */
+/* Whether a queue has a capacity, containers or asks in that partition, and not merely access to it. */
+bool share_is_relevant(const Cluster__QueueShare *share);
 
 #endif

@@ -35,18 +35,17 @@ static enum bobbin_code read_list(const struct visit *visit, Cluster__List *list
 }
 
 /* For the scheduler an unknown queue or id is an error, and here it gives no reservation. */
-static enum bobbin_code take_first(struct visit *visit, struct report_walk *walk, const void **first,
+static enum bobbin_code take_first(struct visit *visit, struct walk *walk, const void **first,
                                    struct bobbin_error *error)
 {
-    enum bobbin_code code = report_walk_next(visit, walk, first, error);
+    enum bobbin_code code = walk_next(visit, walk, first, error);
     return code == BOBBIN_NOT_FOUND ? BOBBIN_OK : code;
 }
 
 /* A ResourceManager's queues need not be those of this server's configuration. */
-static enum bobbin_code check_plan(const struct visit *visit, const struct report_walk *walk,
-                                   struct bobbin_error *error)
+static enum bobbin_code check_plan(const struct visit *visit, const struct walk *walk, struct bobbin_error *error)
 {
-    Cluster__Planning planning = walk->page == NULL ? CLUSTER__PLANNING__PLANNING_NONE : walk->page->planning;
+    Cluster__Planning planning = walk->page == NULL ? CLUSTER__PLANNING__PLANNING_NONE : walk->page->report->planning;
     if (visit_has_only_records(visit) || planning == CLUSTER__PLANNING__PLANNING_ON)
         return BOBBIN_OK;
     if (planning == CLUSTER__PLANNING__PLANNING_OFF)
@@ -78,7 +77,7 @@ static enum bobbin_code read_id(struct visit *visit, bytes text, Yarn__Reservati
     return code == BOBBIN_OK ? read_part(visit, bytes_of(bar + 1, end - bar - 1), &id->id, error) : code;
 }
 
-static enum bobbin_code take_named(struct visit *visit, bytes name, struct report_walk *walk, const void **first,
+static enum bobbin_code take_named(struct visit *visit, bytes name, struct walk *walk, const void **first,
                                    struct bobbin_error *error)
 {
     bytes queue = walk->list.queue;
@@ -93,7 +92,7 @@ static enum bobbin_code take_named(struct visit *visit, bytes name, struct repor
     return BOBBIN_OK;
 }
 
-enum bobbin_code reservation_query_start(struct visit *visit, struct report_walk *walk, const void **first,
+enum bobbin_code reservation_query_start(struct visit *visit, struct walk *walk, const void **first,
                                          struct bobbin_error *error)
 {
     bytes name = visit_parameter(visit, "reservation-id");

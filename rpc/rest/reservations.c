@@ -8,7 +8,7 @@
 #include "rpc/rest/resource_info.h"
 
 struct listing {
-    struct report_walk walk;
+    struct walk walk;
     const Cluster__ReservationReport *current, *second; /* The second is read early, to know whether it is a list. */
     bool is_list, with_allocations;
     size_t next_allocation;
@@ -66,7 +66,7 @@ static enum bobbin_code move_on(struct visit *visit, struct bobbin_error *error)
 {
     struct listing *listing = visit->state;
     const void *next = listing->second;
-    if (next == NULL && listing->is_list && report_walk_next(visit, &listing->walk, &next, error) != BOBBIN_OK)
+    if (next == NULL && listing->is_list && walk_next(visit, &listing->walk, &next, error) != BOBBIN_OK)
         return error_code(error);
     listing->current = next;
     listing->second = NULL;
@@ -126,7 +126,7 @@ enum bobbin_code rest_reservations(struct visit *visit, struct bobbin_error *err
     if (reservation_query_start(visit, &listing->walk, &first, error) != BOBBIN_OK)
         return error_code(error);
     listing->current = first == NULL ? NULL : arena_clone(&visit->arena, first);
-    if (first != NULL && report_walk_next(visit, &listing->walk, &second, error) != BOBBIN_OK)
+    if (first != NULL && walk_next(visit, &listing->walk, &second, error) != BOBBIN_OK)
         return error_code(error);
     listing->second = second;
     listing->is_list = second != NULL;

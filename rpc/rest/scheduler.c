@@ -1,12 +1,12 @@
 /* The tree of queues. They arrive depth first, so each parent's list of children stays open until one is no deeper. */
 #include "rpc/rest/rest.h"
 
-#include "rpc/http/report_walk.h"
+#include "rpc/http/walk.h"
 #include "rpc/rest/items.h"
 #include "rpc/rest/queue_info.h"
 
 struct tree {
-    struct report_walk walk;
+    struct walk walk;
     int32_t open_parents;
     const Cluster__QueueDetails *leaf; /* Whose users are being put. */
     size_t next_user;
@@ -44,7 +44,7 @@ static enum bobbin_code put_next_queue(struct visit *visit, struct bobbin_error 
     struct tree *tree = visit->state;
     struct body *body = &visit->body;
     const void *item;
-    if (report_walk_next(visit, &tree->walk, &item, error) != BOBBIN_OK)
+    if (walk_next(visit, &tree->walk, &item, error) != BOBBIN_OK)
         return error_code(error);
     const Cluster__QueueReport *queue = item;
     close_parents(body, tree, queue == NULL ? 0 : queue->details->depth);

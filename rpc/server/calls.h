@@ -95,13 +95,14 @@ struct traffic {
     uint64_t replies[BOBBIN_FAILED + 1];
 };
 
-enum survey_kind { SURVEY_OF_ALL, SURVEY_OF_PLANS, SURVEY_KINDS };
+enum survey_kind { SURVEY_OF_ALL, SURVEY_OF_PLANS, SURVEY_OF_ONE, SURVEY_KINDS };
 
 /* A scheduler for reports while there is no term. */
 struct survey {
     struct scheduler *scheduler; /* NULL until it is needed. */
     bool is_old;
-    bytes unread; /* The store's cursor, in the arena, until all the reservations have been read. */
+    bool has_plans, has_apps; /* They are read in that order. */
+    bytes unread;             /* The store's cursor, in the arena. */
     struct arena arena;
 };
 
@@ -220,10 +221,11 @@ call_handler call_credentials;
 call_handler call_schedule, call_takeover;
 
 /* surveys.c */
-/* The service's own, made if need be. Unless it must be `fresh`, it may be older than the last write. That of plans is
- * made a page a call, and *out is NULL until it is whole. */
-enum bobbin_code survey_take(struct service *service, enum survey_kind kind, bool fresh, struct scheduler **out,
-                             struct bobbin_error *error);
+/* Each gives a scheduler that stays the service's. The second gives the term's if there is one, and NULL if the report
+ * must be asked for again with the cursor *later. */
+enum bobbin_code survey_all(struct service *service, struct scheduler **out, struct bobbin_error *error);
+enum bobbin_code survey_for_report(struct call *call, Cluster__Call *report, struct scheduler **out, bytes *later,
+                                   struct bobbin_error *error);
 void survey_drop(struct service *service);
 void survey_note_write(struct service *service, const Store__Entry *write);
 

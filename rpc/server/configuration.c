@@ -39,7 +39,7 @@ static enum bobbin_code reload(struct service *service, struct bobbin_error *err
     struct config *config = NULL;
     enum bobbin_code code = load(configuration->directory, configuration->current, &config, error);
     if (code == BOBBIN_OK && scheduler == NULL)
-        code = survey_take(service, SURVEY_OF_ALL, true, &scheduler, error);
+        code = survey_all(service, &scheduler, error);
     if (code == BOBBIN_OK)
         code = scheduler_configure(scheduler, config, term_now_ms(service), error);
     if (service->term.scheduler != NULL)

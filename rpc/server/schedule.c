@@ -5,18 +5,6 @@
 
 enum { LOSSES_LISTED = 10000 };
 
-static const Cluster__List *list_of(const Cluster__Call *report)
-{
-    return report->list_apps; /* Every report has the same place in the union. */
-}
-
-static enum survey_kind survey_for(const Cluster__Call *report)
-{
-    bool needs_apps = report->call_case != CLUSTER__CALL__CALL_LIST_RESERVATIONS &&
-                      report->call_case != CLUSTER__CALL__CALL_LIST_NODES;
-    return needs_apps ? SURVEY_OF_ALL : SURVEY_OF_PLANS;
-}
-
 /* Whether the scheduler already has what a submission would add. */
 static bool is_known(struct call *call, const Cluster__Call *submission)
 {
@@ -77,7 +65,7 @@ static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, cons
     if (code == BOBBIN_OK && call->role == RPC__ROLE__READER && quotes_records(&answer))
         fields_redact(&answer.base);
     if (code == BOBBIN_OK && question != NULL)
-        question->answer = arena_copy(arena, &answer, sizeof answer);
+        question->page.report = arena_copy(arena, &answer, sizeof answer);
     else if (code == BOBBIN_OK)
         MESSAGE_SET(&call->reply, answer, arena_pack(call->arena, &answer.base));
     else if (answer.refusal != NULL)
@@ -85,38 +73,39 @@ static enum bobbin_code ask(struct call *call, struct scheduler *scheduler, cons
     return code;
 }
 
-/* An empty page, after which the visitor asks the same again. Meanwhile the writer serves its clients. */
-static enum bobbin_code put_off(struct question *question, bytes cursor)
+/* An empty page, after which the caller asks again. Meanwhile the writer serves the others. */
+static enum bobbin_code put_off(struct call *call, bytes cursor)
 {
-    question->answer = ARENA_NEW(&question->arena, Cluster__Answer, CLUSTER__ANSWER__INIT);
-    MESSAGE_SET(question->answer, cursor, arena_bytes(&question->arena, cursor));
+    struct question *question = call->message->question;
+    Cluster__Answer answer = CLUSTER__ANSWER__INIT;
+    MESSAGE_SET(&answer, cursor, cursor);
+    if (question != NULL)
+        question->page.report = arena_clone(&question->arena, &answer);
+    else
+        MESSAGE_SET(&call->reply, answer, arena_pack(call->arena, &answer.base));
     return BOBBIN_OK;
 }
 
-/* The later pages of a report stay with its survey, or a busy holder would make each of them cost a new one. */
-static enum bobbin_code ask_survey(struct call *call, const Cluster__Call *report, struct bobbin_error *error)
+static enum bobbin_code ask_for_report(struct call *call, Cluster__Call *report, struct bobbin_error *error)
 {
-    struct question *question = call->message->question;
-    bytes cursor = list_of(report)->cursor;
-    struct scheduler *survey;
-    do {
-        if (survey_take(call->service, survey_for(report), cursor.len == 0, &survey, error) != BOBBIN_OK)
-            return error_code(error);
-    } while (survey == NULL && question == NULL);
-    return survey == NULL ? put_off(question, cursor) : ask(call, survey, report, error);
+    struct scheduler *scheduler;
+    bytes later;
+    if (survey_for_report(call, report, &scheduler, &later, error) != BOBBIN_OK)
+        return error_code(error);
+    return scheduler == NULL ? put_off(call, later) : ask(call, scheduler, report, error);
 }
 
 enum bobbin_code call_schedule(struct call *call, struct bobbin_error *error)
 {
-    const Cluster__Call *asked = arena_unpack(call->arena, &cluster__call__descriptor, call->request->schedule);
+    Cluster__Call *asked = arena_unpack(call->arena, &cluster__call__descriptor, call->request->schedule);
     if (asked == NULL)
         return error_set(error, BOBBIN_MALFORMED, "the request's schedule field is not a cluster.Call");
     if (asked->call_case == CLUSTER__CALL__CALL__NOT_SET)
         return error_set(error, BOBBIN_UNSUPPORTED, "the request makes no call that the scheduler knows");
-    if (!scheduler_call_is_report(asked) && prepare_action(call, asked, error) != BOBBIN_OK)
-        return error_code(error);
-    struct scheduler *scheduler = call->service->term.scheduler;
-    return scheduler == NULL ? ask_survey(call, asked, error) : ask(call, scheduler, asked, error);
+    if (scheduler_call_is_report(asked))
+        return ask_for_report(call, asked, error);
+    enum bobbin_code code = prepare_action(call, asked, error);
+    return code == BOBBIN_OK ? ask(call, call->service->term.scheduler, asked, error) : code;
 }
 
 static Rpc__Loss *describe_loss(const struct scheduler_loss *loss, struct arena *arena)

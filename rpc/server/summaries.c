@@ -16,7 +16,7 @@ static void add_summary(struct gathering *gathering, Summary__App *app)
     struct question *question = gathering->question;
     Rpc__Reply *reply = &gathering->call->reply;
     if (question != NULL)
-        ARENA_APPEND(gathering->arena, question->summaries, question->summary_count, app);
+        ARENA_APPEND(gathering->arena, question->page.apps, question->page.app_count, app);
     else
         ARENA_APPEND(gathering->arena, reply->summaries, reply->n_summaries, arena_pack(gathering->arena, &app->base));
 }
