@@ -7,6 +7,8 @@
 /* The length of the first character, or 0 if it is not plain. */
 static size_t plain_length(const uint8_t *text, size_t size)
 {
+    if (text[0] >= ' ' && text[0] <= '~')
+        return 1;
     ucs4_t character;
     int length = u8_mbtoucr(&character, text, size);
     if (length < 0 || uc_is_cntrl(character) || uc_is_property_bidi_control(character))

@@ -70,12 +70,12 @@ static enum bobbin_code visit_record(struct page *page, struct app app, bytes ke
     page->size += RECORD_OVERHEAD;
     if (!is_wanted(page, app, id.kind, key))
         return BOBBIN_OK;
-    bytes value;
+    bytes value = sealed;
     bool is_intact = (app.is_intact && bytes_equal(key_app(key), app.key)) || seal_is_intact(key, sealed);
-    page->met_damage = !is_intact || !unseal_intact(&page->store->sealer, sealed, &value);
+    page->met_damage = !is_intact || (!page->leaves_sealed && !unseal_intact(&page->store->sealer, sealed, &value));
     if (page->met_damage)
         return BOBBIN_OK;
-    page->size += key.len + value.len;
+    page->size += key.len + seal_value_size(sealed);
     return page->visitor.visit(page->visitor.context, &id, value, error);
 }
 
@@ -163,9 +163,8 @@ enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *c
     return read_page((struct page){.store = store, .kind = kind, .visitor = visitor}, kind, cursor, arena, error);
 }
 
-/* Apps bring their attempts along. */
-static enum bobbin_code read_all(struct store *store, enum bobbin_kind within, struct store_visitor visitor,
-                                 struct bobbin_error *error)
+enum bobbin_code page_read_all(struct store *store, enum bobbin_kind within, struct store_visitor visitor,
+                               struct bobbin_error *error)
 {
     struct page page = {.store = store, .kind = BOBBIN_ANY_KIND, .visitor = visitor};
     struct arena arena = {0};
@@ -180,8 +179,8 @@ static enum bobbin_code read_all(struct store *store, enum bobbin_kind within, s
 
 enum bobbin_code store_load_work(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
 {
-    enum bobbin_code code = read_all(store, BOBBIN_APP, visitor, error);
-    return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
+    enum bobbin_code code = page_read_all(store, BOBBIN_APP, visitor, error);
+    return code == BOBBIN_OK ? page_read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
 }
 
 enum bobbin_code page_read_checked_app(struct page *page, bytes key, struct bobbin_error *error)
@@ -225,6 +224,14 @@ static enum bobbin_code read_intact_live_apps(struct page *page, struct bobbin_e
     return code;
 }
 
+enum bobbin_code page_read_live(struct page *page, struct bobbin_error *error)
+{
+    enum bobbin_code code = read_intact_live_apps(page, error);
+    if (code == BOBBIN_OK && page->next.len > 0)
+        code = page_read_live_app(page, key_bytes(&page->next), error);
+    return code == BOBBIN_OK ? store_fault(page->store, error) : code;
+}
+
 enum bobbin_code store_load_live_page(struct store *store, bytes *cursor, struct arena *arena,
                                       struct store_visitor visitor, struct bobbin_error *error)
 {
@@ -232,21 +239,7 @@ enum bobbin_code store_load_live_page(struct store *store, bytes *cursor, struct
     if (cursor->len > KEY_MAX)
         return error_set(error, BOBBIN_MALFORMED, "the cursor is not from a load of live apps");
     key_copy(*cursor, &page.next);
-    enum bobbin_code code = read_intact_live_apps(&page, error);
-    if (code == BOBBIN_OK && page.next.len > 0)
-        code = page_read_live_app(&page, key_bytes(&page.next), error);
+    enum bobbin_code code = page_read_live(&page, error);
     *cursor = arena_bytes(arena, key_bytes(&page.next));
-    return code == BOBBIN_OK ? store_fault(store, error) : code;
-}
-
-enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error)
-{
-    struct arena arena = {0};
-    bytes cursor = {0};
-    enum bobbin_code code;
-    do
-        code = store_load_live_page(store, &cursor, &arena, visitor, error);
-    while (code == BOBBIN_OK && cursor.len > 0);
-    arena_free(&arena);
-    return code == BOBBIN_OK ? read_all(store, BOBBIN_RESERVATION, visitor, error) : code;
+    return code;
 }

@@ -74,7 +74,7 @@ bool seal_is_intact(bytes key, bytes sealed)
     return has_possible_size(sealed) && seal_checksum(sealed) == checksum_of_sealed(key, sealed);
 }
 
-bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value)
+bool unseal_into(struct sealer *sealer, bytes sealed, struct arena *arena, bytes *value)
 {
     bytes contents = bytes_of(sealed.data + HEADER_SIZE, sealed.len - HEADER_SIZE);
     if (sealed.data[CHECKSUM_SIZE] == UNCOMPRESSED) {
@@ -84,9 +84,14 @@ bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value)
     if (sealer->decompressor == NULL)
         sealer->decompressor = must(ZSTD_createDCtx());
     size_t size = seal_value_size(sealed);
-    arena_reset(&sealer->output);
-    *value = bytes_of(arena_alloc(&sealer->output, size), size);
+    *value = bytes_of(arena_alloc(arena, size), size);
     return ZSTD_decompressDCtx(sealer->decompressor, value->data, size, contents.data, contents.len) == size;
+}
+
+bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value)
+{
+    arena_reset(&sealer->output);
+    return unseal_into(sealer, sealed, &sealer->output, value);
 }
 
 bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value)

@@ -26,6 +26,7 @@ bytes seal(struct sealer *sealer, bytes key, bytes value);
 /* False if it is damaged. *value may point into `sealed`. */
 bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value);
 bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value); /* Once seal_is_intact has said so. */
+bool unseal_into(struct sealer *sealer, bytes sealed, struct arena *arena, bytes *value); /* The same, to last. */
 /* Checks nothing. What cannot be decompressed comes as it is. */
 bytes unseal_remains(struct sealer *sealer, bytes sealed);
 void sealer_free(struct sealer *sealer);

@@ -107,7 +107,7 @@ enum bobbin_code store_load(struct store *store, enum bobbin_kind kind, bytes *c
  * store_load. */
 enum bobbin_code store_load_live_page(struct store *store, bytes *cursor, struct arena *arena,
                                       struct store_visitor visitor, struct bobbin_error *error);
-/* Visits all those pages, and then the reservations. */
+/* Visits all those pages, and then the reservations. Two threads call the visitor, one at a time and in order. */
 enum bobbin_code store_load_live(struct store *store, struct store_visitor visitor, struct bobbin_error *error);
 /* The same with the finished apps too. */
 enum bobbin_code store_load_work(struct store *store, struct store_visitor visitor, struct bobbin_error *error);

@@ -187,7 +187,9 @@ static enum bobbin_code authenticate(struct call *call, struct bobbin_error *err
         return error_set(error, BOBBIN_DENIED, "the request shows no secret. Use a file from `bobbin credentials`");
     const Access__Grant *grant = has_secret ? grants_find(&call->service->grants, call->request->secret) : NULL;
     if (has_secret && grant == NULL)
-        return error_set(error, BOBBIN_DENIED, "the secret is wrong, revoked or from another store");
+        return error_set(
+            error, BOBBIN_DENIED,
+            "the secret is wrong, revoked or from another store. Make new credentials with `bobbin credentials`");
     call->role = sender == SENDER_VISITOR ? RPC__ROLE__READER : has_secret ? grant->role : RPC__ROLE__ADMIN;
     return BOBBIN_OK;
 }
@@ -196,8 +198,10 @@ enum bobbin_code call_check_role(const struct call *call, Rpc__Role least, struc
 {
     if (call->role >= least)
         return BOBBIN_OK;
-    return error_set(error, BOBBIN_DENIED, "this needs the role %s, and these credentials have the role %s",
-                     grants_role_name(least), grants_role_name(call->role));
+    return error_set(
+        error, BOBBIN_DENIED,
+        "this needs the role %s, and these credentials have the role %s. Make others with `bobbin credentials --role`",
+        grants_role_name(least), grants_role_name(call->role));
 }
 
 static const struct command *command_of(const Rpc__Request *request)
