@@ -89,6 +89,38 @@ Test(store_damage, recovery_sets_aside_a_live_app_with_a_damaged_checksum)
     cr_assert_str_eq(loaded_live(), APP_2);
 }
 
+/* Each fills a page. */
+static void write_five_large_apps(void)
+{
+    for (int number = 1; number <= 5; number++)
+        WRITE(put_app(arena_printf(&scratch_arena, "application_1_%04d", number), true, 1 << 20));
+}
+
+Test(store_damage, recovery_sets_an_app_aside_between_pages_and_keeps_their_order)
+{
+    write_five_large_apps();
+    WRITE(put_sample("appattempt_1_0003_000001"));
+    damage(put_sample("appattempt_1_0003_000001"), IN_CONTENTS);
+    cr_assert_str_eq(loaded_live(), APP_1 " " APP_2 " application_1_0004 application_1_0005");
+}
+
+static enum bobbin_code refuse_the_third(void *visits, const struct record_id *id, bytes value,
+                                         struct bobbin_error *error)
+{
+    (void)value;
+    ++*(int *)visits;
+    return id->number == 3 ? error_set(error, BOBBIN_FAILED, "not this one") : BOBBIN_OK;
+}
+
+Test(store_damage, recovery_ends_at_its_visitors_first_failure)
+{
+    write_five_large_apps();
+    int visits = 0;
+    ASSERT_FAILS(store_load_live(store, (struct store_visitor){refuse_the_third, &visits}, &last_error), BOBBIN_FAILED,
+                 "not this one");
+    cr_assert_eq(visits, 3);
+}
+
 Test(store_damage, a_finished_apps_damaged_attempt_goes_alone)
 {
     write_two_apps(false);
