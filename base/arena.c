@@ -3,6 +3,7 @@
 #include "base/log.h"
 
 #include <sanitizer/asan_interface.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,6 +142,16 @@ static void free_blocks(struct arena_block *block)
         next = block->next;
         free(block);
     }
+}
+
+static void leave_item(void *item)
+{
+    (void)item;
+}
+
+void arena_free_tree(void *tree)
+{
+    tdestroy(tree, leave_item);
 }
 
 void arena_reset(struct arena *arena)

@@ -35,6 +35,8 @@ bytes arena_pack(struct arena *arena, const ProtobufCMessage *message);
 void *arena_clone(struct arena *arena, const void *message);
 void *heap_clone(const void *message);
 
+void arena_free_tree(void *tree); /* One from tsearch, whose items are left to their arena. */
+
 void arena_reset(struct arena *arena); /* Frees the contents, and keeps a block for the next job. */
 void arena_free(struct arena *arena);
 

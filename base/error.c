@@ -39,3 +39,10 @@ void error_format_prefix(struct bobbin_error *error, const char *format, ...)
     format_with_cause(error, cause.message, format, args);
     va_end(args);
 }
+
+void error_format_advice(struct bobbin_error *error, const char *advice)
+{
+    size_t used = strlen(error->message);
+    if (advice != NULL)
+        snprintf(error->message + used, sizeof error->message - used, ". %s", advice);
+}

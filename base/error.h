@@ -17,6 +17,10 @@ __attribute__((format(printf, 2, 3))) void error_format_errno(struct bobbin_erro
 __attribute__((format(printf, 2, 3))) void error_format_prefix(struct bobbin_error *error, const char *format, ...);
 #define error_prefix(error, ...) (error_format_prefix(error, __VA_ARGS__), error_code(error))
 
+/* Ends an error that is already set with a sentence on what to do next, unless that is NULL. */
+void error_format_advice(struct bobbin_error *error, const char *advice);
+#define error_advise(error, advice) (error_format_advice(error, advice), error_code(error))
+
 /* The code of an error that is set. */
 static inline enum bobbin_code error_code(const struct bobbin_error *error)
 {

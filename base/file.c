@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -19,6 +20,41 @@ char *file_join(const char *directory, const char *name, char out[PATH_MAX + 1])
 bool file_exists(const char *directory, const char *name)
 {
     return access(PATH_IN(directory, name), F_OK) == 0;
+}
+
+enum bobbin_code file_list(const char *directory, file_visitor *visit, void *context, struct bobbin_error *error)
+{
+    DIR *listing = opendir(directory);
+    if (listing == NULL)
+        return error_from_errno(error, "list %s", directory);
+    enum bobbin_code code = BOBBIN_OK;
+    for (const struct dirent *entry; code == BOBBIN_OK && (errno = 0, entry = readdir(listing)) != NULL;) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            code = visit(context, entry->d_name, error);
+    }
+    if (code == BOBBIN_OK && errno != 0)
+        code = error_from_errno(error, "list %s", directory);
+    closedir(listing);
+    return code;
+}
+
+struct emptiness {
+    const char *directory;
+    file_test *is_leftover;
+};
+
+static enum bobbin_code refuse_entry(void *context, const char *name, struct bobbin_error *error)
+{
+    const struct emptiness *wanted = context;
+    if (strcmp(name, "lost+found") == 0 || wanted->is_leftover(wanted->directory, name))
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_MALFORMED, "%s is not empty: it holds %s. Choose a new or empty directory",
+                     wanted->directory, TEXT_SHOWN(bytes_of_text(name)));
+}
+
+enum bobbin_code file_check_empty(const char *directory, file_test *is_leftover, struct bobbin_error *error)
+{
+    return file_list(directory, refuse_entry, &(struct emptiness){directory, is_leftover}, error);
 }
 
 enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, bytes *out, struct bobbin_error *error)

@@ -14,6 +14,13 @@ char *file_join(const char *directory, const char *name, char out[PATH_MAX + 1])
 
 bool file_exists(const char *directory, const char *name);
 
+/* Calls `visit` with each name in a directory, until one fails. */
+typedef enum bobbin_code file_visitor(void *context, const char *name, struct bobbin_error *error);
+enum bobbin_code file_list(const char *directory, file_visitor *visit, void *context, struct bobbin_error *error);
+/* Fails if it holds anything but lost+found and what the caller's own interrupted work has left. */
+typedef bool file_test(const char *directory, const char *name);
+enum bobbin_code file_check_empty(const char *directory, file_test *is_leftover, struct bobbin_error *error);
+
 /* Reads a file or pipe to its end, and puts a terminator after it. More than `limit` is BOBBIN_TOO_LARGE, and a
  * missing file BOBBIN_NOT_FOUND. */
 enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, bytes *out, struct bobbin_error *error);

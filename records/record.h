@@ -37,6 +37,8 @@ struct record_id record_id_app(const struct record_id *id); /* Of an app or atte
 int record_id_compare(const struct record_id *a, const struct record_id *b);
 /* Checks the plan of `id` as record_id_parse does. */
 enum bobbin_code record_plan_check(const struct record_id *id, struct bobbin_error *error);
+/* Fails for a reservation that was named without its plan, and that several plans hold. */
+enum bobbin_code record_plan_ambiguous(const char *id, size_t plans, struct bobbin_error *error);
 
 struct record_facts {
     bool has_id; /* False only for a reservation that holds none, as a real RM's do. */

@@ -134,3 +134,8 @@ int record_id_compare(const struct record_id *a, const struct record_id *b)
         return ORDER(a->cluster_timestamp, b->cluster_timestamp);
     return a->number != b->number ? ORDER(a->number, b->number) : ORDER(a->attempt, b->attempt);
 }
+
+enum bobbin_code record_plan_ambiguous(const char *id, size_t plans, struct bobbin_error *error)
+{
+    return error_set(error, BOBBIN_MALFORMED, "%zu plans hold %s. Name the plan", plans, id);
+}

@@ -7,6 +7,6 @@
 #define ADVICE_TO_REPLACE "Move this member's directory away, and make it anew with `bobbin cluster replace`"
 
 #define ADVICE_ON_ABSENCE                                                                                              \
-    "Check that its disk is mounted, `bobbin restore` a backup, or make a new store with `bobbin init`"
+    "Check the path and that its disk is mounted, `bobbin restore` a backup, or make a new store with `bobbin init`"
 
 #endif

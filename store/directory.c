@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,13 +11,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static enum bobbin_code explain_errno(const char *deed, const char *directory, struct bobbin_error *error)
+{
+    const char *advice = errno == EACCES    ? "Run this as the store's owner, or with sudo"
+                         : errno == ENOTDIR ? "A store is a directory, so name that and not a file"
+                         : errno == ENOENT  ? "Make the directory above it first"
+                                            : NULL;
+    error_format_errno(error, "%s %s", deed, directory);
+    return error_advise(error, advice);
+}
+
 enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error)
 {
     *fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*fd < 0 && errno == ENOENT)
         return error_set(error, BOBBIN_NOT_FOUND, "there is no store: %s is missing. " ADVICE_ON_ABSENCE, directory);
     if (*fd < 0)
-        return error_from_errno(error, "open %s", directory);
+        return explain_errno("open", directory, error);
     if (flock(*fd, LOCK_EX | LOCK_NB) == 0)
         return BOBBIN_OK;
     enum bobbin_code code =
@@ -52,28 +61,22 @@ bool store_owns_file(const char *path)
     return is_listed(name, names, COUNT_OF(names)) && file_exists(folder, TABLES_FILE);
 }
 
-/* What an interrupted init, repair or join left beside its draft does not count. */
-static const char *const leftovers[] = {JOURNAL_FILE, STORE_GRANTS_FILE, STORE_AUTHORITY_FILE, STORE_MEMBER_FILE,
-                                        STORE_LOG_DIRECTORY};
+/* An interrupted init, repair or join leaves its draft, and perhaps these beside it. */
+static bool is_leftover(const char *directory, const char *name)
+{
+    static const char *const names[] = {INIT_DRAFT,           JOURNAL_FILE,      STORE_GRANTS_FILE,
+                                        STORE_AUTHORITY_FILE, STORE_MEMBER_FILE, STORE_LOG_DIRECTORY};
+    return is_listed(name, names, COUNT_OF(names)) && file_exists(directory, INIT_DRAFT);
+}
 
 static enum bobbin_code check_empty(const char *directory, struct bobbin_error *error)
 {
-    static const char *const harmless[] = {".", "..", "lost+found", INIT_DRAFT};
-    if (access(PATH_IN(directory, TABLES_FILE), F_OK) == 0)
-        return error_set(error, BOBBIN_MALFORMED, "%s already holds a store", directory);
-    bool interrupted = access(PATH_IN(directory, INIT_DRAFT), F_OK) == 0;
-    DIR *listing = opendir(directory);
-    if (listing == NULL)
-        return error_from_errno(error, "list %s", directory);
-    enum bobbin_code code = BOBBIN_OK;
-    for (struct dirent *entry; code == BOBBIN_OK && (entry = readdir(listing)) != NULL;) {
-        if (!is_listed(entry->d_name, harmless, COUNT_OF(harmless)) &&
-            !(interrupted && is_listed(entry->d_name, leftovers, COUNT_OF(leftovers))))
-            code = error_set(error, BOBBIN_MALFORMED, "%s is not empty: it holds %s. Choose a new or empty directory",
-                             directory, entry->d_name);
-    }
-    closedir(listing);
-    if (code == BOBBIN_OK && interrupted) { /* They must not open the next store that is made here. */
+    if (file_exists(directory, TABLES_FILE))
+        return error_set(error, BOBBIN_MALFORMED, "%s already holds a store. Use that, or choose another directory",
+                         directory);
+    enum bobbin_code code = file_check_empty(directory, is_leftover, error);
+    if (code == BOBBIN_OK &&
+        file_exists(directory, INIT_DRAFT)) { /* Leftovers must not open the next store that is made here. */
         unlink(PATH_IN(directory, STORE_GRANTS_FILE));
         unlink(PATH_IN(directory, STORE_AUTHORITY_FILE));
         unlink(PATH_IN(directory, STORE_MEMBER_FILE));
@@ -84,7 +87,7 @@ static enum bobbin_code check_empty(const char *directory, struct bobbin_error *
 static enum bobbin_code claim(const char *directory, bool must_be_empty, int *fd, struct bobbin_error *error)
 {
     if (mkdir(directory, 0700) != 0 && errno != EEXIST)
-        return error_from_errno(error, "create %s", directory);
+        return explain_errno("create", directory, error);
     enum bobbin_code code = directory_lock(directory, fd, error);
     if (code != BOBBIN_OK)
         return code;

@@ -41,7 +41,7 @@ enum bobbin_code store_get(struct store *store, const struct record_id *id, stru
     if (count == 0)
         return error_set(error, BOBBIN_NOT_FOUND, "the store does not hold %s", KEY_SHOWN(wanted));
     if (count > 1)
-        return error_set(error, BOBBIN_MALFORMED, "%zu plans hold %s. Name the plan", count, KEY_SHOWN(wanted));
+        return record_plan_ambiguous(KEY_SHOWN(wanted), count, error);
     if (!unseal(&store->sealer, key, sealed, &value))
         return damage_is_for_peers(store, key, error) ? error_code(error) : damage_explain_record(key, error);
     struct record_id found = key_decode(key);

@@ -31,11 +31,6 @@ static int compare_rows(const void *a, const void *b)
     return bytes_compare(((const struct row *)a)->key, ((const struct row *)b)->key);
 }
 
-static void leave_to_arena(void *row)
-{
-    (void)row;
-}
-
 bool store_snapshot_is_cut_off(const struct store_snapshot *snapshot)
 {
     return snapshot->cut_off.code != BOBBIN_OK;
@@ -46,7 +41,7 @@ void store_snapshot_cut_off(struct store_snapshot *snapshot, const char *reason)
     if (store_snapshot_is_cut_off(snapshot))
         return;
     error_format(&snapshot->cut_off, BOBBIN_NOT_FOUND, "the snapshot was cut off, because %s. Start again", reason);
-    tdestroy(snapshot->kept, leave_to_arena);
+    arena_free_tree(snapshot->kept);
     arena_free(&snapshot->arena);
 }
 

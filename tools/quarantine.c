@@ -52,8 +52,7 @@ static enum bobbin_code find_aside(struct search *search, const char *id, bool w
                          "%s is not set aside. Writing or removing a record discards its quarantined copy",
                          TEXT_SHOWN(aside.id));
     if (code == BOBBIN_OK && search->namesakes > 1)
-        return error_set(error, BOBBIN_MALFORMED, "%zu plans hold %s. Name the plan", search->namesakes,
-                         TEXT_SHOWN(aside.id));
+        return record_plan_ambiguous(TEXT_SHOWN(aside.id), search->namesakes, error);
     return code;
 }
 

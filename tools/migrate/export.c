@@ -168,11 +168,6 @@ static enum bobbin_code copy(struct export *export, struct bobbin *client, struc
     return code == BOBBIN_OK ? export->format->finish(export->target, error) : code;
 }
 
-static void leave_to_arena(void *id)
-{
-    (void)id;
-}
-
 static enum bobbin_code export_to(const struct place *place, struct job *job, struct bobbin_error *error)
 {
     struct export export = {.format = place->format, .account = {.options = &job->options}};
@@ -184,8 +179,8 @@ static enum bobbin_code export_to(const struct place *place, struct job *job, st
     output_progress("", 0, 0);
     if (code == BOBBIN_OK)
         account_close(&export.account, "exported", export.written);
-    tdestroy(export.left_out, leave_to_arena);
-    tdestroy(export.bereaved, leave_to_arena);
+    arena_free_tree(export.left_out);
+    arena_free_tree(export.bereaved);
     arena_free(&export.arena);
     arena_free(&export.scratch);
     return code;

@@ -83,13 +83,13 @@ static enum bobbin_code read_file(struct walk *walk, const struct stat *status, 
     return BOBBIN_OK;
 }
 
-static folder_visitor read_entry;
+static file_visitor read_entry;
 
 static enum bobbin_code read_folder(struct walk *walk, struct bobbin_error *error)
 {
     if (++walk->depth == DEPTH_MAX)
         intake_progress(walk->intake, walk->folders_done++, walk->folders);
-    enum bobbin_code code = folder_list(walk->path, read_entry, walk, error);
+    enum bobbin_code code = file_list(walk->path, read_entry, walk, error);
     walk->depth--;
     return code;
 }
@@ -131,9 +131,9 @@ static enum bobbin_code files_read(const struct place *source, struct intake *in
     struct walk walk = {.intake = intake};
     if (folder_find(source->address, ROOT, NAME_VERSION, walk.path, error) != BOBBIN_OK)
         return error_code(error);
-    folder_list(PATH_IN(walk.path, NAME_APPS), count_entry, &walk.folders, error); /* Only for the progress bar. */
+    file_list(PATH_IN(walk.path, NAME_APPS), count_entry, &walk.folders, error); /* Only for the progress bar. */
     walk.root_length = strlen(walk.path);
-    enum bobbin_code code = folder_list(walk.path, read_entry, &walk, error);
+    enum bobbin_code code = file_list(walk.path, read_entry, &walk, error);
     if (code == BOBBIN_OK && walk.has_checksums)
         intake_skip(intake, SKIP_HARMLESS, bytes_of_text(".*.crc"), "these are the checksums of Hadoop's file system");
     if (code == BOBBIN_OK && walk.has_sequence)

@@ -1,8 +1,5 @@
 #include "tools/migrate/folder.h"
 
-#include "base/text.h"
-
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -60,22 +57,6 @@ enum bobbin_code folder_find(const char *address, const char *root, const char *
                      landmark);
 }
 
-enum bobbin_code folder_list(const char *path, folder_visitor *visit, void *context, struct bobbin_error *error)
-{
-    DIR *listing = opendir(path);
-    if (listing == NULL)
-        return error_from_errno(error, "list %s", path);
-    enum bobbin_code code = BOBBIN_OK;
-    for (const struct dirent *entry; code == BOBBIN_OK && (errno = 0, entry = readdir(listing)) != NULL;) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            code = visit(context, entry->d_name, error);
-    }
-    if (code == BOBBIN_OK && errno != 0)
-        code = error_from_errno(error, "list %s", path);
-    closedir(listing);
-    return code;
-}
-
 static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     (void)status, (void)type, (void)place;
@@ -90,21 +71,18 @@ void folder_remove(const char *path)
 
 /* A new root */
 
-/* What an interrupted export left behind does not count. */
-static enum bobbin_code refuse_entry(void *path, const char *name, struct bobbin_error *error)
+static bool is_partial(const char *directory, const char *name)
 {
-    if (strcmp(name, "lost+found") == 0 || name_ends_with(name, PARTIAL))
-        return BOBBIN_OK;
-    return error_set(error, BOBBIN_MALFORMED, "%s is not empty: it holds %s. Choose a new or empty directory",
-                     (const char *)path, TEXT_SHOWN(bytes_of_text(name)));
+    (void)directory;
+    return name_ends_with(name, PARTIAL);
 }
 
-static enum bobbin_code start_draft(struct new_root *root, char *given, struct bobbin_error *error)
+static enum bobbin_code start_draft(struct new_root *root, const char *given, struct bobbin_error *error)
 {
     if (flock(root->lock, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK ? error_set(error, BOBBIN_HELD, "another command is using %s", root->parent)
                                     : error_from_errno(error, "lock %s", root->parent);
-    if (access(given, F_OK) == 0 && folder_list(given, refuse_entry, given, error) != BOBBIN_OK)
+    if (access(given, F_OK) == 0 && file_check_empty(given, is_partial, error) != BOBBIN_OK)
         return error_code(error);
     snprintf(root->draft, sizeof root->draft, "%s/%s" PARTIAL, root->parent, root->name);
     folder_remove(root->draft);

@@ -9,10 +9,6 @@
 enum bobbin_code folder_find(const char *address, const char *root, const char *landmark, char out[PATH_MAX],
                              struct bobbin_error *error);
 
-/* Calls `visit` with each name in a directory, until one fails. */
-typedef enum bobbin_code folder_visitor(void *context, const char *name, struct bobbin_error *error);
-enum bobbin_code folder_list(const char *path, folder_visitor *visit, void *context, struct bobbin_error *error);
-
 void folder_remove(const char *path); /* With all that it holds, as far as it can. It follows no link. */
 
 /* A root that is built under another name. */

@@ -84,7 +84,7 @@ static enum bobbin_code open_copy(struct copy *copy, enum opening opening, level
     folder_remove(copy->path);
     if (mkdir(copy->path, 0700) != 0)
         return error_from_errno(error, "create %s", copy->path);
-    if (folder_list(copy->original, copy_entry, copy, error) != BOBBIN_OK)
+    if (file_list(copy->original, copy_entry, copy, error) != BOBBIN_OK)
         return error_code(error);
     return open_database(copy->path, opening, out, error);
 }
@@ -243,7 +243,7 @@ static enum bobbin_code level_finish(void *context, struct bobbin_error *error)
     struct target *target = context;
     leveldb_close(target->database);
     target->database = NULL;
-    if (folder_list(target->root.draft, rename_table, target->root.draft, error) != BOBBIN_OK)
+    if (file_list(target->root.draft, rename_table, target->root.draft, error) != BOBBIN_OK)
         return error_code(error);
     return new_root_install(&target->root, error);
 }
