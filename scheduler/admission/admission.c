@@ -27,35 +27,42 @@ bool admission_approve(struct plan *plan, const struct reservation *reservation,
     return is_approved;
 }
 
+static struct reservation *place(const struct request *request, const struct petition *petition, struct arena *arena,
+                                 struct refusal *refusal)
+{
+    const struct config *config = request->plan->terms.config;
+    struct reservation draft, *placed = NULL;
+    struct bobbin_error error;
+    if (!trial_run(request, &(struct effort){0}, arena, &draft, refusal))
+        return NULL;
+    draft.accepted_ms = petition->now_ms;
+    bytes record = reservation_pack(&draft, petition->definition, config, arena);
+    if (reservation_read(config, &petition->id, record, arena, &placed, &error) != BOBBIN_OK)
+        refuse(refusal, REFUSED_OUT_OF_BOUNDS, "it could not be recovered: %s", error.message);
+    return placed;
+}
+
 struct reservation *admission_place(struct plan *plan, const struct petition *petition, struct refusal *refusal)
 {
     struct arena arena = {0};
     struct request request;
-    struct reservation draft, *placed = NULL;
-    struct bobbin_error error;
     count_old_version(plan, &petition->id, -1);
-    if (request_read(plan, petition, &arena, &request, refusal) &&
-        trial_run(&request, &(struct effort){0}, &arena, &draft, refusal)) {
-        draft.accepted_ms = petition->now_ms;
-        bytes record = reservation_pack(&draft, petition->definition, plan->terms.config, &arena);
-        if (reservation_read(plan->terms.config, &petition->id, record, &arena, &placed, &error) != BOBBIN_OK)
-            refuse(refusal, REFUSED_OUT_OF_BOUNDS, "it could not be recovered: %s", error.message);
-    }
+    struct reservation *placed =
+        request_read(plan, petition, &arena, &request, refusal) ? place(&request, petition, &arena, refusal) : NULL;
     count_old_version(plan, &petition->id, 1);
     arena_free(&arena);
     return placed;
 }
 
-static void add_offer(struct plan *plan, const struct petition *petition, struct refusal *refusal)
+static bool another_window_may_do(const struct refusal *refusal)
 {
-    struct arena arena = {0};
-    struct request request;
-    count_old_version(plan, &petition->id, -1);
-    refusal->has_offer = request_read(plan, petition, &arena, &request, &(struct refusal){0}) &&
-                         trial_find_window(&request, petition->now_ms, &refusal->offer);
-    count_old_version(plan, &petition->id, 1);
-    arena_free(&arena);
+    return refusal->reason == REFUSED_WINDOW_TOO_SHORT || refusal->reason >= REFUSED_NO_FIT;
+}
 
+/* `request` is NULL if it could not be read. */
+static void add_offer(const struct request *request, int64_t now_ms, struct refusal *refusal)
+{
+    refusal->has_offer = request != NULL && trial_find_window(request, now_ms, &refusal->offer);
     struct bobbin_error why = refusal->error;
     if (refusal->has_offer)
         error_format(&refusal->error, why.code, "%s; the earliest window that fits is from %s to %s", why.message,
@@ -66,9 +73,17 @@ static void add_offer(struct plan *plan, const struct petition *petition, struct
 
 struct reservation *admit(struct plan *plan, const struct petition *petition, struct refusal *refusal)
 {
-    struct reservation *placed =
-        admission_validate(plan, petition, refusal) ? admission_place(plan, petition, refusal) : NULL;
-    if (placed == NULL && (refusal->reason == REFUSED_WINDOW_TOO_SHORT || refusal->reason >= REFUSED_NO_FIT))
-        add_offer(plan, petition, refusal);
+    bool is_valid = admission_validate(plan, petition, refusal);
+    if (!is_valid && !another_window_may_do(refusal))
+        return NULL;
+    struct arena arena = {0};
+    struct request request;
+    bool is_read = request_read(plan, petition, &arena, &request, is_valid ? refusal : &(struct refusal){0});
+    count_old_version(plan, &petition->id, -1);
+    struct reservation *placed = is_valid && is_read ? place(&request, petition, &arena, refusal) : NULL;
+    if (placed == NULL && another_window_may_do(refusal))
+        add_offer(is_read ? &request : NULL, petition->now_ms, refusal);
+    count_old_version(plan, &petition->id, 1);
+    arena_free(&arena);
     return placed;
 }

@@ -18,7 +18,7 @@ struct petition {
  * earliest window that would be admitted if there is one. */
 struct reservation *admit(struct plan *plan, const struct petition *petition, struct refusal *refusal);
 
-/* The steps by themselves. */
+/* The steps by themselves, as Hadoop's own tests take them. */
 bool admission_validate(const struct plan *plan, const struct petition *petition, struct refusal *refusal);
 struct reservation *admission_place(struct plan *plan, const struct petition *petition, struct refusal *refusal);
 bool admission_approve(struct plan *plan, const struct reservation *reservation, struct refusal *refusal);
