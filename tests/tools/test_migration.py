@@ -4,7 +4,9 @@ import fcntl
 import gzip
 import json
 import shutil
+import struct
 import subprocess
+import zlib
 from random import Random
 
 import model
@@ -205,6 +207,20 @@ def test_the_file_store_is_read_as_an_interrupted_rm_left_it(store):
         assert skips(second.run("import", f"fs:{place}", "--json")) == dict.fromkeys([*stale, ".*.crc"], False)
         assert contents(second) == contents(store)
     assert tree(root) == before
+
+
+def test_a_file_that_fails_its_checksum_is_a_loss(store):
+    file = exported(filled(store, [app(1, user="ann" * 100)]), "fs") / f"FSRMStateRoot/RMAppRoot/{APP}/{APP}"
+    whole = file.read_bytes()
+    sums = [zlib.crc32(whole[start : start + 128]) for start in range(0, len(whole), 128)]
+    file.with_name(f".{APP}.crc").write_bytes(b"crc\0" + struct.pack(f">{len(sums) + 1}I", 128, *sums))
+    source, second = f"fs:{file.parents[2]}", beside(store, "second")
+    for damaged in (whole.replace(b"ann", b"bob", 1), whole[:256], whole + bytes(128)):
+        file.write_bytes(damaged)
+        assert b"(a loss): it fails its checksum" in second.run("import", source, status=1).stdout
+    file.write_bytes(whole)
+    second.run("import", source)
+    assert contents(second) == contents(store)
 
 
 def test_files_that_an_rm_would_read_are_never_dropped_quietly(store):

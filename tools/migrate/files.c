@@ -6,15 +6,18 @@
 #include "tools/migrate/folder.h"
 #include "tools/migrate/format.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <isa-l/crc.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define ROOT "FSRMStateRoot"
-#define UPDATE ".new" /* Whole, and about to replace the file without this ending. */
+#define UPDATE ".new"    /* Whole, and about to replace the file without this ending. */
+#define CHECKSUMS ".crc" /* Those of X are in .X.crc. */
 
 enum { DEPTH_MAX = 2 }; /* Of folders below the root. */
 
@@ -51,6 +54,44 @@ static void read_sequence(struct walk *walk, bytes digits)
     walk->has_sequence = true;
 }
 
+static uint32_t number_at(bytes file, size_t place)
+{
+    uint32_t number;
+    memcpy(&number, file.data + place * sizeof number, sizeof number);
+    return be32toh(number);
+}
+
+/* Hadoop keeps a signature, the size of a chunk and each chunk's CRC32. It ignores a file that does not start so. */
+static bool fits_checksums(bytes value, bytes sums)
+{
+    enum { SIGNATURE = 'c' << 24 | 'r' << 16 | 'c' << 8 };
+    size_t count = sums.len / sizeof(uint32_t), place = 2;
+    if (count < place || number_at(sums, 0) != SIGNATURE)
+        return true;
+    size_t chunk = number_at(sums, 1);
+    for (size_t done = 0; done < value.len; done += chunk, place++) {
+        if (place == count ||
+            crc32_gzip_refl(0, value.data + done, MIN(chunk, value.len - done)) != number_at(sums, place))
+            return false;
+    }
+    return place == count;
+}
+
+/* BOBBIN_DAMAGED if an RM would refuse the file. */
+static enum bobbin_code check_checksums(struct walk *walk, bytes value, struct bobbin_error *error)
+{
+    const char *name = strrchr(walk->path, '/') + 1;
+    const char *path = arena_printf(&walk->arena, "%.*s.%s" CHECKSUMS, (int)(name - walk->path), walk->path, name);
+    bytes sums = {0};
+    enum bobbin_code code = file_read(path, BOBBIN_RECORD_MAX, &walk->arena, &sums, error);
+    if (code != BOBBIN_OK)
+        return code == BOBBIN_NOT_FOUND ? BOBBIN_OK : code;
+    if (fits_checksums(value, sums))
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_DAMAGED, "it fails its checksum. If it was changed on purpose, delete .%s" CHECKSUMS,
+                     name);
+}
+
 static enum bobbin_code read_record(struct walk *walk, const struct stat *status, struct bobbin_error *error)
 {
     bytes name = below_root(walk), value;
@@ -68,7 +109,11 @@ static enum bobbin_code read_record(struct walk *walk, const struct stat *status
     }
     if (file_read(walk->path, BOBBIN_RECORD_MAX, &walk->arena, &value, error) != BOBBIN_OK)
         return error_code(error);
-    return intake_record(walk->intake, &id, value, error);
+    enum bobbin_code code = check_checksums(walk, value, error);
+    if (code != BOBBIN_DAMAGED)
+        return code == BOBBIN_OK ? intake_record(walk->intake, &id, value, error) : code;
+    intake_lose(walk->intake, &id, error->message);
+    return BOBBIN_OK;
 }
 
 static enum bobbin_code read_file(struct walk *walk, const struct stat *status, struct bobbin_error *error)
@@ -97,7 +142,7 @@ static enum bobbin_code read_folder(struct walk *walk, struct bobbin_error *erro
 static enum bobbin_code read_entry(void *context, const char *name, struct bobbin_error *error)
 {
     struct walk *walk = context;
-    if (name[0] == '.' && name_ends_with(name, ".crc")) {
+    if (name[0] == '.' && name_ends_with(name, CHECKSUMS)) {
         walk->has_checksums = true;
         return BOBBIN_OK;
     }
