@@ -1,4 +1,4 @@
-/* The subcommands, one to a file. */
+/* The subcommands. Each has a file here or in a folder of its own, and what they share is in shared/. */
 #ifndef TOOLS_COMMANDS_H
 #define TOOLS_COMMANDS_H
 
@@ -21,13 +21,19 @@ struct job {
 
 typedef enum bobbin_code command(struct job *job, struct bobbin_error *error);
 
-/* main.c has the table. */
 struct command_row {
     const char *name, *operands;
     size_t least, most; /* Operands. */
     const char *options, *help;
     command *run;
 };
+
+/* commands.c */
+extern const struct command_row commands[];
+extern const size_t command_count;
+/* `words` end with NULL. Sets *count to how many of them name the command. NULL if they start with none. */
+const struct command_row *command_find(char **words, int *count);
+const char *command_second_word(const struct command_row *row, const char *first); /* NULL unless it follows `first`. */
 
 command command_init, command_serve, command_status, command_list, command_get, command_put, command_remove,
     command_credentials, command_usage, command_verify, command_compact, command_submit, command_kill, command_move,
@@ -40,7 +46,7 @@ command command_cluster, command_cluster_init, command_cluster_add, command_clus
 
 #define usage_error(job, error, ...) ((job)->wrong_usage = true, error_set(error, BOBBIN_MALFORMED, __VA_ARGS__))
 
-/* connect.c */
+/* shared/connect.c */
 enum recovery { WITHOUT_RECOVERY, WITH_RECOVERY };
 /* Sets job->client. With --data and no server running, it starts one within this process. */
 enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bobbin_error *error);
@@ -62,7 +68,7 @@ command command_quarantine, command_quarantine_list, command_quarantine_restore,
 struct table;
 void quarantine_show(const Rpc__SetAside *record, bool json, struct table *table);
 
-/* history.c */
+/* shared/history.c */
 command command_forget;
 
 /* repair.c */
@@ -74,16 +80,22 @@ enum bobbin_code job_find_user(struct job *job, const char **out, struct bobbin_
 /* reprioritise.c */
 enum bobbin_code job_parse_priority(struct job *job, const char *text, int32_t *out, struct bobbin_error *error);
 
-/* conf.c */
+/* shared/conf.c */
 struct config_source job_config_source(const struct job *job);
 enum bobbin_code job_epoch_terms(const struct job *job, struct counter_terms *out, struct bobbin_error *error);
 /* Warns of each setting that is not implemented. The caller must free *out. */
 enum bobbin_code job_load_config(const struct job *job, struct config **out, struct bobbin_error *error);
 
-/* manual.c: the part of bobbin(1) that lists the commands and options. */
-void manual_print(const struct command_row *commands, size_t count);
+/* shared/help.c */
+void help_print_overview(FILE *out);
+void help_print_command(const struct command_row *row);
+void help_print_manual(void); /* The part of bobbin(1) that lists the commands and options. */
 
-/* crash.c: LMDB trusts its pages, so a damaged one can raise a signal. This turns that into a message and status 1. */
+/* shared/completion.c: for the shell, what may stand in place of the last of `words`. */
+void completion_print(char **words, int count);
+
+/* shared/crash.c: LMDB trusts its pages, so a damaged one can raise a signal. This turns that into a message and
+ * status 1. */
 void crash_explain(const char *directory);
 
 #endif

@@ -77,6 +77,13 @@ def test_the_man_pages_render_cleanly_and_leave_nothing_out(prefix):
         ("serve --data store --li", "--listen"),
         ("cluster init --p", "--peer"),
         ("serve --data ", ""),
+        ("list a", "apps attempts"),
+        ("list --data store --json n", "nodes"),
+        ("list --data ", ""),
+        ("put ", "app attempt reservation"),
+        ("put app ", ""),
+        ("credentials --role w", "writer"),
+        ("reserve list", "list"),
         ("nonsense --", ""),
     ],
 )

@@ -114,13 +114,6 @@ bool options_next(const char *accepted, size_t *place, struct option_help *out)
     return false;
 }
 
-void options_print_help(const char *accepted)
-{
-    struct option_help option;
-    for (size_t place = 0; options_next(accepted, &place, &option);)
-        printf("  --%s %-*s %s\n", option.name, 18 - (int)strlen(option.name), option.value, option.text);
-}
-
 /* What a unit multiplies by, or 0. Sizes are binary however they are spelled: 8G, 8 GB, 8gib. */
 static double factor_of(bytes spelling, enum type type)
 {
@@ -173,8 +166,7 @@ static enum bobbin_code parse_retention(const struct option_row *row, const char
     *out = STORE_HISTORY_OFF;
     if (strcasecmp(text, "off") == 0 || parse_duration(row, text, out, error) == BOBBIN_OK)
         return BOBBIN_OK;
-    struct bobbin_error cause = *error;
-    return error_set(error, cause.code, "%s. To keep none, give off", cause.message);
+    return error_advise(error, "To keep none, give off");
 }
 
 static enum bobbin_code add_text(const struct option_row *row, const char *text, const char **slots, size_t count,

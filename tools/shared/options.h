@@ -44,7 +44,6 @@ struct option_help {
 };
 /* Gives each accepted option in turn, or with NULL each of all. Start with *place at 0. False after the last. */
 bool options_next(const char *accepted, size_t *place, struct option_help *out);
-void options_print_help(const char *accepted);
 
 int64_t options_megabytes(uint64_t size); /* Rounded up. */
 enum bobbin_code options_priority(const char *text, int32_t *out, struct bobbin_error *error);
