@@ -60,7 +60,7 @@ enum bobbin_code file_check_empty(const char *directory, file_test *is_leftover,
 enum bobbin_code file_read(const char *path, size_t limit, struct arena *arena, bytes *out, struct bobbin_error *error)
 {
     FILE *file = fopen(path, "rbe");
-    if (file == NULL && errno == ENOENT)
+    if (file == NULL && (errno == ENOENT || errno == ENOTDIR))
         return error_set(error, BOBBIN_NOT_FOUND, "read %s: there is no such file", path);
     if (file == NULL)
         return error_from_errno(error, "read %s", path);

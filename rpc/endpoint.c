@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/un.h>
 
 enum { HOST_MAX = 253 };
 
@@ -50,6 +51,8 @@ static enum bobbin_code check_host(const char *url, enum transport transport, st
     enum bobbin_code code = BOBBIN_OK;
     if (!is_port(parts->u_port))
         code = error_set(error, BOBBIN_MALFORMED, "%s needs a port from 0 to 65535", url);
+    else if (strspn(parts->u_requri, "/") != strlen(parts->u_requri))
+        code = error_set(error, BOBBIN_MALFORMED, "%s must end with its port", url);
     else if (transport == TRANSPORT_TCP && !endpoint_is_loopback(parts->u_hostname))
         code = error_set(error, BOBBIN_MALFORMED, "%s would carry secrets unencrypted beyond loopback. Use tls+tcp://",
                          url);
@@ -57,11 +60,21 @@ static enum bobbin_code check_host(const char *url, enum transport transport, st
     return code;
 }
 
+static enum bobbin_code check_path(const char *url, struct bobbin_error *error)
+{
+    size_t length = strlen(url) - strlen(schemes[TRANSPORT_IPC]), most = sizeof(struct sockaddr_un){0}.sun_path - 1;
+    if (length == 0 || length > most)
+        return error_set(error, BOBBIN_MALFORMED, "%s needs a path of 1 to %zu bytes", url, most);
+    return BOBBIN_OK;
+}
+
 enum bobbin_code endpoint_check(const char *url, enum transport *out, struct bobbin_error *error)
 {
     for (*out = 0; *out < COUNT_OF(schemes); (*out)++) {
         if (strncmp(url, schemes[*out], strlen(schemes[*out])) == 0)
-            return *out >= TRANSPORT_TCP ? check_host(url, *out, error) : BOBBIN_OK;
+            return *out >= TRANSPORT_TCP   ? check_host(url, *out, error)
+                   : *out == TRANSPORT_IPC ? check_path(url, error)
+                                           : BOBBIN_OK;
     }
     return error_set(error, BOBBIN_MALFORMED, "%s is not ipc://PATH, tcp://127.0.0.1:PORT or tls+tcp://HOST:PORT", url);
 }

@@ -6,6 +6,7 @@
 #include "tools/commands.h"
 #include "tools/shared/output.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <strings.h>
@@ -55,7 +56,8 @@ static enum bobbin_code revoke_grant(struct job *job, struct bobbin_error *error
             MESSAGE_SET(&request, revoke, name);
     }
     if (code == BOBBIN_OK && !request.has_revoke)
-        return error_set(error, BOBBIN_NOT_FOUND, "no credentials are named %s", TEXT_SHOWN(name));
+        return error_set(error, BOBBIN_NOT_FOUND, "no credentials are named %s. `bobbin credentials` lists them",
+                         TEXT_SHOWN(name));
     if (code == BOBBIN_OK && (code = ask(job, &request, &reply, error)) == BOBBIN_OK)
         printf("Revoked %s.\n", TEXT_SHOWN(name));
     return code;
@@ -96,6 +98,8 @@ static enum bobbin_code issue_grant(struct job *job, struct bobbin_error *error)
         return usage_error(job, error, "the role is reader, writer, admin or member, not \"%s\"", options->role);
 
     int fd = open(options->output, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 && errno == EEXIST)
+        return error_set(error, BOBBIN_FAILED, "%s already exists. Choose another --output", options->output);
     if (fd < 0)
         return error_from_errno(error, "create %s", options->output);
     enum bobbin_code code = fill_file(job, &grant, fd, error);

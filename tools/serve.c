@@ -55,7 +55,10 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
 
     enum bobbin_code code = job_start_server(job, &options, error);
     if (job->client != NULL)
-        code = error_set(error, BOBBIN_HELD, "the store in %s is in use: another server is serving it", given->data);
+        code =
+            error_set(error, BOBBIN_HELD,
+                      "the store in %s is in use: another server is serving it. `bobbin status` shows where it listens",
+                      given->data);
     if (code != BOBBIN_OK) {
         job->failure_status = supervisor_failed_starting(error);
         return code;

@@ -230,7 +230,8 @@ static enum bobbin_code explain(const struct trip *trip, int rc, unsigned allowe
         error_format(error, BOBBIN_UNAVAILABLE, "the leader is said to be %s. `bobbin cluster` shows the members",
                      trip->leader);
     else
-        error_format(error, BOBBIN_UNAVAILABLE, "%s", nng_strerror(rc));
+        error_format(error, BOBBIN_UNAVAILABLE, "%s. See whether the server runs, and what its log says",
+                     nng_strerror(rc));
     return error_prefix(error, "no answer from %s within %u ms", trip->channel->contacts.name, allowed_ms);
 }
 

@@ -85,6 +85,8 @@ static int open_socket(struct link *link)
 static enum bobbin_code use_tls(struct link *link, struct bobbin_error *error)
 {
     struct identity identity = link->credentials.identity;
+    if (link->credentials.secret.len == 0)
+        return error_set(error, BOBBIN_MALFORMED, "TLS needs credentials. Give a file from `bobbin credentials`");
     if (identity.authority == NULL || identity.certificate == NULL || identity.key == NULL)
         return error_set(error, BOBBIN_MALFORMED, "TLS needs a whole file from `bobbin credentials`");
     nng_tls_config *config;
@@ -172,19 +174,31 @@ void link_dial(struct link *link)
     link->has_dial_thread = true;
 }
 
+static void explain_dial(const struct link *link, int rc, struct bobbin_error *error)
+{
+    const char *cause = nng_strerror(rc);
+    if (rc == NNG_EPEERAUTH || rc == NNG_ECRYPTO)
+        error_format(
+            error, BOBBIN_DENIED,
+            "the TLS handshake failed (%s). Are these this store's credentials, and is that its tls+tcp:// port?",
+            cause);
+    else if (rc == NNG_EPERM)
+        error_format(error, BOBBIN_DENIED, "%s. Run as the server's user", cause);
+    else if ((rc == NNG_EAGAIN || rc == NNG_EADDRINVAL) && link->transport != TRANSPORT_IPC)
+        error_format(error, BOBBIN_UNAVAILABLE, "the host could not be looked up. Check its name, or give its address");
+    else if (rc == NNG_ECONNSHUT && link->transport == TRANSPORT_TCP)
+        error_format(error, BOBBIN_UNAVAILABLE, "%s. Does that port want tls+tcp://?", cause);
+    else
+        error_format(error, BOBBIN_UNAVAILABLE, "%s. Is `bobbin serve` listening there?", cause);
+}
+
 bool link_await_dial(struct link *link, int64_t until_ms, struct bobbin_error *outcome)
 {
     bool ended = await(link, &link->dialed, until_ms);
     int rc = ended ? link->dial_result : NNG_ETIMEDOUT;
-    if (rc == 0)
-        *outcome = (struct bobbin_error){0};
-    else if (rc == NNG_EPEERAUTH || rc == NNG_ECRYPTO)
-        error_format(outcome, BOBBIN_DENIED, "the TLS handshake failed (%s). Are these this store's credentials?",
-                     nng_strerror(rc));
-    else if (rc == NNG_EPERM)
-        error_format(outcome, BOBBIN_DENIED, "%s. Run as the server's user", nng_strerror(rc));
-    else
-        error_format(outcome, BOBBIN_UNAVAILABLE, "%s. Is `bobbin serve` listening there?", nng_strerror(rc));
+    *outcome = (struct bobbin_error){0};
+    if (rc != 0)
+        explain_dial(link, rc, outcome);
     return ended;
 }
 

@@ -31,12 +31,29 @@ static enum bobbin_code check_nng(int rc, struct bobbin_error *error)
     return rc == 0 ? BOBBIN_OK : error_set(error, BOBBIN_FAILED, "%s", nng_strerror(rc));
 }
 
+/* nng's own words say little here: "Try again" means that the resolver gave no answer. */
+static enum bobbin_code check_address(int rc, enum transport transport, struct bobbin_error *error)
+{
+    if (rc == NNG_EADDRINUSE)
+        return error_set(error, BOBBIN_FAILED, "the address is in use. Stop what listens there, or choose another");
+    if ((rc == NNG_EAGAIN || rc == NNG_EADDRINVAL) && transport != TRANSPORT_IPC)
+        return error_set(error, BOBBIN_FAILED, "the host %s. Give one of this machine's names or addresses",
+                         rc == NNG_EAGAIN ? "could not be looked up" : "is unknown, or is another machine");
+    if (rc == NNG_ENOENT)
+        return error_set(error, BOBBIN_FAILED, "its directory is missing. Make that first");
+    if (rc == NNG_EPERM)
+        return error_set(error, BOBBIN_FAILED, "permission denied. Choose %s",
+                         transport == TRANSPORT_IPC ? "a directory that this user may write to"
+                                                    : "a port from 1024 up");
+    return check_nng(rc, error);
+}
+
 /* nng would delete any file that is in the way, not only a stale socket. */
 static enum bobbin_code prepare_ipc(nng_listener listener, const char *url, int mode, struct bobbin_error *error)
 {
     struct stat file;
     if (lstat(url + strlen("ipc://"), &file) == 0 && !S_ISSOCK(file.st_mode))
-        return error_set(error, BOBBIN_FAILED, "a file that is not a socket is in the way");
+        return error_set(error, BOBBIN_FAILED, "a file that is not a socket is in the way. Choose another path");
     return check_nng(nng_listener_set_int(listener, NNG_OPT_IPC_PERMISSIONS, mode), error);
 }
 
@@ -82,7 +99,7 @@ static enum bobbin_code listen_on(struct listeners *listeners, const char *url, 
     if (code != BOBBIN_OK)
         return code;
     nng_listener listener;
-    code = check_nng(nng_listener_create(&listener, listeners->socket, url), error);
+    code = check_address(nng_listener_create(&listener, listeners->socket, url), transport, error);
     if (code == BOBBIN_OK && transport == TRANSPORT_IPC)
         code = prepare_ipc(listener, url, listeners->count == 0 ? 0600 : 0660, error);
     if (code == BOBBIN_OK && transport == TRANSPORT_TLS)
@@ -90,7 +107,7 @@ static enum bobbin_code listen_on(struct listeners *listeners, const char *url, 
     if (code == BOBBIN_OK) {
         listeners->each[listeners->count].connections_max = connections_allowed(transport);
         listeners->each[listeners->count].id = nng_listener_id(listener);
-        code = check_nng(nng_listener_start(listener, 0), error);
+        code = check_address(nng_listener_start(listener, 0), transport, error);
     }
     if (code != BOBBIN_OK)
         return error_prefix(error, "listen on %s", shown);

@@ -114,7 +114,8 @@ static void add_scheduler_file(struct loader *loader)
     if (directory != NULL && settings->size == 0 && !settings_failed(settings))
         error_format(&settings->error, BOBBIN_NOT_FOUND,
                      "read the configuration in %s: there is no such directory, or it has none of "
-                     "capacity-scheduler.xml, yarn-site.xml, resource-types.xml and core-site.xml",
+                     "capacity-scheduler.xml, yarn-site.xml, resource-types.xml and core-site.xml. Name the directory "
+                     "that holds them",
                      VALUE_SHOWN(directory));
 }
 

@@ -151,6 +151,41 @@ def test_wrong_usage_has_status_2(store, arguments, words):
     assert words in store.error(*arguments, status=2)
 
 
+def test_all_that_completion_offers_for_a_list_can_be_listed(store):
+    store.serve()
+    kinds = store.run("--complete", "list", "", where=()).stdout.split()
+    states = store.run("--complete", "list", "--state", "", where=()).stdout.split()
+    assert b"apps" in kinds and b"live" in states
+    for kind in kinds:
+        store.run("list", kind.decode())
+    store.run("list", "apps", "--state", b",".join(states).decode())
+
+
+def test_help_leads_on_to_longer_commands(store):
+    text = store.run("help", "cluster", where=()).stdout
+    assert text == store.run("cluster", "--help").stdout and b"  cluster add " in text and b"quarantine" not in text
+
+
+def test_a_wrong_address_or_directory_comes_with_the_next_step(store, tmp_path):
+    store.serve()
+    (tmp_path / "other").mkdir()
+    other = Store(tmp_path / "other")
+    for url, words in [
+        (store.urls["tcp"], "in use. Stop what listens there"),
+        ("tls+tcp://no..host:0", "Give one of this machine's names"),
+        ("tcp://127.0.0.1:0/path", "must end with its port"),
+        (f"ipc://{tmp_path}/no/socket", "Make that first"),
+        ("ipc://" + "x" * 108, "1 to 107 bytes"),
+    ]:
+        assert words in other.error("serve", "--listen", url)
+    for where, words in [
+        (("--server", "tls+tcp://no..host:1", "--credentials", store.credentials("reader")), "Check its name"),
+        (("--server", "tls+tcp://127.0.0.1:1"), "TLS needs credentials"),
+        (("--data", store.data / "data.mdb"), "name that and not a file"),
+    ]:
+        assert words in store.error("status", where=where)
+
+
 def test_more_records_than_fit_a_batch_are_all_stored(tmp_path):
     store = Store(tmp_path, RELEASE)
     store.put("app", *map(app, range(25_000)))

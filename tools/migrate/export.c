@@ -196,7 +196,9 @@ enum bobbin_code command_export(struct job *job, struct bobbin_error *error)
         return error_prefix(error, "cannot export");
     uint64_t summaries = history_count(job);
     if (summaries > 0)
-        log_line(LOG_NOTE, "the history of %" PRIu64 " removed app(s) is left out. `bobbin backup` keeps it",
+        log_line(LOG_NOTE,
+                 "the history of %" PRIu64
+                 " removed app(s) is left out, and stays in the store. `bobbin backup` copies it",
                  summaries);
     return BOBBIN_OK;
 }
