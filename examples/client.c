@@ -1,4 +1,4 @@
-/* libbobbin in brief: claims the store in a data directory, stores an epoch, and lists every record.
+/* libbobbin in brief: claims a new store that is being served, stores an epoch, and lists every record.
  *
  *     cc examples/client.c $(pkg-config --cflags --libs bobbin) -o client && ./client DIR
  */
@@ -12,6 +12,18 @@ static enum bobbin_code print_record(void *context, const struct bobbin_record *
     return BOBBIN_OK;
 }
 
+/* A ResourceManager's store has an epoch, which must never go back. */
+static enum bobbin_code claim_if_new(struct bobbin *client, struct bobbin_error *error)
+{
+    struct bobbin_status status;
+    if (bobbin_status(client, &status, error) != BOBBIN_OK)
+        return error->code;
+    if (status.records[BOBBIN_EPOCH] == 0)
+        return bobbin_claim(client, "example", status.generation, error);
+    *error = (struct bobbin_error){BOBBIN_HELD, "this store has an epoch already. Try the example on a new one"};
+    return error->code;
+}
+
 int main(int argc, char **argv)
 {
     struct bobbin_options options = {.data = argc > 1 ? argv[1] : "."};
@@ -20,7 +32,7 @@ int main(int argc, char **argv)
     struct bobbin_error error;
     enum bobbin_code code = bobbin_connect(&options, &client, &error);
     if (code == BOBBIN_OK)
-        code = bobbin_claim(client, "example", 0, &error);
+        code = claim_if_new(client, &error);
     if (code == BOBBIN_OK)
         code = bobbin_write(client, &epoch, 1, &error);
     if (code == BOBBIN_OK)

@@ -1,4 +1,4 @@
-"""A whole bobbin client on pynng: claims the store, stores an epoch, and lists every record.
+"""A whole bobbin client on pynng: claims a new store, stores an epoch, and lists every record.
 
 protoc --proto_path=rpc --python_out=examples protocol.proto
 python examples/client.py tcp://127.0.0.1:7878 CREDENTIALS_FILE
@@ -46,6 +46,8 @@ class Client:
 
 def main(url: str, credentials: str) -> None:
     client = Client(url, Path(credentials))
+    if any(record.id == "epoch" for record in client.load()):  # A ResourceManager's must never go back.
+        sys.exit("this store has an epoch already. Try the example on a new one")
     client.generation = client.call_once(rpc.Request(claim=rpc.Claim(name=b"example"))).generation
     epoch = rpc.Change(action=rpc.Change.PUT, id=b"epoch", value=b"\x08\x2a")  # Epoch {epoch: 42}
     client.call_once(rpc.Request(write=rpc.Write(changes=[epoch])))

@@ -1,9 +1,18 @@
-/* libbobbin: the client of bobbin's servers. This file has the store's calls, and bobbin_cluster.h the scheduler's.
+/* libbobbin: the client of bobbin's servers. This file has the store's calls. It includes bobbin_cluster.h for the
+ * scheduler's, and bobbin_reservations.h. Build with `pkg-config --cflags --libs bobbin`.
  *
- * Every call that can fail returns a code and, unless that is BOBBIN_OK, fills `error`. Arguments are borrowed for the
- * call unless its comment says otherwise. Any number of threads may share a client. A lost connection is made again
- * and the request repeated until the call's deadline, in a cluster to whichever member leads; a repeated write takes
- * effect once. Running out of memory ends the process. */
+ * A program that keeps YARN's state connects, claims the store, loads what is there, and then writes each change:
+ *
+ *     bobbin_connect, bobbin_claim, bobbin_load, bobbin_write..., bobbin_close
+ *
+ * One that only reads needs no claim. These rules hold for every call:
+ *
+ * - One that can fail returns a code and, unless that is BOBBIN_OK, fills `error`, which must not be NULL.
+ * - Arguments are borrowed for the call unless its comment says otherwise.
+ * - Any number of threads may share a client. It has one request in flight, so they take turns.
+ * - A lost connection is made again and the request repeated until the call's deadline, in a cluster to whichever
+ *   member leads. A repeated write takes effect once.
+ * - Running out of memory ends the process. */
 #ifndef BOBBIN_H
 #define BOBBIN_H
 
@@ -26,13 +35,13 @@ enum bobbin_code {
     BOBBIN_OK = 0,
     BOBBIN_FENCED = 1,          /* The caller's claim has ended. */
     BOBBIN_TOO_LARGE = 2,       /* A record or request is over its limit. */
-    BOBBIN_FULL = 3,            /* The quota is reached or the disk is full. */
-    BOBBIN_NOT_FOUND = 4,       /* No such record. */
+    BOBBIN_FULL = 3,            /* The quota is reached, the disk is full, or a plan has no room. */
+    BOBBIN_NOT_FOUND = 4,       /* No such record, app, queue or reservation. */
     BOBBIN_DENIED = 5,          /* The secret is wrong, or its role may not do this. */
     BOBBIN_MALFORMED = 6,       /* The request, an id or a record is not valid. */
     BOBBIN_OUTCOME_UNKNOWN = 7, /* The write may or may not have been stored. */
     BOBBIN_HELD = 8,            /* Someone else holds the store. */
-    BOBBIN_DAMAGED = 9,         /* Stored data failed its check. */
+    BOBBIN_DAMAGED = 9,         /* Stored data failed its check, or the record is set aside. */
     BOBBIN_UNSUPPORTED = 10,    /* The protocol or store format is newer than this program. */
     BOBBIN_UNAVAILABLE = 11,    /* No server, or no leader, answered by the deadline. */
     BOBBIN_FAILED = 12,         /* The operating system refused. */
@@ -40,7 +49,7 @@ enum bobbin_code {
 
 struct bobbin_error {
     enum bobbin_code code;
-    char message[512];
+    char message[512]; /* For people: what was tried, and why it failed. Programs should go by the code. */
 };
 
 /* The kinds of record, each with the spelling of its id. The numbers are those of the protocol. */
@@ -58,7 +67,7 @@ enum bobbin_kind {
     BOBBIN_EPOCH = 10,            /* epoch */
     BOBBIN_STATE_VERSION = 11,    /* version */
 };
-#define BOBBIN_KINDS 12
+#define BOBBIN_KINDS 12 /* The size of an array that is indexed by kind. */
 
 /* Connecting */
 
@@ -96,7 +105,7 @@ enum bobbin_action {
 
 struct bobbin_change {
     enum bobbin_action action;
-    const char *id;
+    const char *id;    /* Its spelling tells the kind. Any id inside the value must agree. */
     const char *plan;  /* Reservations only. A removal without it applies to every plan. */
     const void *value; /* The record as Hadoop serializes it. It is stored and returned byte for byte. */
     size_t size;
@@ -104,7 +113,8 @@ struct bobbin_change {
 };
 
 /* Applies all the changes, in order, or none. BOBBIN_OK means that they survive a power cut.
- * Without a claim it fails with BOBBIN_HELD while a holder is live. */
+ * Without a claim it fails with BOBBIN_HELD while a holder is live, and otherwise ends that holder's claim.
+ * After BOBBIN_OUTCOME_UNKNOWN, write the same changes again to be sure of them. */
 enum bobbin_code bobbin_write(struct bobbin *client, const struct bobbin_change *changes, size_t count,
                               struct bobbin_error *error);
 
@@ -134,24 +144,26 @@ struct bobbin_record {
 /* `record` is valid for the call. Returning anything but BOBBIN_OK, with `error` filled, ends the read. */
 typedef enum bobbin_code bobbin_visit(void *context, const struct bobbin_record *record, struct bobbin_error *error);
 
-/* Visits one record. `plan` may be NULL unless two plans hold the reservation. */
+/* Visits one record, or fails with BOBBIN_NOT_FOUND. `plan` may be NULL unless two plans hold the reservation. */
 enum bobbin_code bobbin_get(struct bobbin *client, const char *id, const char *plan, bobbin_visit *visit, void *context,
                             struct bobbin_error *error);
 /* Visits the records of a kind in id order. With BOBBIN_ANY_KIND each app is followed by its attempts, and attempts
  * without an app are left out. `set_aside`, unless NULL, receives the number of records that are missing from every
- * load because they are damaged or quarantined. */
+ * load because they are damaged or quarantined. Records come a page at a time, so they are those of one instant
+ * only if the caller holds the store and does not write meanwhile. */
 enum bobbin_code bobbin_load(struct bobbin *client, enum bobbin_kind kind, bobbin_visit *visit, void *context,
                              uint64_t *set_aside, struct bobbin_error *error);
 
 struct bobbin_status {
-    uint64_t generation; /* Of the latest claim; never 0. */
-    char holder[256];    /* Empty if nobody holds the store. */
-    bool holder_live;
-    uint64_t records[BOBBIN_KINDS]; /* Indexed by kind. */
-    uint64_t record_bytes, quota_bytes;
-    size_t alarms; /* `bobbin status` names them. */
+    uint64_t generation;                /* Of the latest claim; never 0. */
+    char holder[256];                   /* Empty if nobody holds the store. */
+    bool holder_live;                   /* Its lease has not lapsed. */
+    uint64_t records[BOBBIN_KINDS];     /* Indexed by kind. */
+    uint64_t record_bytes, quota_bytes; /* Keys and records, uncompressed, and their limit. */
+    size_t alarms;                      /* `bobbin status` names them. */
 };
 
+/* A standby watches `holder_live`, and then passes `generation` to bobbin_claim. */
 enum bobbin_code bobbin_status(struct bobbin *client, struct bobbin_status *out, struct bobbin_error *error);
 
 #ifdef __cplusplus

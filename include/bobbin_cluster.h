@@ -1,5 +1,9 @@
 /* libbobbin's calls to the server's scheduler, for clients, app masters and nodes. bobbin.h includes this file and
- * gives the general rules; docs/scheduler.md says what each call means.
+ * gives the general rules; docs/scheduler.md has the scheduler's own.
+ *
+ *     A client:  bobbin_new_app, bobbin_submit, and then bobbin_list_apps to follow it
+ *     A master:  bobbin_master_open, _register, _allocate about once a second, _finish, _close
+ *     A node:    bobbin_node_open, _register, _heartbeat at the interval that it is given, _unregister, _close
  *
  * Ids are text in Hadoop's spelling, and times are Unix milliseconds. Start each struct from zero: what is left out
  * takes its default. A list of texts ends with NULL. In an answer no text or list is NULL. Reports need the role
@@ -86,6 +90,7 @@ struct bobbin_submission {
     size_t context_size;
 };
 
+/* Gives an id for bobbin_submit. */
 enum bobbin_code bobbin_new_app(struct bobbin *client, char id[BOBBIN_ID_MAX], struct bobbin_error *error);
 /* BOBBIN_OK means that the app survives a power cut. An app that its queue refuses gives BOBBIN_DENIED. */
 enum bobbin_code bobbin_submit(struct bobbin *client, const struct bobbin_submission *submission,
@@ -93,18 +98,21 @@ enum bobbin_code bobbin_submit(struct bobbin *client, const struct bobbin_submis
 /* `diagnostics` may be NULL. Killing an app that has ended succeeds. */
 enum bobbin_code bobbin_kill(struct bobbin *client, const char *app, const char *diagnostics,
                              struct bobbin_error *error);
+/* Takes the app and its containers to another leaf. This and the next succeed, and do nothing, if it has ended. */
 enum bobbin_code bobbin_move(struct bobbin *client, const char *app, const char *queue, struct bobbin_error *error);
+/* Higher goes first. One above the cluster's maximum counts as that. */
 enum bobbin_code bobbin_reprioritise(struct bobbin *client, const char *app, int32_t priority,
                                      struct bobbin_error *error);
 
 /* Masters and nodes each talk through a handle, which numbers their calls. Use it from one thread at a time, and close
  * it before its client. An answer lasts until the handle has another. After a failure, say again what the failed call
- * said, with anything new: the next answer includes all that was in a lost one. */
+ * said, with anything new: the next answer includes all that was in a lost one. Check each answer's `order`.
+ * Many handles can share a client, which spares connections: only a TLS listener takes more than 128. */
 
 enum bobbin_order {
     BOBBIN_CONTINUE = 1,
-    BOBBIN_REGISTER = 2,  /* The scheduler has restarted. Register, and then say again all that is outstanding. */
-    BOBBIN_SHUT_DOWN = 3, /* With this and the one before, the call had no effect. */
+    BOBBIN_REGISTER = 2,  /* After a restart or a new leader. Register, then say again all that is outstanding. */
+    BOBBIN_SHUT_DOWN = 3, /* Exit. With this and the one before, the call had no effect. */
 };
 
 /* App masters */
@@ -147,18 +155,21 @@ struct bobbin_to_master {
 
 enum bobbin_final_status { BOBBIN_APP_SUCCEEDED = 1, BOBBIN_APP_FAILED = 2, BOBBIN_APP_KILLED = 3 };
 
-/* Sends nothing. Sets *out only on success; the caller must close it. */
+/* A master finds `attempt` in its launch's container; an unmanaged one is attempt 1. Sends nothing.
+ * Sets *out only on success; the caller must close it. */
 enum bobbin_code bobbin_master_open(struct bobbin *client, const char *attempt, struct bobbin_master **out,
                                     struct bobbin_error *error);
 void bobbin_master_close(struct bobbin_master *master); /* Accepts NULL. */
 
+/* Makes the app RUNNING. */
 enum bobbin_code bobbin_master_register(struct bobbin_master *master, const struct bobbin_master_info *info,
                                         struct bobbin_to_master *answer, struct bobbin_error *error);
 /* Call it regularly, even with nothing to ask: it shows that the master is alive, and fetches its containers. */
 enum bobbin_code bobbin_master_allocate(struct bobbin_master *master, const struct bobbin_allocation *allocation,
                                         struct bobbin_to_master *answer, struct bobbin_error *error);
 
-/* Containers that will be preempted after a wait, unless the need passes, as it may if the master releases others. */
+/* Containers that will be preempted after a wait, unless the need passes, as it may if the master releases others.
+ * A preempted container ends with exit status -102. */
 struct bobbin_warnings {
     const char *const *containers;
     const struct bobbin_ask *asked_back; /* What they hold, in containers of the minimum allocation. */
@@ -168,7 +179,7 @@ struct bobbin_warnings {
 /* Those that came with the handle's last answer, which they last as long as. Each comes once. Never NULL. */
 const struct bobbin_warnings *bobbin_master_warnings(const struct bobbin_master *master);
 
-/* `diagnostics` and `tracking_url` may be NULL. */
+/* Gives the app's verdict, after which the master exits. `diagnostics` and `tracking_url` may be NULL. */
 enum bobbin_code bobbin_master_finish(struct bobbin_master *master, enum bobbin_final_status status,
                                       const char *diagnostics, const char *tracking_url,
                                       struct bobbin_to_master *answer, struct bobbin_error *error);
@@ -246,6 +257,7 @@ void bobbin_node_close(struct bobbin_node *node); /* Accepts NULL. */
  * handle to register again. */
 enum bobbin_code bobbin_node_register(struct bobbin_node *node, const struct bobbin_node_info *info,
                                       struct bobbin_to_node *answer, struct bobbin_error *error);
+/* Containers are placed on the node during this call. Stop the answer's `kills` before starting its `launches`. */
 enum bobbin_code bobbin_node_heartbeat(struct bobbin_node *node, const struct bobbin_heartbeat *heartbeat,
                                        struct bobbin_to_node *answer, struct bobbin_error *error);
 /* Its containers end with it. */
@@ -324,11 +336,12 @@ typedef enum bobbin_code bobbin_visit_queue(void *context, const struct bobbin_q
 typedef enum bobbin_code bobbin_visit_container(void *context, const struct bobbin_container_report *container,
                                                 struct bobbin_error *error);
 
-/* `app` picks one app, or is NULL for all. */
+/* In these two, `app` picks one app, or is NULL for all. */
 enum bobbin_code bobbin_list_apps(struct bobbin *client, const char *app, bobbin_visit_app *visit, void *context,
                                   struct bobbin_error *error);
 enum bobbin_code bobbin_list_containers(struct bobbin *client, const char *app, bobbin_visit_container *visit,
                                         void *context, struct bobbin_error *error);
+/* Those that have left are included. */
 enum bobbin_code bobbin_list_nodes(struct bobbin *client, bobbin_visit_node *visit, void *context,
                                    struct bobbin_error *error);
 enum bobbin_code bobbin_list_queues(struct bobbin *client, bobbin_visit_queue *visit, void *context,

@@ -1,5 +1,7 @@
 /* libbobbin's calls about reservations: resources that a queue promises for a later time. bobbin.h includes this file,
- * bobbin_cluster.h gives the general rules, and docs/reservations.md says how a reservation is placed and honoured. */
+ * bobbin_cluster.h gives the general rules, and docs/reservations.md says how a reservation is placed and honoured.
+ *
+ *     bobbin_new_reservation, bobbin_reserve, and once it has begun bobbin_submit_reserved */
 #ifndef BOBBIN_RESERVATIONS_H
 #define BOBBIN_RESERVATIONS_H
 
@@ -40,6 +42,7 @@ enum bobbin_limit {
     BOBBIN_AVERAGE_LIMIT = 3,       /* The user would hold too much over the policy's window. */
 };
 
+/* To take the offer, copy its `arrival` and `deadline` into the definition and call again. */
 struct bobbin_refusal {
     enum bobbin_limit limit;
     int64_t time; /* When the limit is hit. For the average, the start of the window that holds too much. */
@@ -47,6 +50,7 @@ struct bobbin_refusal {
     int64_t arrival, deadline; /* The earliest with which the same stages would be admitted now. */
 };
 
+/* Gives an id for bobbin_reserve. */
 enum bobbin_code bobbin_new_reservation(struct bobbin *client, char id[BOBBIN_ID_MAX], struct bobbin_error *error);
 
 /* BOBBIN_OK means that the reservation survives a power cut. One that does not fit gives BOBBIN_FULL. `refusal`, unless

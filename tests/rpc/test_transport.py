@@ -41,6 +41,8 @@ def test_the_pynng_example_works(store):
     assert shown == "application_1_0001 13 bytes\nepoch 2 bytes\n"
     assert store.json("get", "epoch")[0]["epoch"] == "42"
     assert store.status()["holder"] is None
+    again = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONPATH": BUILD / "python"})
+    assert again.returncode == 1 and b"has an epoch already" in again.stderr
 
 
 def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):

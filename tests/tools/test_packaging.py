@@ -43,6 +43,8 @@ def test_a_program_built_with_pkg_config_talks_to_the_installed_server(prefix, t
     with Store(tmp_path, prefix / "bin/bobbin") as store:
         loader = {} if static else {"LD_LIBRARY_PATH": prefix / "lib"}
         assert output(tmp_path / "client", store.serve().data, env=loader) == "epoch 2 bytes\n"
+        again = subprocess.run([tmp_path / "client", store.data], env=loader, capture_output=True)
+        assert again.returncode == 1 and b"has an epoch already" in again.stderr
 
 
 def test_installing_a_built_tree_waits_for_the_build_and_leaves_apt_alone(tmp_path):
