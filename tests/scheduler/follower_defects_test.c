@@ -1,4 +1,4 @@
-/* Where Hadoop's plan follower goes wrong. The numbers are those of docs/reservations.md. */
+/* Where Hadoop's plan follower goes wrong. The numbers are those of docs/hadoop-differences.md. */
 #include "tests/scheduler/planned.h"
 
 #define DEFECT(name) Test(defects, name, .timeout = 60, .fini = close_stage)

@@ -1,4 +1,4 @@
-/* The right answer to each of Hadoop's defects that lies in a plan. docs/reservations.md lists them by number. */
+/* The right answer to each of Hadoop's defects that lies in a plan. docs/hadoop-differences.md numbers them. */
 #include "records/message.h"
 #include "scheduler/plans/replan.h"
 #include "tests/scheduler/one_plan.h"
