@@ -148,6 +148,8 @@ enum bobbin_code command_submit(struct job *job, struct bobbin_error *error)
     code = client_submit(&call, &submission, options->reservation, error);
     if (code == BOBBIN_OK)
         report_app(job, "Submitted", call.report);
+    else if (call.report != NULL && options->reservation == NULL) /* Its queue refused it. */
+        error_format_advice(error, "`bobbin list queues` shows the queues");
     else if (submission.id == id && (code == BOBBIN_UNAVAILABLE || code == BOBBIN_OUTCOME_UNKNOWN))
         error_format_prefix(error, "the app may be submitted. To be sure of one copy, try again with --id %s", id);
     return code;

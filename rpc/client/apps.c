@@ -119,8 +119,7 @@ static enum bobbin_code check_admitted(const struct app_call *call, struct bobbi
         report->currentapplicationattemptid != NULL)
         return BOBBIN_OK;
     char reason[sizeof error->message];
-    return error_set(error, BOBBIN_DENIED, "%s was refused: %s. `bobbin list queues` shows the queues",
-                     plain_id(call->arena, report->applicationid),
+    return error_set(error, BOBBIN_DENIED, "%s was refused: %s", plain_id(call->arena, report->applicationid),
                      text_escape(report->diagnostics, reason, sizeof reason));
 }
 
