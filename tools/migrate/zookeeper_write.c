@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
+#include <libgen.h>
 #include <stdlib.h>
 
 #define ADVICE                                                                                                         \
@@ -73,6 +74,31 @@ static enum bobbin_code check_is_free(struct target *target, struct bobbin_error
     if (target->root_children > 0 && target->mark == NO_MARK)
         return error_set(error, BOBBIN_FAILED, "%s is not empty; " ADVICE, TEXT_SHOWN(root));
     return BOBBIN_OK;
+}
+
+static enum bobbin_code read_neighbours(void *context, const struct zk_reply *reply, struct bobbin_error *error)
+{
+    (void)error;
+    struct target *target = context;
+    const char *parent = strcmp(reply->path, "/") == 0 ? "" : reply->path;
+    const char *root_name = strrchr(target->access.address.root, '/');
+    for (int i = 0; !reply->is_tolerated && i < reply->children->count; i++) {
+        const char *path = arena_printf(&target->arena, "%s/%s%s", parent, reply->children->data[i], root_name);
+        ask(target, (struct zk_request){ZK_GET, path, .tolerated = ZNONODE});
+    }
+    return BOBBIN_OK;
+}
+
+/* Without an identity the nodes are open to all. That is a leak if the RMs keep their old store, beside it, private. */
+static enum bobbin_code check_may_be_open(struct target *target, struct bobbin_error *error)
+{
+    char *root = arena_text(&target->arena, bytes_of_text(target->access.address.root));
+    ask(target, (struct zk_request){ZK_LIST, dirname(dirname(root)), .tolerated = ZNONODE, .handle = read_neighbours});
+    enum bobbin_code code = zk_wait_for_all(target->session, error);
+    if (code != BOBBIN_FAILED)
+        return code;
+    return error_prefix(error,
+                        "a store beside the target is private, so it takes --force to write one that all may read");
 }
 
 /* Deletes the leaves, except the mark. */
@@ -176,7 +202,9 @@ static enum bobbin_code open_target(const struct place *place, void **out, struc
     uint64_t limit = place->options->zk_max_buffer;
     *target = (struct target){.room.limit = limit == 0 ? ZK_DEFAULT_MAX_BUFFER : limit, .mark = NO_MARK};
     if (zk_access_read(place->address, place->options, &target->arena, &target->access, error) != BOBBIN_OK ||
-        zk_open(&target->access, &target->session, error) != BOBBIN_OK || check_is_free(target, error) != BOBBIN_OK) {
+        zk_open(&target->access, &target->session, error) != BOBBIN_OK || check_is_free(target, error) != BOBBIN_OK ||
+        (target->access.identities.count == 0 && !place->options->force &&
+         check_may_be_open(target, error) != BOBBIN_OK)) {
         close_target(target);
         return error_code(error);
     }
