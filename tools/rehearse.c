@@ -4,10 +4,9 @@
 #include "scheduler/scheduler.h"
 #include "tools/commands.h"
 #include "tools/shared/output.h"
+#include "tools/shared/times.h"
 
 #include <inttypes.h>
-
-#include <time.h>
 
 enum { LOADS_MAX = 5 };
 
@@ -54,7 +53,7 @@ static enum bobbin_code rehearse_once(struct job *job, const struct config *conf
     if (code == BOBBIN_OK) {
         struct scheduler_loss *losses;
         out->counts = scheduler_count(out->scheduler);
-        size_t count = scheduler_start(out->scheduler, (int64_t)time(NULL) * 1000, &job->arena, &losses);
+        size_t count = scheduler_start(out->scheduler, time_now_ms(), &job->arena, &losses);
         for (size_t i = 0; i < count; i++)
             add_loss(out, losses[i]);
         ARRAY_SORT(out->losses, out->loss_count, compare_losses);
