@@ -123,6 +123,13 @@ static enum bobbin_code next_pass(struct copy *copy, struct bobbin_error *error)
     return reads_draft ? tables_commit(draft_tables(copy), error) : BOBBIN_OK;
 }
 
+/* Nothing depends on a summary, so a damaged one is erased before it can spoil the copy. */
+static bool is_damaged_summary(const struct pass *pass, const struct scan *row)
+{
+    return pass->copies && pass->table == TABLE_RECORDS && key_kind(row->key) == KIND_SUMMARY &&
+           !seal_is_intact(row->key, row->value);
+}
+
 enum bobbin_code copy_advance(struct copy *copy, struct allowance allowance, struct bobbin_error *error)
 {
     const struct pass *pass = &passes[copy->pass];
@@ -131,6 +138,10 @@ enum bobbin_code copy_advance(struct copy *copy, struct allowance allowance, str
     bool more = scan_next(&scan);
     enum bobbin_code code = BOBBIN_OK;
     for (bool allowed = true; more && allowed && code == BOBBIN_OK; more = scan_next(&scan)) {
+        if (is_damaged_summary(pass, &scan)) {
+            scan_end(&scan);
+            return damage_set_aside(copy->store, key_copy(key_run(scan.key), &(struct key){0}), error);
+        }
         code = visit_row(copy, pass, &scan, &allowance, error);
         allowed = allowance.bytes > 0 && (allowance.deadline_ms == 0 || system_now_ms() < allowance.deadline_ms);
     }

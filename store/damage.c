@@ -89,9 +89,25 @@ bool damage_is_known(struct tables *tables, bytes run)
     return damage_absent(tables, run, false) || culprit_in(tables, run, &copy).len > 0;
 }
 
+static void move_aside(struct store *store, bytes key)
+{
+    struct bobbin_error alarm;
+    rows_set_aside(store, key);
+    aside_explain(store, key, (bytes){0}, &alarm);
+    log_line(LOG_WARNING, "%s", alarm.message);
+}
+
+static void erase_summary(struct store *store, bytes key)
+{
+    rows_remove(store, key);
+    history_set(store, store->state->history_ms); /* It may have been the last. */
+    log_line(LOG_WARNING, "%s was damaged, and is erased", KEY_SHOWN(key));
+}
+
 static enum bobbin_code set_aside(struct store *store, bytes key, struct bobbin_error *error)
 {
-    if (!damage_can_do_without(key_kind(key)))
+    bool is_summary = key_kind(key) == KIND_SUMMARY;
+    if (!is_summary && !damage_can_do_without(key_kind(key)))
         return damage_explain_record(key, error);
     struct demand demand = demand_add((struct demand){0}, tally_count(&store->tables, key).size);
     enum bobbin_code code = store_fail_on(store, space_allocate(&store->space, &store->tables, demand, error), error);
@@ -100,10 +116,9 @@ static enum bobbin_code set_aside(struct store *store, bytes key, struct bobbin_
     if (!space_guarantees(&store->space, demand))
         return error_set(error, BOBBIN_FULL, "%s is damaged, and the disk is too full to set it aside. Remove it",
                          KEY_SHOWN(key));
-    if (!rows_set_aside(store, key))
+    if (!tables_get(&store->tables, TABLE_RECORDS, key, NULL))
         return damage_explain_run(&store->tables, key_run(key), error);
-    aside_explain(store, key, (bytes){0}, error);
-    log_line(LOG_WARNING, "%s", error->message);
+    (is_summary ? erase_summary : move_aside)(store, key);
     /* The journal knows nothing of this, so its next entries must start from a commit. */
     store->changed = true;
     return store_commit(store, error);

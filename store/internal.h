@@ -113,7 +113,7 @@ void rows_put(struct store *store, bytes key, bytes value, bool live);
 void rows_remove(struct store *store, bytes prefix);
 void rows_remove_all(struct store *store);
 void rows_tell_watchers(struct store *store, bytes key);
-bool rows_set_aside(struct store *store, bytes key); /* False if it cannot be found. */
+void rows_set_aside(struct store *store, bytes key);
 /* Steps *key, from empty, through the keys that belong to `prefix`. At the end it is emptied, and this gives false. */
 bool rows_next(struct store *store, enum table table, bytes prefix, struct key *buffer, bytes *key);
 
@@ -124,7 +124,8 @@ bool damage_absent(struct tables *tables, bytes run, bool deep);
 bool damage_is_in_seals(struct tables *tables, bytes prefix); /* Of any record under it. */
 /* Whether all that may be wrong with a run shows in its records' seals, so that the intact ones can be trusted. */
 bool damage_is_known(struct tables *tables, bytes run);
-/* Sets aside the first damaged record of a run and commits, or explains why the run cannot be read. */
+/* Sets aside the first damaged record of a run, or erases it if it is a summary, and commits. Or else it explains why
+ * the run cannot be read. */
 enum bobbin_code damage_set_aside(struct store *store, bytes run, struct bobbin_error *error);
 /* Whether an app must stay out of loads: it is live, and one of its attempts is set aside. */
 bool damage_holds_back(struct store *store, bytes app);

@@ -111,16 +111,15 @@ void rows_remove_all(struct store *store)
     store->state->set_aside = 0;
 }
 
-bool rows_set_aside(struct store *store, bytes key)
+void rows_set_aside(struct store *store, bytes key)
 {
     bytes sealed;
     rows_tell_watchers(store, key);
     if (!tables_get(&store->tables, TABLE_RECORDS, key, &sealed))
-        return false;
+        return;
     tables_put(&store->tables, TABLE_ASIDE, key, sealed);
     store->state->set_aside++;
     replace(store, key, (bytes){0});
     if (key_kind(key) == BOBBIN_APP)
         set_live(store, key, false, false);
-    return true;
 }

@@ -1,5 +1,7 @@
 """`serve --keep-history`: what a removed app leaves, who finds it, and when it goes."""
 
+import os
+import re
 import shutil
 import struct
 import time
@@ -235,15 +237,32 @@ def test_a_damaged_summary_is_passed_over_and_then_erased(store):
     assert len(store.json("list", "history", where=("--data", store.folder / "mended"))) == 1
 
     shutil.copytree(store.data, (copy := beside(store, "copy")).data, dirs_exist_ok=True)
-    assert "`bobbin verify` names them" in copy.error("compact")
     assert b"`bobbin forget` erases it" in copy.run("verify", status=1).stdout
     copy.run("forget", name(2))
-    copy.run("compact")
+    copy.run("verify")
 
     assert list(holder_of(store.serve()).load()) == [name(3)]
     wait_for(lambda: kept(store) == 1, "it to be erased")
     store.run("verify")
     store.run("compact")
+
+
+@pytest.mark.parametrize("running", [False, True], ids=["stopped", "running"])
+def test_a_compaction_erases_damaged_summaries(store, running):
+    holder = holder_of(store.serve(*KEEP))
+    for number in range(1, 6):
+        retire(holder, [number], b"fragile" if number % 2 else b"")
+    store.stop()
+    if running:  # Its first pass over history must be over, or that would erase them.
+        store.serve()
+        time.sleep(0.5)
+    with open(store.data / "data.mdb", "r+b") as tables:
+        for found in re.finditer(b"fragile", tables.read()):
+            os.pwrite(tables.fileno(), b"FRAGILE", found.start())
+    store.run("compact")
+    assert store.ids("history") == [name(4), name(2)] and kept(store) == 2
+    assert b"FRAGILE" not in (store.data / "data.mdb").read_bytes()
+    store.run("verify")
 
 
 def test_a_cluster_agrees_on_history_through_a_copy_a_failover_and_expiry(tmp_path):
