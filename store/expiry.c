@@ -6,7 +6,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "records/summary.h"
 #include "store/internal.h"
 
 #include <inttypes.h>
@@ -87,11 +86,11 @@ static bool is_due(const struct store *store, const struct history_sweep *sweep,
 }
 
 /* INT64_MIN for a damaged one. */
-static int64_t removal_time_of(struct store *store, bytes key, bytes sealed)
+static int64_t kept_since_ms(struct store *store, bytes key, bytes sealed, int64_t now_ms)
 {
     bytes value;
     if (unseal(&store->sealer, key, sealed, &value))
-        return summary_removal_time(value);
+        return history_kept_since_ms(store, value, now_ms);
     log_line(LOG_WARNING, "%s is damaged, and will be erased", KEY_SHOWN(key));
     return INT64_MIN;
 }
@@ -121,12 +120,12 @@ static void advance(struct store *store, struct history_sweep *sweep, int64_t no
     struct scan scan = scan_begin(&store->tables, TABLE_RECORDS, prefix, key_bytes(&sweep->next));
     bool more;
     for (size_t rows = 0; (more = scan_next(&scan)) && rows < ROWS_PER_STEP; rows++) {
-        int64_t removal_ms = removal_time_of(store, scan.key, scan.value);
-        bool has_expired = removal_ms <= history_cutoff_ms(store, now_ms);
-        if (removal_ms == INT64_MIN || (has_expired && stay_ms(store, sweep, now_ms) == 0)) {
+        int64_t since_ms = kept_since_ms(store, scan.key, scan.value, now_ms);
+        bool has_expired = since_ms <= history_cutoff_ms(store, now_ms);
+        if (since_ms == INT64_MIN || (has_expired && stay_ms(store, sweep, now_ms) == 0)) {
             erase(erasure, scan.key, arena);
         } else {
-            sweep->oldest_seen_ms = MIN(sweep->oldest_seen_ms, removal_ms);
+            sweep->oldest_seen_ms = MIN(sweep->oldest_seen_ms, since_ms);
             sweep->spared += has_expired;
         }
     }

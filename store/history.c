@@ -22,6 +22,21 @@ int64_t history_cutoff_ms(const struct store *store, int64_t now_ms)
     return store->state->history_ms == 0 ? INT64_MAX : now_ms - (int64_t)store->state->history_ms;
 }
 
+/* No app is removed before it finishes, so a later finish shows that this server's clock was behind. One that is yet to
+ * come shows only that the RM's is ahead. */
+int64_t history_kept_since_ms(const struct store *store, bytes summary, int64_t now_ms)
+{
+    int64_t since_ms = summary_removal_time(summary);
+    if (since_ms > history_cutoff_ms(store, now_ms)) /* Unpacking is slow, and would change nothing yet. */
+        return since_ms;
+    struct arena arena = {0};
+    const Summary__App *app = arena_unpack(&arena, &summary__app__descriptor, summary);
+    if (app != NULL && app->finish_time > since_ms && app->finish_time <= now_ms)
+        since_ms = app->finish_time;
+    arena_free(&arena);
+    return since_ms;
+}
+
 bool history_holds(struct store *store, bytes app)
 {
     struct key buffer;

@@ -155,7 +155,8 @@ struct demand quarantine_demand(struct store *store, const Store__Change *change
 bool history_is_empty(const struct store *store);
 bool history_holds(struct store *store, bytes app);
 void history_set(struct store *store, uint64_t keep_ms);
-int64_t history_cutoff_ms(const struct store *store, int64_t now_ms);  /* Those made up to then have expired. */
+int64_t history_cutoff_ms(const struct store *store, int64_t now_ms); /* Those made up to then have expired. */
+int64_t history_kept_since_ms(const struct store *store, bytes summary, int64_t now_ms); /* To compare with that. */
 void history_keep(struct store *store, bytes app, int64_t removal_ms); /* Just before the app is removed. */
 /* Adds the summary that a change would make or drop. */
 struct demand history_demand(struct store *store, const Store__Entry *entry, const Store__Change *change,

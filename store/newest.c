@@ -1,8 +1,6 @@
 /* Apps from the highest id down, with the summaries of history in their turn. */
 #include "store/page.h"
 
-#include "records/summary.h"
-
 enum { APP_OVERHEAD = 1024 }; /* Describing an app costs more than reading a small one. */
 
 static enum bobbin_code make_run_whole(struct store *store, bytes run, struct bobbin_error *error)
@@ -41,7 +39,7 @@ static enum bobbin_code read_summary(struct page *page, bytes app, int64_t now_m
         return BOBBIN_OK;
     page->size += value.len;
     struct record_id id = key_decode(key);
-    bool has_expired = summary_removal_time(value) <= history_cutoff_ms(store, now_ms);
+    bool has_expired = history_kept_since_ms(store, value, now_ms) <= history_cutoff_ms(store, now_ms);
     return has_expired ? BOBBIN_OK : page->visitor.visit(page->visitor.context, &id, value, error);
 }
 
