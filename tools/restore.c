@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "scheduler/plans/wording.h"
-#include "store/backup.h"
+#include "store/backup/backup.h"
 #include "tools/commands.h"
 #include "tools/shared/output.h"
 #include "tools/shared/times.h"

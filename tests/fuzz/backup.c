@@ -1,6 +1,6 @@
 /* A backup file, which must give a sound store or none. The first byte says whether the rest is the whole file, or a
  * block of so many rows that gets true checksums, which no mutation would find. */
-#include "store/backup.h"
+#include "store/backup/backup.h"
 #include "store/key.h"
 #include "tests/fuzz/fuzz.h"
 

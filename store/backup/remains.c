@@ -1,4 +1,4 @@
-#include "store/remains.h"
+#include "store/backup/remains.h"
 
 #include "store/internal.h"
 #include "store/replica/founding.h"

@@ -1,9 +1,9 @@
 /* Writing a backup file, and restoring a store from one. Memory does not grow with the store. */
-#ifndef STORE_BACKUP_H
-#define STORE_BACKUP_H
+#ifndef STORE_BACKUP_BACKUP_H
+#define STORE_BACKUP_BACKUP_H
 
-#include "store/backup.pb-c.h"
-#include "store/blocks.h"
+#include "store/backup/backup.pb-c.h"
+#include "store/backup/blocks.h"
 #include "store/counters.h"
 #include "store/snapshot.h"
 

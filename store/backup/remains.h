@@ -1,6 +1,6 @@
 /* What a store that is about to be replaced can still tell of the numbers that it has handed out. */
-#ifndef STORE_REMAINS_H
-#define STORE_REMAINS_H
+#ifndef STORE_BACKUP_REMAINS_H
+#define STORE_BACKUP_REMAINS_H
 
 #include "store/counters.h"
 

@@ -1,4 +1,4 @@
-#include "store/blocks.h"
+#include "store/backup/blocks.h"
 
 #include "store/seal.h"
 

@@ -1,7 +1,7 @@
 /* The outside of a backup file: a signature, compressed blocks of one message each, and an empty block at the end. Each
  * block's checksum continues the one before, so none can be lost, repeated or moved unnoticed. */
-#ifndef STORE_BLOCKS_H
-#define STORE_BLOCKS_H
+#ifndef STORE_BACKUP_BLOCKS_H
+#define STORE_BACKUP_BLOCKS_H
 
 #include "base/arena.h"
 #include "base/error.h"

@@ -1,10 +1,10 @@
 /* A restore builds a whole new store beside the old one, which it leaves in place until the last step. */
-#include "store/backup.h"
+#include "store/backup/backup.h"
 
 #include "base/file.h"
+#include "store/backup/remains.h"
 #include "store/history.h"
 #include "store/internal.h"
-#include "store/remains.h"
 
 #include <sys/param.h>
 
