@@ -10,12 +10,17 @@
 #include "tools/shared/snapshot_reader.h"
 #include "tools/shared/times.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define PARTIAL ".partial-"
 
 struct backup {
     struct job *job;
@@ -72,6 +77,11 @@ static enum bobbin_code check_target(const char *path, bool force, struct bobbin
                  : error_set(error, BOBBIN_MALFORMED, "%s already exists. Choose another name, or give --force", path);
 }
 
+static char *directory_of(const char *path, struct arena *arena)
+{
+    return dirname(arena_text(arena, bytes_of_text(path)));
+}
+
 /* NFS cannot rename without replacing, so there the check alone must do. */
 static enum bobbin_code give_name(struct job *job, const char *partial, const char *path, struct bobbin_error *error)
 {
@@ -80,24 +90,46 @@ static enum bobbin_code give_name(struct job *job, const char *partial, const ch
     if (renameat2(AT_FDCWD, partial, AT_FDCWD, path, job->options.force ? 0 : RENAME_NOREPLACE) != 0 &&
         (errno != EINVAL || rename(partial, path) != 0))
         return error_from_errno(error, "rename %s to %s", partial, path);
-    return file_sync_directory(dirname(arena_text(&job->arena, bytes_of_text(path))), error);
+    return file_sync_directory(directory_of(path, &job->arena), error);
+}
+
+/* A backup that was killed has left secrets behind, most likely under another date. One that is under way locks its
+ * file before it writes the signature. */
+static void delete_abandoned(const char *directory)
+{
+    DIR *listing = opendir(directory);
+    if (listing == NULL)
+        return;
+    for (struct dirent *entry; (entry = readdir(listing)) != NULL;) {
+        if (fnmatch("*" PARTIAL "????????", entry->d_name, 0) != 0)
+            continue;
+        int fd = openat(dirfd(listing), entry->d_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        if (blocks_are_in(fd) && flock(fd, LOCK_SH | LOCK_NB) == 0 && unlinkat(dirfd(listing), entry->d_name, 0) == 0)
+            log_line(LOG_WARNING, "deleted %s/%s, which an interrupted backup had left", directory, entry->d_name);
+        close(fd);
+    }
+    closedir(listing);
 }
 
 static enum bobbin_code write_file(struct backup *backup, const char *path, struct bobbin_error *error)
 {
-    const char *partial = arena_printf(&backup->job->arena, "%s.partial-%08x", path, (uint32_t)system_random());
+    delete_abandoned(directory_of(path, &backup->job->arena));
+    const char *partial = arena_printf(&backup->job->arena, "%s" PARTIAL "%08x", path, (uint32_t)system_random());
     int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_from_errno(error, "create %s", path);
+    flock(fd, LOCK_EX);
     FILE *file = must(fdopen(fd, "wb"));
     enum bobbin_code code = write_snapshot(backup, file, path, error);
     if (code == BOBBIN_OK && fsync(fd) != 0)
         code = error_from_errno(error, "write %s", path);
-    fclose(file);
     if (code == BOBBIN_OK)
         code = give_name(backup->job, partial, path, error);
     if (code != BOBBIN_OK)
         unlink(partial);
+    fclose(file);
     return code;
 }
 

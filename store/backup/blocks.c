@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum {
     FORMAT_WITHOUT_HISTORY = 1,
@@ -105,6 +106,12 @@ static enum bobbin_code read_signature(struct blocks *blocks, struct bobbin_erro
                          blocks->name, found.format, FORMAT);
     blocks->checksum = checksum(0, bytes_of(&found, sizeof found));
     return code;
+}
+
+bool blocks_are_in(int fd)
+{
+    char magic[sizeof signature.magic];
+    return pread(fd, magic, sizeof magic, 0) == sizeof magic && memcmp(magic, signature.magic, sizeof magic) == 0;
 }
 
 static enum bobbin_code read_body(struct blocks *blocks, bytes *body, struct bobbin_error *error)

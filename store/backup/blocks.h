@@ -31,6 +31,7 @@ enum bobbin_code blocks_read(struct blocks *blocks, const ProtobufCMessageDescri
 /* Checks the whole file and goes back to its start. It leaves a pipe alone, which reading then checks as it goes. */
 enum bobbin_code blocks_verify(FILE *file, const char *name, void (*progress)(const char *, uint64_t, uint64_t),
                                struct bobbin_error *error);
+bool blocks_are_in(int fd); /* Whether the file starts as a backup does. */
 /* Says that the latest block is wrong, and what to do. */
 enum bobbin_code blocks_explain(const struct blocks *blocks, const char *fault, struct bobbin_error *error);
 

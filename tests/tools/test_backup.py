@@ -1,5 +1,6 @@
 """`backup` and `restore`, as an operator uses them."""
 
+import fcntl
 import struct
 import subprocess
 import threading
@@ -311,3 +312,14 @@ def test_not_even_force_replaces_a_file_of_a_store(store):
     for path in list(store.data.iterdir()):
         assert "is part of a store" in store.error("backup", path, "--force")
     store.run("verify")
+
+
+def test_a_backup_deletes_what_killed_ones_left_beside_it(store):
+    (folder := store.folder / "backups").mkdir()
+    start = store.run("backup", "-").stdout[:20]
+    for name, contents in {"monday": start, "running": start, "stranger": b"not a backup at all"}.items():
+        (folder / f"{name}.partial-0123abcd").write_bytes(contents)
+    with open(folder / "running.partial-0123abcd") as running:
+        fcntl.flock(running, fcntl.LOCK_EX)
+        assert b"monday.partial-0123abcd" in store.run("backup", folder / "tuesday").stderr
+    assert {path.stem for path in folder.iterdir()} == {"running", "stranger", "tuesday"}
