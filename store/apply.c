@@ -40,7 +40,7 @@ struct store_claim store_claim(const struct store *store)
     const Store__State *state = store->state;
     enum claimant claimant = state->generation == state->scheduler_generation ? CLAIMANT_SCHEDULER : CLAIMANT_CLIENT;
     return (struct store_claim){state->generation, state->holder,
-                                state->generation >> 32 == 0 ? CLAIMANT_NONE : claimant};
+                                generation_claims(state->generation) == 0 ? CLAIMANT_NONE : claimant};
 }
 
 static bool holds(const Store__State *state, uint64_t generation)
@@ -63,7 +63,7 @@ static enum bobbin_code apply_claim(Store__State *state, const Store__Entry *ent
     if (entry->generation != 0 && (entry->generation != state->generation || holder_is_live(state, entry)))
         return BOBBIN_HELD;
     /* The nonce keeps a restored copy of the store from handing out a generation a second time. */
-    state->generation = ((state->generation >> 32) + 1) << 32 | entry->nonce;
+    state->generation = generation_after(state->generation, 1, entry->nonce);
     state_set_holder(state, entry->holder, entry->client);
     if (entry->by_scheduler)
         MESSAGE_SET(state, scheduler_generation, state->generation);
@@ -207,4 +207,10 @@ void apply_entry(struct store *store, const Store__Entry *entry, struct store_an
     answer->ended_claim = was_held && store->state->holder == NULL;
     answer->generation = client->generation = store->state->generation;
     apply_explain(store, client->code, &answer->result);
+}
+
+void apply_frame(struct store *store, const Store__Frame *frame, struct store_answer *answers)
+{
+    for (size_t i = 0; i < frame->n_entries; i++)
+        apply_entry(store, frame->entries[i], answers == NULL ? &(struct store_answer){0} : &answers[i]);
 }

@@ -85,7 +85,7 @@ static enum bobbin_code allocate_reserve(struct compaction *compaction, struct b
 {
     struct store *contents = &compaction->draft->contents;
     contents->space.reserve_bytes = compaction->store->space.reserve_bytes;
-    if (tables_commit(&contents->tables, error) != BOBBIN_OK ||
+    if (draft_commit(compaction->draft, error) != BOBBIN_OK ||
         space_measure(&contents->space, &contents->tables, error) != BOBBIN_OK ||
         space_allocate(&contents->space, &contents->tables, (struct demand){0}, error) != BOBBIN_OK)
         return error_code(error);

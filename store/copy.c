@@ -120,7 +120,7 @@ static enum bobbin_code next_pass(struct copy *copy, struct bobbin_error *error)
     copy->pass += passes[copy->pass].visit == check_run && !copy->has_large_run ? 2 : 1;
     copy->cursor.len = 0;
     bool reads_draft = !copy_is_complete(copy) && !passes[copy->pass].copies;
-    return reads_draft ? tables_commit(draft_tables(copy), error) : BOBBIN_OK;
+    return reads_draft ? draft_commit(copy->draft, error) : BOBBIN_OK;
 }
 
 /* Nothing depends on a summary, so a damaged one is erased before it can spoil the copy. */

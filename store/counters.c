@@ -126,7 +126,7 @@ void counters_advance_sequence(struct counters *counters, struct counter_terms t
 void counters_advance_generation(uint64_t generation, bool by_client, struct store *store)
 {
     Store__State *state = store->state;
-    state->generation = ((generation >> 32) + CLAIM_MARGIN) << 32 | (uint32_t)system_random();
+    state->generation = generation_after(generation, CLAIM_MARGIN, (uint32_t)system_random());
     state_set_holder(state, NULL, 0);
     if (!by_client)
         MESSAGE_SET(state, scheduler_generation, state->generation);

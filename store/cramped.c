@@ -15,14 +15,13 @@ uint64_t cramped_bytes_to_spare(struct store *store, const Store__Entry *entry)
     return 0;
 }
 
-void cramped_begin(struct store *store, uint64_t spared)
+/* Without change.make it commits nothing new. */
+static enum bobbin_code try_commit(struct store *store, struct cramped_change change, struct bobbin_error *error)
 {
     uint64_t file_bytes = store->space.file_bytes;
-    tables_limit(&store->tables, file_bytes > spared ? file_bytes - spared : 1);
-}
-
-enum bobbin_code cramped_commit(struct store *store, struct bobbin_error *error)
-{
+    tables_limit(&store->tables, file_bytes > change.spared ? file_bytes - change.spared : 1);
+    if (change.make != NULL)
+        change.make(store, change.context);
     store->changed = true;
     store_commit(store, error);
     bool fitted = !store->tables.met_limit;
@@ -32,34 +31,54 @@ enum bobbin_code cramped_commit(struct store *store, struct bobbin_error *error)
     return store_fault(store, error) != BOBBIN_OK ? BOBBIN_FAILED : fitted ? BOBBIN_OK : BOBBIN_FULL;
 }
 
-/* Without an entry it commits no change. */
-static enum bobbin_code try_commit(struct store *store, const Store__Entry *entry, struct store_answer *answer,
-                                   struct bobbin_error *error)
+/* The pages that one commit frees can be used only after the next, so an empty one earns a second try. */
+enum bobbin_code cramped_commit(struct store *store, struct cramped_change change, struct bobbin_error *error)
 {
-    cramped_begin(store, entry == NULL ? 0 : cramped_bytes_to_spare(store, entry));
-    if (entry != NULL)
-        apply_entry(store, entry, answer);
-    return cramped_commit(store, error);
+    enum bobbin_code code = try_commit(store, change, error);
+    if (code == BOBBIN_FULL && (code = try_commit(store, (struct cramped_change){0}, error)) == BOBBIN_OK)
+        code = try_commit(store, change, error);
+    return code;
 }
 
-enum bobbin_code cramped_write(struct store *store, Store__Entry *entry, struct demand demand,
-                               struct store_answer *answer, struct bobbin_error *error)
+struct request {
+    Store__Entry *entry;
+    struct store_answer *answer;
+};
+
+static void apply_request(struct store *store, void *context)
 {
-    if (apply_answer_repeat(store, entry, answer))
+    const struct request *request = context;
+    apply_entry(store, request->entry, request->answer);
+    request->entry->has_removal_time = false; /* A second try makes no summaries. */
+}
+
+static enum bobbin_code write_alone(struct store *store, struct request request, struct bobbin_error *error)
+{
+    Store__Entry *entry = request.entry;
+    if (apply_answer_repeat(store, entry, request.answer))
         return BOBBIN_OK;
-    entry->room = space_is_full(&store->space, demand) ? STORE__ENTRY__ROOM__RESERVE_ONLY : STORE__ENTRY__ROOM__ENOUGH;
-    enum bobbin_code code = try_commit(store, entry, answer, error);
-    entry->has_removal_time = false;
-    /* The pages that one commit frees can be used only after the next. */
-    if (code == BOBBIN_FULL && (code = try_commit(store, NULL, NULL, error)) == BOBBIN_OK)
-        code = try_commit(store, entry, answer, error);
+    bool is_full = space_is_full(&store->space, write_demand(store, &entry, 1));
+    entry->room = is_full ? STORE__ENTRY__ROOM__RESERVE_ONLY : STORE__ENTRY__ROOM__ENOUGH;
+    enum bobbin_code code = cramped_commit(
+        store, (struct cramped_change){apply_request, &request, cramped_bytes_to_spare(store, entry)}, error);
     if (code == BOBBIN_FULL) { /* Record the refusal, so that a repeat gets it too. */
         Store__Entry refused = *entry;
         refused.room = STORE__ENTRY__ROOM__NONE;
         refused.n_changes = 0;
-        code = try_commit(store, &refused, answer, error);
+        request.entry = &refused;
+        code = try_commit(store, (struct cramped_change){apply_request, &request, 0}, error);
     }
     if (code == BOBBIN_FULL)
-        apply_explain(store, BOBBIN_FULL, &answer->result);
+        apply_explain(store, BOBBIN_FULL, &request.answer->result);
     return store_fault(store, error);
+}
+
+enum bobbin_code cramped_write(struct store *store, Store__Entry **entries, size_t count, struct store_answer *answers,
+                               struct bobbin_error *error)
+{
+    enum bobbin_code code = BOBBIN_OK;
+    history_give_way(store, entries, count);
+    for (size_t i = 0; i < count && code == BOBBIN_OK; i++)
+        code = write_alone(store, (struct request){entries[i], &answers[i]}, error);
+    return code;
 }

@@ -2,6 +2,7 @@
 #include "store/internal.h"
 
 #include "base/log.h"
+#include "store/member.h"
 
 /* The others are keys and counters. Loading without one would make the RM reuse numbers or disown its tokens. */
 bool damage_can_do_without(enum bobbin_kind kind)
@@ -87,6 +88,35 @@ bool damage_is_known(struct tables *tables, bytes run)
 {
     struct key copy;
     return damage_absent(tables, run, false) || culprit_in(tables, run, &copy).len > 0;
+}
+
+static bool has_peers(const struct store *store)
+{
+    return member_of(store) != NULL && member_of(store)->marker->roster->n_members > 1;
+}
+
+/* Those that are joining cannot copy past the damage, so waiting for them would never end. */
+static void explain_on_member(const Store__Membership *membership, const char *what, struct bobbin_error *error)
+{
+    if (roster_votes_alone(membership->marker->roster, membership->self->id))
+        error_format(error, BOBBIN_DAMAGED,
+                     "%s is damaged on the member %s, and no other has the records. `bobbin cluster remove` those that "
+                     "are joining, and run `bobbin verify`",
+                     what, membership->self->name);
+    else
+        error_format(error, BOBBIN_UNAVAILABLE, "%s is damaged on the member %s, which will copy another's records",
+                     what, membership->self->name);
+}
+
+bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *error)
+{
+    if (!has_peers(store) || store->tables.fault.code != BOBBIN_OK)
+        return false;
+    explain_on_member(member_of(store), key_kind(key) == BOBBIN_ANY_KIND ? "the store" : KEY_SHOWN(key), error);
+    if (store->damage.code == BOBBIN_OK)
+        log_line(LOG_WARNING, "%s", error->message);
+    store->damage = *error;
+    return true;
 }
 
 static void move_aside(struct store *store, bytes key)

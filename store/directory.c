@@ -107,8 +107,8 @@ enum bobbin_code directory_claim_empty(const char *directory, int *fd, struct bo
 enum bobbin_code directory_claim(const char *directory, int *fd, struct bobbin_error *error)
 {
     static const char *const signs[] = {
-        TABLES_FILE, JOURNAL_FILE,    RESTORED_TABLES, RESTORED_JOURNAL,
-        "grants",    "authority.pem", "bobbin.sock",   "restoring.new",
+        TABLES_FILE,       JOURNAL_FILE,         RESTORED_TABLES, RESTORED_JOURNAL,
+        STORE_GRANTS_FILE, STORE_AUTHORITY_FILE, "bobbin.sock",   "restoring.new",
     };
     bool is_of_store = false;
     for (size_t i = 0; i < COUNT_OF(signs); i++)

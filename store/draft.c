@@ -120,8 +120,9 @@ struct store *draft_contents(struct draft *draft)
 }
 
 /* A draft's space is not allocated ahead, and LMDB calls a write that the disk cut short an I/O error. */
-static enum bobbin_code commit(struct tables *tables, struct bobbin_error *error)
+enum bobbin_code draft_commit(struct draft *draft, struct bobbin_error *error)
 {
+    struct tables *tables = &draft->contents.tables;
     struct statvfs disk;
     enum bobbin_code code = tables_commit(tables, error);
     if (code == BOBBIN_FAILED && fstatvfs(tables->fd, &disk) == 0 && disk.f_bavail * disk.f_frsize < STRIDE)
@@ -136,7 +137,7 @@ enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_e
     if (draft->uncommitted < (draft->shares_disk ? STRIDE / 2 : STRIDE))
         return tables_fault(tables, error);
     draft->uncommitted = 0;
-    enum bobbin_code code = commit(tables, error);
+    enum bobbin_code code = draft_commit(draft, error);
     if (code == BOBBIN_OK && draft->shares_disk) /* Whatever piled up would delay a later flush of the journal. */
         return tables_sync(tables, error);
     sync_file_range(tables->fd, 0, 0, SYNC_FILE_RANGE_WRITE); /* Keeps the disk busy meanwhile. */
@@ -147,7 +148,7 @@ enum bobbin_code draft_put(struct draft *draft, const struct record_id *id, byte
 {
     struct key buffer;
     bool live;
-    if (write_check_record(id, value, &live, error) != BOBBIN_OK)
+    if (change_check_record(id, value, &live, error) != BOBBIN_OK)
         return error_code(error);
     bytes key = key_encode(id, &buffer);
     rows_put(&draft->contents, key, value, live);
@@ -189,105 +190,5 @@ enum bobbin_code draft_add_file(struct draft *draft, const char *name, bytes con
     bool written = file_write_at(fd, contents, 0) && fsync(fd) == 0;
     enum bobbin_code code = written ? BOBBIN_OK : error_from_errno(error, "write %s/%s", directory, name);
     close(fd);
-    return code;
-}
-
-/* Installing */
-
-static enum bobbin_code finish(struct draft *draft, Store__State state, struct bobbin_error *error)
-{
-    struct store *contents = &draft->contents;
-    state.tallies_digest = contents->totals.digest;
-    state.set_aside = contents->state->set_aside;
-    state_write(&contents->tables, &state);
-    return commit(&contents->tables, error) == BOBBIN_OK ? tables_sync(&contents->tables, error) : error_code(error);
-}
-
-/* The tables take their real name last, so a store is whole or absent. */
-static enum bobbin_code install_new(struct draft *draft, struct bobbin_error *error)
-{
-    const char *directory = draft->contents.directory;
-    enum bobbin_code code = finish(draft, *draft->contents.state, error);
-    if (code == BOBBIN_OK)
-        code = file_sync_directory(directory, error);
-    draft->has_journal |= code == BOBBIN_OK;
-    if (code == BOBBIN_OK)
-        code = journal_create(directory, JOURNAL_FILE, draft->contents.state->store_id, draft->journal_bytes, error);
-    if (code == BOBBIN_OK)
-        code = file_sync_directory(directory, error);
-    if (code == BOBBIN_OK)
-        code = file_sync_directory(PATH_IN(directory, ".."), error);
-    return code == BOBBIN_OK ? file_rename(directory, INIT_DRAFT, TABLES_FILE, error) : code;
-}
-
-/* The draft keeps the old file open, so the caller chooses when its space is given back. */
-static enum bobbin_code carry_on(struct store *store, struct draft *draft, struct bobbin_error *error)
-{
-    struct tables old = store->tables;
-    store->tables = draft->contents.tables;
-    draft->contents.tables = old;
-    tables_adopt(&store->tables, old.path);
-    store->totals = draft->contents.totals;
-    enum bobbin_code code = store_read_settings(store, error);
-    if (code == BOBBIN_OK)
-        code = space_measure(&store->space, &store->tables, error);
-    if (code == BOBBIN_OK)
-        code = journal_recycle(&store->journal, store->state->position, store->space.shape.checksum, error);
-    return code;
-}
-
-void draft_end_claim(struct draft *draft)
-{
-    draft->ends_claim = true;
-}
-
-enum bobbin_code draft_replace(struct draft *draft, Store__State state, struct bobbin_error *error)
-{
-    struct store *store = draft->beside;
-    state.position++; /* The journal's checksum of the old shape must not apply. */
-    if (finish(draft, state, error) != BOBBIN_OK)
-        return error_code(error);
-    enum bobbin_code code = file_rename(store->directory, NEXT_DRAFT, TABLES_FILE, error);
-    return store_fail_on(store, code == BOBBIN_OK ? carry_on(store, draft, error) : code, error);
-}
-
-static enum bobbin_code install_beside(struct draft *draft, struct bobbin_error *error)
-{
-    if (store_commit(draft->beside, error) != BOBBIN_OK)
-        return error_code(error);
-    Store__State state = *draft->beside->state;
-    if (draft->ends_claim) {
-        /* As if a client had claimed the store and released it. */
-        state.generation = ((state.generation >> 32) + 1) << 32 | (uint32_t)system_random();
-        state.holder = NULL;
-        state.holder_client = 0;
-    }
-    return draft_replace(draft, state, error);
-}
-
-enum bobbin_code draft_install(struct draft *draft, struct bobbin_error *error)
-{
-    return draft->beside == NULL ? install_new(draft, error) : install_beside(draft, error);
-}
-
-enum bobbin_code draft_install_instead(struct draft *draft, unsigned *kept_number, struct bobbin_error *error)
-{
-    const struct store *contents = &draft->contents;
-    enum bobbin_code code = finish(draft, *contents->state, error);
-    if (code == BOBBIN_OK)
-        code = journal_create(contents->directory, RESTORED_JOURNAL, contents->state->store_id, draft->journal_bytes,
-                              error);
-    if (code == BOBBIN_OK)
-        code = file_sync_directory(PATH_IN(contents->directory, ".."), error);
-    return code == BOBBIN_OK ? swap_begin(contents->directory, kept_number, error) : code;
-}
-
-enum bobbin_code store_init(const char *directory, uint64_t journal_bytes, struct bobbin_error *error)
-{
-    struct draft *draft;
-    if (draft_open_new(directory, journal_bytes, &draft, error) != BOBBIN_OK)
-        return error_code(error);
-    enum bobbin_code code = draft_install(draft, error);
-    draft_close(draft);
     return code;
 }

@@ -52,13 +52,16 @@ struct draft {
 
 /* draft.c: call it after writing rows to a draft. */
 enum bobbin_code draft_pace(struct draft *draft, size_t written, struct bobbin_error *error);
+enum bobbin_code draft_commit(struct draft *draft, struct bobbin_error *error);
 /* Adds a row to the table of records that are set aside. The draft must not have that key yet. */
 enum bobbin_code draft_put_aside(struct draft *draft, bytes key, bytes row, struct bobbin_error *error);
-/* Installs it beside an open store, with this state in place of that one's. All before must be committed. */
-enum bobbin_code draft_replace(struct draft *draft, Store__State state, struct bobbin_error *error);
 /* Deletes it, or the file that it has replaced, by degrees, since freeing a large file at once takes long. False when
  * nothing is left. From the first call on, it can only be closed. */
 bool draft_shrink(struct draft *draft, uint64_t size);
+
+/* install.c: installs a draft beside an open store, with this state in place of that one's. All before must be
+ * committed. */
+enum bobbin_code draft_replace(struct draft *draft, Store__State state, struct bobbin_error *error);
 
 /* directory.c: BOBBIN_HELD if another process has the lock, which lasts until *fd is closed. */
 enum bobbin_code directory_lock(const char *directory, int *fd, struct bobbin_error *error);
@@ -73,8 +76,11 @@ bool swap_has_begun(const char *directory);
 enum bobbin_code swap_finish(const char *directory, struct bobbin_error *error); /* If one has begun. */
 void swap_abandon(const char *directory); /* Deletes the restored files, unless it has begun. */
 
-/* write.c: whether the store takes this as such a record. */
-enum bobbin_code write_check_record(const struct record_id *id, bytes value, bool *live, struct bobbin_error *error);
+/* change.c: whether the store takes this as such a record. */
+enum bobbin_code change_check_record(const struct record_id *id, bytes value, bool *live, struct bobbin_error *error);
+Store__Frame *store_decode_frame(bytes body); /* On the heap; NULL unless it can be applied. */
+
+/* write.c */
 struct demand write_demand(struct store *store, Store__Entry **entries, size_t count);
 /* Guarantees room for it, or finds the store cramped and commits. */
 enum bobbin_code write_find_space(struct store *store, struct demand demand, struct bobbin_error *error);
@@ -83,13 +89,13 @@ enum bobbin_code write_find_space(struct store *store, struct demand demand, str
 enum bobbin_code store_open_locked(const char *directory, int lock, struct store **out, struct bobbin_error *error);
 /* Makes a failure the store's fault, and passes on its code. */
 enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const struct bobbin_error *error);
-Store__Frame *store_decode_frame(bytes body); /* On the heap; NULL unless it can be applied. */
 /* These take the state from the last commit, the second with the totals. */
 enum bobbin_code store_read_settings(struct store *store, struct bobbin_error *error);
 enum bobbin_code store_read_state(struct store *store, struct bobbin_error *error);
 
 /* apply.c: the outcome depends on nothing but the entry and the store's contents. */
 void apply_entry(struct store *store, const Store__Entry *entry, struct store_answer *answer);
+void apply_frame(struct store *store, const Store__Frame *frame, struct store_answer *answers); /* Which may be NULL. */
 bool apply_is_numbered(const Store__Entry *entry); /* By a client that the store must know. */
 /* Answers an entry that needs no applying, because its client is forgotten or has sent it before. */
 bool apply_answer_repeat(struct store *store, const Store__Entry *entry, struct store_answer *answer);
@@ -98,15 +104,18 @@ enum bobbin_code apply_explain(const struct store *store, enum bobbin_code code,
 uint64_t apply_new_bytes(struct store *store, const Store__Entry *entry);
 
 /* cramped.c: everything before must be committed. */
-enum bobbin_code cramped_write(struct store *store, Store__Entry *entry, struct demand demand,
-                               struct store_answer *answer, struct bobbin_error *error);
+enum bobbin_code cramped_write(struct store *store, Store__Entry **entries, size_t count, struct store_answer *answers,
+                               struct bobbin_error *error);
 uint64_t cramped_bytes_to_spare(struct store *store, const Store__Entry *entry);
-/* The changes between these two must fit the file less `spared`. Otherwise they are undone, which is BOBBIN_FULL. */
-void cramped_begin(struct store *store, uint64_t spared);
-enum bobbin_code cramped_commit(struct store *store, struct bobbin_error *error);
 
-/* member.c: whether the store has peers to copy. If so it notes the damage, and fills `error`. Any key will do. */
-bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *error);
+struct cramped_change {
+    void (*make)(struct store *store, void *context); /* May be called twice. */
+    void *context;
+    uint64_t spared; /* Bytes at the file's end that it must leave alone. */
+};
+
+/* Makes and commits the change. If it does not fit it is undone, which is BOBBIN_FULL. */
+enum bobbin_code cramped_commit(struct store *store, struct cramped_change change, struct bobbin_error *error);
 
 /* rows.c: every change to the records, with their tallies. */
 void rows_put(struct store *store, bytes key, bytes value, bool live);
@@ -124,6 +133,8 @@ bool damage_absent(struct tables *tables, bytes run, bool deep);
 bool damage_is_in_seals(struct tables *tables, bytes prefix); /* Of any record under it. */
 /* Whether all that may be wrong with a run shows in its records' seals, so that the intact ones can be trusted. */
 bool damage_is_known(struct tables *tables, bytes run);
+/* Whether the store has peers to copy. If so it notes the damage, and fills `error`. Any key will do. */
+bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *error);
 /* Sets aside the first damaged record of a run, or erases it if it is a summary, and commits. Or else it explains why
  * the run cannot be read. */
 enum bobbin_code damage_set_aside(struct store *store, bytes run, struct bobbin_error *error);

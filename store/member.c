@@ -1,6 +1,5 @@
 #include "store/member.h"
 
-#include "base/log.h"
 #include "store/internal.h"
 
 const Store__Member *roster_find(const Store__Roster *roster, uint64_t id)
@@ -41,6 +40,11 @@ bool member_is_full(const struct store *store)
     return store->space.alarm;
 }
 
+const char *member_damage(const struct store *store)
+{
+    return store->damage.code != BOBBIN_OK ? store->damage.message : NULL;
+}
+
 /* Writing */
 
 /* What is in the log must be applied, so a cramped leader lets in only what it expects to fit. */
@@ -73,11 +77,18 @@ enum bobbin_code member_weigh(struct store *store, Store__Frame *frame, size_t c
     return BOBBIN_OK;
 }
 
-static void apply_frame(struct store *store, const Store__Frame *frame, Store__Marker marker,
-                        struct store_answer *answers)
+/* An entry of the cluster's log. */
+struct logged {
+    const Store__Frame *frame;
+    Store__Marker marker;
+    struct store_answer *answers;
+};
+
+static void apply_logged(struct store *store, void *context)
 {
-    for (size_t i = 0; i < frame->n_entries; i++)
-        apply_entry(store, frame->entries[i], answers == NULL ? &(struct store_answer){0} : &answers[i]);
+    const struct logged *logged = context;
+    Store__Marker marker = logged->marker;
+    apply_frame(store, logged->frame, logged->answers);
     Store__Marker *own = store->state->membership->marker;
     own->index = marker.index;
     own->term = marker.term;
@@ -91,72 +102,20 @@ static void apply_frame(struct store *store, const Store__Frame *frame, Store__M
     store->changed = true;
 }
 
-/* As in cramped_write, the pages that one commit frees can be used only after the next. */
-static enum bobbin_code apply_cramped(struct store *store, const Store__Frame *frame, Store__Marker marker,
-                                      struct store_answer *answers, struct bobbin_error *error)
-{
-    cramped_begin(store, 0);
-    apply_frame(store, frame, marker, answers);
-    enum bobbin_code code = cramped_commit(store, error);
-    if (code != BOBBIN_FULL)
-        return code;
-    cramped_begin(store, 0);
-    if ((code = cramped_commit(store, error)) != BOBBIN_OK)
-        return code;
-    cramped_begin(store, 0);
-    apply_frame(store, frame, marker, answers);
-    return cramped_commit(store, error);
-}
-
 enum bobbin_code member_apply(struct store *store, const Store__Frame *frame, Store__Marker marker,
                               struct store_answer *answers, struct bobbin_error *error)
 {
     struct demand demand = write_demand(store, frame->entries, frame->n_entries);
     if (store_fail_on(store, write_find_space(store, demand, error), error) != BOBBIN_OK)
         return error_code(error);
+    struct logged logged = {frame, marker, answers};
     if (store->space.cramped) {
-        enum bobbin_code code = apply_cramped(store, frame, marker, answers, error);
+        enum bobbin_code code = cramped_commit(store, (struct cramped_change){apply_logged, &logged, 0}, error);
         return code == BOBBIN_FULL ? apply_explain(store, code, error) : code;
     }
-    apply_frame(store, frame, marker, answers);
+    apply_logged(store, &logged);
     space_promise(&store->space, demand);
     return store_fault(store, error);
-}
-
-/* Damage */
-
-static bool has_peers(const struct store *store)
-{
-    return member_of(store) != NULL && member_of(store)->marker->roster->n_members > 1;
-}
-
-/* Those that are joining cannot copy past the damage, so waiting for them would never end. */
-static void explain_damage(const Store__Membership *membership, const char *what, struct bobbin_error *error)
-{
-    if (roster_votes_alone(membership->marker->roster, membership->self->id))
-        error_format(error, BOBBIN_DAMAGED,
-                     "%s is damaged on the member %s, and no other has the records. `bobbin cluster remove` those that "
-                     "are joining, and run `bobbin verify`",
-                     what, membership->self->name);
-    else
-        error_format(error, BOBBIN_UNAVAILABLE, "%s is damaged on the member %s, which will copy another's records",
-                     what, membership->self->name);
-}
-
-bool damage_is_for_peers(struct store *store, bytes key, struct bobbin_error *error)
-{
-    if (!has_peers(store) || store->tables.fault.code != BOBBIN_OK)
-        return false;
-    explain_damage(member_of(store), key_kind(key) == BOBBIN_ANY_KIND ? "the store" : KEY_SHOWN(key), error);
-    if (store->damage.code == BOBBIN_OK)
-        log_line(LOG_WARNING, "%s", error->message);
-    store->damage = *error;
-    return true;
-}
-
-const char *member_damage(const struct store *store)
-{
-    return store->damage.code != BOBBIN_OK ? store->damage.message : NULL;
 }
 
 /* Copying */

@@ -53,7 +53,7 @@ void quarantine_restore(struct store *store, bytes prefix)
             continue;
         struct record_id id = key_decode(key);
         bool live = false;
-        write_check_record(&id, value, &live, &(struct bobbin_error){0});
+        change_check_record(&id, value, &live, &(struct bobbin_error){0});
         rows_put(store, key, value, live);
     }
     sealer_free(&sealer);

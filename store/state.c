@@ -14,6 +14,14 @@ static bool get_sealed(struct tables *tables, struct sealer *sealer, bytes key, 
     return tables_get(tables, TABLE_META, key, &sealed) && unseal(sealer, key, sealed, value);
 }
 
+enum bobbin_code state_check_format(const char *path, uint32_t format, struct bobbin_error *error)
+{
+    if (format <= STATE_FORMAT)
+        return BOBBIN_OK;
+    return error_set(error, BOBBIN_UNSUPPORTED, "%s has format %u, and this bobbin reads up to %d. Use a newer one",
+                     path, format, STATE_FORMAT);
+}
+
 enum bobbin_code state_read(struct tables *tables, Store__State **out, struct bobbin_error *error)
 {
     struct sealer sealer = {0};
@@ -25,9 +33,8 @@ enum bobbin_code state_read(struct tables *tables, Store__State **out, struct bo
     if (format >= STATE_FORMAT_SINGLE && format <= STATE_FORMAT && get_sealed(tables, &sealer, STATE_KEY, &value))
         *out = store__state__unpack(NULL, value.len, value.data);
     sealer_free(&sealer);
-    if (format > STATE_FORMAT)
-        return error_set(error, BOBBIN_UNSUPPORTED, "%s has format %u, and this bobbin reads up to %d. Use a newer one",
-                         tables->path, format, STATE_FORMAT);
+    if (state_check_format(tables->path, format, error) != BOBBIN_OK)
+        return error_code(error);
     if (*out == NULL)
         return error_set(error, BOBBIN_DAMAGED, "%s is damaged: its state is unreadable. " ADVICE_ON_DAMAGE,
                          tables->path);

@@ -12,6 +12,18 @@ enum { STATE_FORMAT_SINGLE = 1, STATE_FORMAT_MEMBER, STATE_FORMAT_HISTORY, STATE
 #define STATE_FORMAT_NAME "format"
 #define STATE_NAME "state"
 
+/* A generation is the number of claims, above a nonce of 32 bits. */
+static inline uint64_t generation_claims(uint64_t generation)
+{
+    return generation >> 32;
+}
+
+static inline uint64_t generation_after(uint64_t generation, uint64_t claims, uint32_t nonce)
+{
+    return (generation_claims(generation) + claims) << 32 | nonce;
+}
+
+enum bobbin_code state_check_format(const char *path, uint32_t format, struct bobbin_error *error);
 /* Refuses a newer format. The state and all that it points to are on the heap, until state_free. */
 enum bobbin_code state_read(struct tables *tables, Store__State **out, struct bobbin_error *error);
 void state_write(struct tables *tables, const Store__State *state);

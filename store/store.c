@@ -52,39 +52,13 @@ static enum bobbin_code check_latest_commit(const struct store *store, struct bo
     return BOBBIN_OK;
 }
 
-/* Applying trusts what store_prepare_put and store_prepare_remove have checked. */
-static bool is_well_formed(const Store__Frame *frame)
-{
-    for (size_t i = 0; i < frame->n_entries; i++) {
-        for (size_t j = 0; j < frame->entries[i]->n_changes; j++) {
-            const Store__Change *change = frame->entries[i]->changes[j];
-            bool keyed =
-                change->action == STORE__CHANGE__ACTION__PUT || change->action == STORE__CHANGE__ACTION__REMOVE;
-            if (keyed ? key_kind(change->key) == BOBBIN_ANY_KIND || change->value.len > BOBBIN_RECORD_MAX
-                      : change->action != STORE__CHANGE__ACTION__REMOVE_ALL)
-                return false;
-        }
-    }
-    return true;
-}
-
-Store__Frame *store_decode_frame(bytes body)
-{
-    Store__Frame *frame = store__frame__unpack(NULL, body.len, body.data);
-    if (frame == NULL || is_well_formed(frame))
-        return frame;
-    store__frame__free_unpacked(frame, NULL);
-    return NULL;
-}
-
 static enum bobbin_code replay_frame(struct store *store, bytes body, struct bobbin_error *error)
 {
     Store__Frame *frame = store_decode_frame(body);
     if (frame == NULL)
         return error_set(error, BOBBIN_DAMAGED, "%s is damaged: a frame cannot be decoded. " ADVICE_ON_DAMAGE,
                          store->journal.path);
-    for (size_t i = 0; i < frame->n_entries; i++)
-        apply_entry(store, frame->entries[i], &(struct store_answer){0});
+    apply_frame(store, frame, NULL);
     store__frame__free_unpacked(frame, NULL);
     store->state->position++;
     return store_fault(store, error);

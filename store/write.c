@@ -1,70 +1,5 @@
-/* A write's way to the disk: check its form, find it space, journal it, apply it, flush. */
+/* A write's way to the disk: find it space, journal it, apply it, flush. */
 #include "store/internal.h"
-
-#include "base/text.h"
-#include "records/summary.h"
-
-static Store__Change *new_change(Store__Change__Action action, const struct record_id *id, struct arena *arena)
-{
-    Store__Change *change = ARENA_NEW(arena, Store__Change, STORE__CHANGE__INIT);
-    change->action = action;
-    if (id != NULL) {
-        struct key buffer;
-        bytes key = key_encode(id, &buffer);
-        change->key = bytes_of(arena_copy(arena, key.data, key.len), key.len);
-    }
-    change->value = bytes_of("", 0); /* protobuf-c copies even no bytes, which it may not do from NULL. */
-    return change;
-}
-
-enum bobbin_code write_check_record(const struct record_id *id, bytes value, bool *live, struct bobbin_error *error)
-{
-    if (value.len > BOBBIN_RECORD_MAX)
-        return error_set(error, BOBBIN_TOO_LARGE, "%s: the record has %zu bytes, and the limit is %s",
-                         RECORD_ID_SHOWN(id), value.len, SIZE_SHOWN(BOBBIN_RECORD_MAX));
-    struct arena unpacked = {0};
-    struct record_facts facts = {0};
-    enum bobbin_code code = id->kind == KIND_SUMMARY ? summary_check_kept(id, value, &unpacked, error)
-                                                     : record_check(id, value, &unpacked, &facts, error);
-    arena_free(&unpacked);
-    *live = code == BOBBIN_OK && facts.live;
-    return code;
-}
-
-enum bobbin_code store_prepare_put(const struct record_id *id, bytes value, bool use_reserve, struct arena *arena,
-                                   Store__Change **out, struct bobbin_error *error)
-{
-    bool live;
-    if (write_check_record(id, value, &live, error) != BOBBIN_OK)
-        return error_code(error);
-    *out = new_change(STORE__CHANGE__ACTION__PUT, id, arena);
-    (*out)->value = value;
-    (*out)->live = live;
-    (*out)->use_reserve = use_reserve;
-    return BOBBIN_OK;
-}
-
-Store__Change *store_prepare_remove(const struct record_id *id, struct arena *arena)
-{
-    return new_change(id == NULL ? STORE__CHANGE__ACTION__REMOVE_ALL : STORE__CHANGE__ACTION__REMOVE, id, arena);
-}
-
-enum bobbin_code store_prepare_quarantine(const struct record_id *id, struct arena *arena, Store__Change **out,
-                                          struct bobbin_error *error)
-{
-    if (!damage_can_do_without(id->kind))
-        return error_set(error, BOBBIN_MALFORMED,
-                         "%s cannot be quarantined: without it an RM would reuse numbers or disown its tokens. "
-                         "`bobbin put` replaces it",
-                         RECORD_ID_SHOWN(id));
-    *out = new_change(STORE__CHANGE__ACTION__QUARANTINE, id, arena);
-    return BOBBIN_OK;
-}
-
-Store__Change *store_prepare_restore(const struct record_id *id, struct arena *arena)
-{
-    return new_change(STORE__CHANGE__ACTION__RESTORE, id, arena);
-}
 
 struct demand write_demand(struct store *store, Store__Entry **entries, size_t count)
 {
@@ -117,8 +52,7 @@ static enum bobbin_code write_frame(struct store *store, Store__Entry **entries,
             return code;
     }
     /* The disk is busy with the frame meanwhile. Nobody sees the result before the flush. */
-    for (size_t i = 0; i < count; i++)
-        apply_entry(store, entries[i], &answers[i]);
+    apply_frame(store, &frame, answers);
     store->changed = true;
     space_promise(&store->space, demand);
     enum bobbin_code code =
@@ -133,12 +67,9 @@ enum bobbin_code store_write(struct store *store, Store__Entry **entries, size_t
     enum bobbin_code code = store_fault(store, error);
     if (code == BOBBIN_OK)
         code = write_find_space(store, demand, error);
-    if (code == BOBBIN_OK && !store->space.cramped)
-        code = write_frame(store, entries, count, demand, answers, error);
-    if (code == BOBBIN_OK && store->space.cramped)
-        history_give_way(store, entries, count);
-    for (size_t i = 0; i < count && code == BOBBIN_OK && store->space.cramped; i++)
-        code = cramped_write(store, entries[i], write_demand(store, &entries[i], 1), &answers[i], error);
+    if (code == BOBBIN_OK)
+        code = store->space.cramped ? cramped_write(store, entries, count, answers, error)
+                                    : write_frame(store, entries, count, demand, answers, error);
     return store_fail_on(store, code, error);
 }
 

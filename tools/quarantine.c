@@ -25,7 +25,8 @@ static enum bobbin_code search_aside(struct search *search, Rpc__Aside aside, cl
     return client_call_paged(search->job->client, &request, &aside.cursor, &aside.has_cursor, handle, search, error);
 }
 
-static enum bobbin_code keep_first(void *context, const Rpc__Reply *page, struct bobbin_error *error)
+/* Keeps a copy of the first record that is listed, and counts those with its id. */
+static enum bobbin_code note_match(void *context, const Rpc__Reply *page, struct bobbin_error *error)
 {
     (void)error;
     struct search *search = context;
@@ -46,7 +47,7 @@ static enum bobbin_code find_aside(struct search *search, const char *id, bool w
     MESSAGE_SET(&aside, id, bytes_of_text(id));
     MESSAGE_SET_IF_GIVEN(&aside, plan, bytes_of_text(search->job->options.plan));
     MESSAGE_SET(&aside, with_values, with_values);
-    enum bobbin_code code = search_aside(search, aside, keep_first, error);
+    enum bobbin_code code = search_aside(search, aside, note_match, error);
     if (code == BOBBIN_OK && search->first == NULL)
         return error_set(error, BOBBIN_NOT_FOUND,
                          "%s is not set aside. Writing or removing a record discards its quarantined copy",

@@ -20,8 +20,7 @@ static void note(struct store *store, struct remains *remains)
 static enum bobbin_code try_out(void *store, const Store__Frame *frame, size_t size, struct bobbin_error *error)
 {
     (void)size;
-    for (size_t i = 0; i < frame->n_entries; i++)
-        apply_entry(store, frame->entries[i], &(struct store_answer){0});
+    apply_frame(store, frame, NULL);
     return store_fault(store, error);
 }
 

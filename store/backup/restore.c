@@ -70,7 +70,7 @@ static void carry_over_state(struct restore *restore, const struct remains *old)
     state->quota_bytes = head->quota_bytes;
     state->reserve_bytes = head->reserve_bytes;
     history_set(draft_contents(restore->draft), head->history_ms);
-    bool by_client = old->by_client || (!head->by_scheduler && head->generation >> 32 > 0);
+    bool by_client = old->by_client || (!head->by_scheduler && generation_claims(head->generation) > 0);
     counters_advance_generation(MAX(head->generation, old->generation), by_client, draft_contents(restore->draft));
 }
 
@@ -80,8 +80,9 @@ static void advance_counters(struct restore *restore, const struct remains *old)
     struct restoration *job = restore->job;
     struct counters *counters = &job->counters;
     *counters = counters_read(draft_contents(restore->draft));
-    bool old_is_later = job->epoch_range > 0 ? old->generation >> 32 >= restore->head.generation >> 32
-                                             : old->counters.epoch > counters->epoch;
+    bool old_is_later = job->epoch_range > 0
+                            ? generation_claims(old->generation) >= generation_claims(restore->head.generation)
+                            : old->counters.epoch > counters->epoch;
     if (old->counters.has_epoch && (old_is_later || !counters->has_epoch))
         counters->epoch = old->counters.epoch;
     counters->has_epoch |= old->counters.has_epoch;

@@ -77,9 +77,8 @@ static enum bobbin_code examine(struct salvage *salvage, const char *path, struc
         return error_from_errno(error, "open %s", path);
     salvage->pages = pages_of_file(salvage->pages.fd, (uint64_t)file.st_size);
     scan_file(salvage);
-    if (salvage->format > STATE_FORMAT)
-        return error_set(error, BOBBIN_UNSUPPORTED, "%s has format %u, and this bobbin reads up to %d. Use a newer one",
-                         path, salvage->format, STATE_FORMAT);
+    if (state_check_format(path, salvage->format, error) != BOBBIN_OK)
+        return error_code(error);
     if (salvage->newest_state == NULL && salvage->sighting_count == 0)
         return error_set(error, BOBBIN_DAMAGED,
                          "%s is too damaged: nothing of a store is left in it. `bobbin restore` a backup", path);

@@ -21,13 +21,13 @@ static void catch_up(Store__State *state, const Store__Entry *entry)
     if (apply_is_numbered(entry) && state_find_client(state, entry->client) == NULL)
         state_use_client(state, entry->client);
     uint64_t generation = MAX(entry->generation, entry->lapsed);
-    if (generation >> 32 <= state->generation >> 32)
+    if (generation_claims(generation) <= generation_claims(state->generation))
         return;
     state->generation = generation;
     state_set_holder(state, "an unknown holder", entry->client);
 }
 
-static enum bobbin_code apply_frame(void *context, const Store__Frame *frame, size_t size, struct bobbin_error *error)
+static enum bobbin_code replay_frame(void *context, const Store__Frame *frame, size_t size, struct bobbin_error *error)
 {
     struct salvage *salvage = context;
     for (size_t i = 0; i < frame->n_entries; i++) {
@@ -58,7 +58,7 @@ static enum bobbin_code take_frame(struct salvage *salvage, uint64_t number, byt
     if (frame == NULL)
         return BOBBIN_OK;
     salvage->position = number;
-    enum bobbin_code code = apply_frame(salvage, frame, body.len, error);
+    enum bobbin_code code = replay_frame(salvage, frame, body.len, error);
     store__frame__free_unpacked(frame, NULL);
     return code;
 }
@@ -88,7 +88,7 @@ static enum bobbin_code replay_remains(struct salvage *salvage, struct bobbin_er
 /* Only the other members know whether the log has all the writes, so the numbers are in doubt even if it is intact. */
 static enum bobbin_code replay_log(struct salvage *salvage, struct bobbin_error *error)
 {
-    struct writes_visitor visitor = {apply_frame, salvage};
+    struct writes_visitor visitor = {replay_frame, salvage};
     bool intact = founding_visit_log(salvage->job->from, salvage->state, visitor, error) == BOBBIN_OK;
     SALVAGE_LOSS(salvage, "%s, so some records may be missing, out of date or back after their removal",
                  intact ? "the cluster may have had later writes than this member"
@@ -118,7 +118,7 @@ static void fence_holders(struct salvage *salvage)
     Store__State *state = salvage->contents->state;
     bool in_doubt = salvage->lost_writes || !salvage->state_is_exact;
     bool by_scheduler = store_claim(salvage->contents).claimant == CLAIMANT_SCHEDULER && !in_doubt;
-    state->generation = ((state->generation >> 32) + in_doubt) << 32 | (uint32_t)system_random();
+    state->generation = generation_after(state->generation, in_doubt, (uint32_t)system_random());
     if (by_scheduler)
         MESSAGE_SET(state, scheduler_generation, state->generation);
     state_set_holder(state, NULL, 0);
