@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <uniwidth.h>
@@ -17,9 +18,13 @@ static char *escaped(bytes text, struct arena *arena)
     return text_escape(text, arena_alloc(arena, size), size);
 }
 
+/* The text has no control characters. Nearly all is ASCII, which needs no look-up. */
 static size_t width_of(const char *text)
 {
-    return (size_t)u8_strwidth((const uint8_t *)text, "UTF-8");
+    size_t ascii = 0;
+    while (text[ascii] != '\0' && isascii(text[ascii]))
+        ascii++;
+    return ascii + (text[ascii] == '\0' ? 0 : (size_t)u8_strwidth((const uint8_t *)text + ascii, "UTF-8"));
 }
 
 static void print_cells(struct table *table)
@@ -99,9 +104,15 @@ void output_csv(const bytes *cells, size_t count)
     arena_free(&arena);
 }
 
+/* Jansson hands over every comma by itself, and only one thread prints. */
+static int print_piece(const char *piece, size_t size, void *stream)
+{
+    return fwrite_unlocked(piece, 1, size, stream) == size ? 0 : -1;
+}
+
 void output_json(json_t *object)
 {
-    json_dumpf(must(object), stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
+    json_dump_callback(must(object), print_piece, stdout, JSON_COMPACT | JSON_ENSURE_ASCII);
     putchar('\n');
     json_decref(object);
 }
