@@ -97,9 +97,10 @@ def stored_attempt(number, tracking_url):
     return model.put(f"appattempt_1_{number:04}_000001", record)
 
 
-def stored_reservation(number):
-    """Each holds 1 GiB in an hour of its own."""
-    span = {"start_time": NEW_YEAR + number * HOUR, "end_time": NEW_YEAR + (number + 1) * HOUR}
+def stored_reservation(number, start=None, length=HOUR):
+    """Each holds 1 GiB, by default in an hour of its own."""
+    start = start or NEW_YEAR + number * HOUR
+    span = {"start_time": start, "end_time": start + length}
     held = [{**span, "resource": {"memory": 1024, "virtual_cores": 1}}]
     record = reservations_pb2.ReservationAllocationState(user=b"ann", allocation_requests=held, **span)
     return model.put(f"reservation_1_{number:04}", record, "plan")
@@ -176,6 +177,15 @@ def test_reservations_that_follow_each_other_never_seem_to_overlap(page, held):
     page.get_by_role("link", name="Next").click()
     expect(page.locator(".pager span")).to_have_text("51 to 100 of 1,000")
     assert [row[0] for row in rows(page, "reservations")] == [f"reservation_1_{n:04}" for n in range(50, 100)]
+
+
+def test_a_reservation_of_a_second_is_drawn_in_a_span_of_days(page, store):
+    holder = store.serve(*HTTP).connect()
+    brief = stored_reservation(50, start=NEW_YEAR + 50 * HOUR + 1234, length=1000)
+    other = stored_reservation(51, start=NEW_YEAR + 50 * HOUR)
+    assert holder.write(stored_reservation(0), brief, other, stored_reservation(100)).code == rpc.OK
+    show(page, store, "reservations")
+    assert readout(page)[0].endswith("2 GiB")
 
 
 def test_apps_are_searched_filtered_and_paged(page, held):
