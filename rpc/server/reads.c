@@ -44,6 +44,11 @@ enum bobbin_code call_get(struct call *call, struct bobbin_error *error)
     return code;
 }
 
+static enum bobbin_code add_app(void *call, const struct record_id *id, bytes value, struct bobbin_error *error)
+{
+    return id->kind == BOBBIN_APP ? add_record(call, id, value, error) : BOBBIN_OK;
+}
+
 enum bobbin_code call_load(struct call *call, struct bobbin_error *error)
 {
     const Rpc__Load *load = call->request->load;
@@ -53,7 +58,9 @@ enum bobbin_code call_load(struct call *call, struct bobbin_error *error)
         return error_set(error, BOBBIN_MALFORMED, "there is no kind of record with the number %d", load->kind);
     enum bobbin_code code = check_generation(call, error);
     reply->cursor = load->cursor;
-    if (code == BOBBIN_OK)
+    if (code == BOBBIN_OK && load->only_live && load->kind == RPC__KIND__APP)
+        code = store_load_live_page(store, &reply->cursor, call->arena, (struct store_visitor){add_app, call}, error);
+    else if (code == BOBBIN_OK)
         code = store_load(store, (enum bobbin_kind)load->kind, &reply->cursor, call->arena,
                           (struct store_visitor){add_record, call}, error);
     reply->has_cursor = reply->cursor.len > 0;

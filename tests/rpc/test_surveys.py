@@ -1,4 +1,4 @@
-"""Reports while the scheduler is not at work."""
+"""Reports and lists of live apps while the scheduler is not at work."""
 
 import model
 import protocol_pb2 as rpc
@@ -60,3 +60,13 @@ def test_a_report_on_one_app_comes_at_once_and_is_up_to_date(store):
     assert numbers([page]) == [APPS] and not page.cursor
     assert holder.write(model.put_app(1, APPS, live=False)).code == rpc.OK
     assert attempt(holder, list_apps=last).code == attempt(holder, list_containers=last).code == rpc.NOT_FOUND
+
+
+def test_a_load_of_the_live_apps_gives_nothing_else(store):
+    holder = hold(store)
+    assert holder.write(model.put_app(1, 2, live=False), model.put_attempt(1, 3, 1)).code == rpc.OK
+    live = [model.app_id(1, number) for number in range(1, APPS + 1) if number != 2]
+    loaded = list(holder.pages("load", kind="APP", only_live=True))
+    assert len(loaded) > 1 and [record.id for page in loaded for record in page.records] == live
+    assert [app["id"] for app in store.json("list", "apps", "--state", "live")] == live
+    assert len(store.json("list", "apps", "--state", "live,finished")) == APPS

@@ -172,3 +172,8 @@ bool filter_passes(const struct filter *filter, struct facets facets)
            (filter->queue == NULL || name_is_within(facets.queue, bytes_of_text(filter->queue))) &&
            facets.start_ms <= filter->by_ms && facets.end_ms >= filter->from_ms;
 }
+
+bool filter_wants_only_live(const struct filter *filter)
+{
+    return filter->state_count == 1 && has_state(filter, bytes_of_text("live"));
+}

@@ -27,5 +27,6 @@ struct filter {
 enum bobbin_code filter_read(struct job *job, const ProtobufCMessageDescriptor *type, const char *plural,
                              struct filter *out, struct bobbin_error *error);
 bool filter_passes(const struct filter *filter, struct facets facets);
+bool filter_wants_only_live(const struct filter *filter);
 
 #endif
