@@ -68,7 +68,6 @@ def until_it_works(job):
     return lambda stage: wait_for(lambda: retry(stage), job)
 
 
-PUT = "put app --raw {files}/app.bin"
 SET_ASIDE, BRING_BACK = "quarantine {app}", "quarantine restore {app}"
 SAVE = ("get {finished} --raw", save_as("finished.bin"), "get {attempt} --raw", save_as("attempt.bin"))
 PUT_BACK = ("put app --raw {files}/finished.bin", "put attempt --raw {files}/attempt.bin")
@@ -77,14 +76,20 @@ SUBMIT = "submit --queue q0 --unmanaged --json"
 RESERVE = "reserve --queue planned --for 1h --from +1h --by +1d --json"
 WITH_APP, WITH_RESERVATION = (SUBMIT, remember("made")), (RESERVE, remember("made"))
 
-ONE_RECORD = [
+STATUS, GET, PUT = (
     brief("status", "Stored"),
     brief("get {app}", "{app}"),
+    brief("put app --raw {files}/app.bin", "{app}"),
+)
+GET_TOKEN = brief("get {token}", "{token}")
+ONE_RECORD = [
+    STATUS,
+    GET,
     brief("get {app} --json", "{app}"),
     brief("get {app} --raw", "libjars"),
     brief("get {finished}", "{finished}"),
-    brief("get {token}", "{token}"),
-    brief(PUT, "{app}"),
+    GET_TOKEN,
+    PUT,
     brief("put app {files}/app.json", "{app}"),
     brief("remove {finished}", "{finished}", before=SAVE, after=PUT_BACK),
     brief("forget {finished}", "{finished}", before=(*SAVE, "remove {finished}"), after=PUT_BACK),
@@ -97,7 +102,6 @@ ONE_RECORD = [
 ]
 ONE_REPORT = brief("list reports {app}", "{app}")
 LIST_APPS = Row("list apps", "application_", "{apps}")
-VERIFY, COMPACT = Row("verify"), Row("compact")
 BACKUP = making("backup {new}")
 SERVE = Row(Stage.serve, name="serve", before=(Stage.stop,), after=(Stage.stop,))
 
@@ -114,16 +118,17 @@ WHOLE_STORE = [
     Row("list queues", "root.q", 100),
     Row("usage", "LARGEST"),
     Row("rehearse --conf {conf}"),
-    VERIFY,
+    Row("verify"),
     BACKUP,
     making("export jsonl:{new}", on_large=False),
     making("export leveldb:{new}"),
     making("export fs:{new}", on_large=False),
-    COMPACT,
+    Row("compact"),
 ]
 
 WITHOUT_SERVER = [
     SERVE,
+    Row("compact"),
     making("init --data {new}"),
     making("restore {files}/backup --data {new}", before=("backup {files}/backup --force",)),
     making("repair --data {data} --output {new}"),
@@ -134,15 +139,16 @@ WITHOUT_SERVER = [
     Row("simulate {files}/trace.json --conf {conf}", "root.q0"),
 ]
 
+FINISHED_OVER_HTTP = brief(f"GET {REST}/apps/{{finished}}", "{finished}")
 ONE_APP_OVER_HTTP = [
     brief(f"GET {REST}/apps/{{app}}", "{app}"),
-    brief(f"GET {REST}/apps/{{finished}}", "{finished}"),
+    FINISHED_OVER_HTTP,
     brief(f"GET {REST}/apps/{{app}}/appattempts", "containerId"),
     brief(f"GET {REST}/apps/{{app}}/state", "state"),
     brief("GET /api/apps/{app}", "{app}"),
 ]
 REST_APPS = Row(f"GET {REST}/apps", '"id":"application_', "{apps}")
-REST_METRICS = brief(f"GET {REST}/metrics", "appsSubmitted")
+LIVE_APPS = Row(f"GET {REST}/apps?states=accepted,running", '"id":"application_', "{live}")
 HTTP = [
     *ONE_APP_OVER_HTTP,
     brief("GET /", "<html"),
@@ -157,15 +163,16 @@ HTTP = [
     brief(f"GET {REST}", "ACTIVE"),
     brief(f"GET {REST}/info", "ACTIVE"),
     brief(f"GET {REST}/apps?limit=10", "application_", 3),
-    REST_METRICS,
-    Row(f"GET {REST}/apps?states=accepted,running", '"id":"application_', "{live}"),
+    brief(f"GET {REST}/metrics", "appsSubmitted"),
+    LIVE_APPS,
     Row(f"GET {REST}/reservation/list?queue=planned", "reservation_", "{reservations}"),
     Row("GET /api/reservations", "reservation_"),
 ]
 
+LOAD = listing_call("load", "load {records}")
 STORE_CALLS = [
     *calls("connect status get write write_async drain close", "record {app}"),
-    listing_call("load", "load {records}"),
+    LOAD,
 ]
 CLAIM = replace(calls("claim", "claim")[0], before=(Stage.stop_writer,), after=(Stage.start_writer,))
 
@@ -189,9 +196,8 @@ SCHEDULER_COMMANDS = [
     Row("list containers", "container_", "{containers}"),
 ]
 WITHOUT_NODES = [Row("reprioritise {app} 2 --conf {conf}", "priority 2")]
-REST_NODES = Row(f"GET {REST}/nodes", "nodeHostName", "{nodes}")
 SCHEDULER_PATHS = [
-    REST_NODES,
+    Row(f"GET {REST}/nodes", "nodeHostName", "{nodes}"),
     brief(f"GET {REST}/nodes/{{node}}", "{node}"),
     Row(f"GET {REST}/scheduler", "root.q", 100),
     Row("GET /api/queues", "root.q", 100),
@@ -221,9 +227,12 @@ def serve_with_writer(stage):
     stage.start_writer()
 
 
-def serve_tls(stage):
-    stage.tls = stage.store.credentials("admin")
-    serve_with_writer(stage)
+def serve_tls(role):
+    def begin(stage):
+        stage.role = role
+        serve_with_writer(stage)
+
+    return begin
 
 
 def serve_scheduler(stage):
@@ -273,7 +282,9 @@ CLUSTER = [
     Row(f"cluster replace b {JOINING}", name="cluster replace", before=(place_member,)),
     Row(catch_up, name="serve a new member until it votes"),
     brief("cluster", "leader"),
-    *(row for row in ONE_RECORD if row.job in ("status", "get {app}", PUT)),
+    STATUS,
+    GET,
+    PUT,
     Row("cluster compare", "same", 2),
     Row("cluster lead b", after=("cluster lead a",)),
     Row("cluster remove b", after=(end_member, Stage.stop)),
@@ -297,12 +308,13 @@ SCENES = [
     Scene(
         "cold",
         [
-            *(from_cold(row) for row in (*ONE_RECORD[:7], SERVE, LIST_APPS, BACKUP)),
-            *(from_cold(row, Stage.serve) for row in (*ONE_APP_OVER_HTTP[:2], *STORE_CALLS[2:4], STORE_CALLS[-1])),
+            *(from_cold(row) for row in (STATUS, GET, GET_TOKEN, PUT, SERVE, LIST_APPS, BACKUP)),
+            *(from_cold(row, Stage.serve) for row in (FINISHED_OVER_HTTP, LOAD)),
         ],
     ),
     Scene("served", [*ONE_RECORD, ONE_REPORT, *HTTP, REST_APPS, *STORE_CALLS, CLAIM, *WHOLE_STORE], serve_with_writer),
-    Scene("tls", [*ONE_RECORD, *ONE_APP_OVER_HTTP, HTTP[-3], *STORE_CALLS, BACKUP], serve_tls),
+    Scene("tls", [*ONE_RECORD, *ONE_APP_OVER_HTTP, LIVE_APPS, *STORE_CALLS, BACKUP], serve_tls("admin")),
+    Scene("tls reader", [GET, LIST_APPS], serve_tls("reader")),
     Scene("takeover", [Row("takeover", before=(Stage.serve,), after=(Stage.stop,)), *WITHOUT_NODES], is_story=True),
     Scene("scheduling", [*SCHEDULER_COMMANDS, *HTTP, *SCHEDULER_PATHS, *SCHEDULER_CALLS], serve_scheduler),
     Scene("cluster", CLUSTER, name_leader, is_story=True),

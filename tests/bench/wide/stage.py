@@ -106,7 +106,7 @@ class Stage(ExitStack):
         shutil.copytree(original, self.store.data)
         os.sync()
         self.size, self.folder, self.output = size, folder, folder / "output"
-        self.tls = self.writer = self.child = None
+        self.role = self.writer = self.child = None
         self.callback(self.stop_writer)
         self.callback(lambda: self.child and self.child.kill())
         dice = random.Random(seed)
@@ -147,6 +147,11 @@ class Stage(ExitStack):
         self.facts[name] = json.loads(self.output.read_bytes())["id"]
 
     # The server
+
+    @property
+    def tls(self):
+        """The credentials with which jobs reach it over TLS, or None if they use its socket."""
+        return self.role and self.store.credentials(self.role)
 
     def serve(self):
         http = "https://127.0.0.1:0" if self.tls else "127.0.0.1:0"
@@ -200,16 +205,15 @@ class Stage(ExitStack):
         return self.spawn([RELEASE, *words, *(remote or ("--data", self.store.data)), *patience])
 
     def call(self, name, scenario):
-        self.spawn(
-            [LIBRARY_USER, *((self.store.urls["tls+tcp"], self.tls) if self.tls else (self.store.data, ""))] + scenario
-        )
+        place = (self.store.urls["tls+tcp"], self.tls) if self.tls else (self.store.data, "")
+        self.spawn([LIBRARY_USER, *place, *scenario])
         return float(dict(line.split() for line in self.output.read_text().splitlines())[name])
 
     def get(self, path):
         """On a new connection."""
         connection = Web(self.store, self.tls and ssl.create_default_context(cafile=self.tls)).connect()
         connection.timeout = int(PATIENCE)
-        headers = {"Authorization": b"Bearer " + self.store.secret("admin")} if self.tls else {}
+        headers = {"Authorization": b"Bearer " + self.store.secret(self.role)} if self.tls else {}
         with open(self.output, "wb") as output:
             started = time.perf_counter()
             connection.request("GET", path, headers=headers)
