@@ -7,7 +7,7 @@
 
 enum { HEAD_START_MS = 250, GLANCE_MS = 5 };
 
-#define SPACES " \t\r\n"
+#define SEPARATORS ", \t\r\n"
 #define TLS_SCHEME "tls+tcp://"
 
 static struct contact *find(struct contacts *contacts, const char *url)
@@ -32,27 +32,24 @@ static enum bobbin_code add(struct contacts *contacts, const char *url, struct b
 
 static bool starts_with_url(const char *text)
 {
-    text += strspn(text, SPACES ",");
+    text += strspn(text, SEPARATORS);
     return strncmp(text + strspn(text, "abcdefghijklmnopqrstuvwxyz+"), "://", 3) == 0;
 }
 
-/* A socket's path may hold commas and end in spaces, so only another URL ends it. */
+/* A socket's path may hold commas and spaces, so only another URL ends it. */
 static bytes first_url(const char *list)
 {
     bool is_path = strncmp(list, "ipc://", strlen("ipc://")) == 0;
-    const char *end = strchrnul(list, ',');
+    const char *end = list + strcspn(list, SEPARATORS);
     while (is_path && *end != '\0' && !starts_with_url(end))
-        end = strchrnul(end + 1, ',');
-    bytes url = bytes_of(list, end - list);
-    return is_path && *end == '\0' ? url : text_trimmed(url);
+        end += 1 + strcspn(end + 1, SEPARATORS);
+    return bytes_of(list, end - list);
 }
 
 static enum bobbin_code add_list(struct contacts *contacts, const char *list, struct bobbin_error *error)
 {
-    while (*(list += strspn(list, SPACES ",")) != '\0') {
+    while (*(list += strspn(list, SEPARATORS)) != '\0') {
         bytes url = first_url(list);
-        if (url.len == 0)
-            break;
         if (add(contacts, arena_text(&contacts->arena, url), error) != BOBBIN_OK)
             return error_code(error);
         list += url.len;

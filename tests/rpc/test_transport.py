@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 
+import model
 import protocol_pb2 as rpc
 import pytest
 from harness import BUILD, GREETING, ROOT, TSAN, Connection, Store, app
@@ -53,6 +54,25 @@ def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):
         with pytest.raises(OSError):
             connect_tls(store, shown)
     assert "TLS" in store.error("status", where=("--server", store.urls["tls+tcp"], "--credentials", foreign))
+
+
+def test_a_reply_of_any_size_arrives_whole_over_tls_and_a_small_one_in_one_piece(store):
+    connection = connect_tls(store.serve(), store.credentials("reader"))
+    connection.secret = store.secret("writer")
+    connection.send(connection.request(enrol={}))
+    assert rpc.Reply.FromString(connection.stream.recv(4096)[12:]).client
+    for size in [*range(16_290, 16_400), 3_000_000]:  # Some end in a piece of zeros that could pass for a length.
+        change = model.put_app(1, 1, bytes(size))
+        assert connection.write(change).code == rpc.OK
+        assert connection.call(get={"id": change.id}).records[0].value == change.value
+
+
+def test_urls_may_have_spaces_between_them(store):
+    store.serve()
+    for first in ("tcp", "ipc"):
+        urls = f"{store.urls[first]} {store.urls['tls+tcp']}\n{store.urls['tcp']} , "
+        store.run("status", where=("--server", urls, "--credentials", store.credentials("reader")))
+    store.run("status", where=("--server", f"{store.urls['ipc']} {store.urls['ipc']}"))
 
 
 def test_tls_takes_a_crowd_of_nodes_with_up_to_half_of_the_descriptors(store):
