@@ -7,6 +7,7 @@
 #include "rpc/client/credentials.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 enum bobbin_code reign_open(struct service *service, struct alert alert, struct bobbin_error *error)
 {
@@ -82,13 +83,24 @@ static void begin_reign(struct service *service)
     service->lease = lease_start(service->lease.length_ms, system_now_ms());
 }
 
+/* With these, whoever came by the directory could pose as a member, or make certificates. */
+static void give_up_keys(const struct service *service)
+{
+    unlink(PATH_IN(service->directory, STORE_AUTHORITY_FILE));
+    unlink(PATH_IN(service->directory, STORE_MEMBER_FILE));
+    file_sync_directory(service->directory, &(struct bobbin_error){0});
+}
+
 enum bobbin_code reign_follow(struct service *service, struct bobbin_error *error)
 {
     if (service->replica == NULL)
         return BOBBIN_OK;
     service->is_confirmed = false;
-    if (replica_follow(service->replica, error) != BOBBIN_OK)
-        return error_code(error);
+    enum bobbin_code code = replica_follow(service->replica, error);
+    if (code == BOBBIN_FENCED)
+        give_up_keys(service);
+    if (code != BOBBIN_OK)
+        return code;
     if (service->reign == 0 || service->reign != replica_reign(service->replica))
         grants_adopt(&service->grants, member_grants(service->store));
     if (service->reign == replica_reign(service->replica))

@@ -72,7 +72,9 @@ static enum bobbin_code open_as_member(struct service *service, const struct ser
         return BOBBIN_OK;
     grants_adopt(&service->grants, member_grants(service->store));
     if (!file_exists(options->data, STORE_AUTHORITY_FILE))
-        return error_set(error, BOBBIN_DAMAGED, "%s/" STORE_AUTHORITY_FILE " is missing. Copy it from another member",
+        return error_set(error, BOBBIN_DAMAGED,
+                         "%s/" STORE_AUTHORITY_FILE
+                         " is missing. Copy it from another member, unless this one has been removed",
                          options->data);
     return BOBBIN_OK;
 }

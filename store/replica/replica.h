@@ -17,7 +17,8 @@ enum bobbin_code replica_open(struct store *store, struct identity identity, str
                               struct bobbin_error *error);
 void replica_close(struct replica *replica); /* A leader hands over first. Accepts NULL. */
 
-/* Applies entries for a moment. Call it several times a second, when alerted, and again at once while it is busy. */
+/* Applies entries for a moment. Call it several times a second, when alerted, and again at once while it is busy.
+ * BOBBIN_FENCED once this member has been removed. */
 enum bobbin_code replica_follow(struct replica *replica, struct bobbin_error *error);
 bool replica_is_busy(const struct replica *replica);
 /* A number for the spell in which this member leads and has applied the whole log; otherwise 0. */

@@ -189,6 +189,9 @@ def test_removing_the_leader_fails_no_write_and_ends_its_server(members):
         assert b"Add a third" in warnings and b"key of the store's authority" in warnings
         leader.wait()
         assert "removed" in leader.log()
+        assert not {"authority.pem", "member.credentials"} & {path.name for path in leader.data.iterdir()}
+        assert not leader.start() and "removed" in leader.log()
+        leader.wait()
         writes.await_more()
         assert leader.name not in grants(members.leader()) and len(members.leader().roster()) == 2
 

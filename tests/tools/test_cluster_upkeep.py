@@ -84,6 +84,7 @@ def test_new_keys_shut_out_all_that_the_old_ones_let_in(tmp_path):
     with Members(tmp_path, count=2) as members:
         first, second = members
         first.put("app", app(1))
+        stolen = shutil.copytree(second.data, tmp_path / "stolen", ignore=shutil.ignore_patterns("*.sock", "log"))
         members.remove(second)
         first.stop()
         first.run("cluster", "dissolve")
@@ -92,8 +93,8 @@ def test_new_keys_shut_out_all_that_the_old_ones_let_in(tmp_path):
         members.found(first)
         members.add()
         assert members.digest() and first.ids("apps") == [FIRST]
-        assert (first.data / "authority.pem").read_bytes() != (second.data / "authority.pem").read_bytes()
-        first.error("list", "apps", where=("--server", first.url, "--credentials", second.data / "member.credentials"))
+        assert (first.data / "authority.pem").read_bytes() != (stolen / "authority.pem").read_bytes()
+        first.error("list", "apps", where=("--server", first.url, "--credentials", stolen / "member.credentials"))
 
 
 def test_credentials_hold_on_the_next_leader_and_only_members_reach_the_peer_port(members, tmp_path_factory):

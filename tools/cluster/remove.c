@@ -25,8 +25,9 @@ enum bobbin_code command_cluster_remove(struct job *job, struct bobbin_error *er
         return error_prefix(error, "cannot remove the member");
     warn_if_frail(reply->members);
     log_line(LOG_WARNING,
-             "the directory of %s still holds the records and the key of the store's authority, with which it could "
-             "pose as a member. If it is in the wrong hands, the cluster needs new keys, as cluster.md describes",
+             "the directory of %s still holds the records. Until its server learns of this, it also holds the key of "
+             "the store's authority. "
+             "If it is in the wrong hands, the cluster needs new keys, as cluster.md describes",
              NAME_SHOWN(member));
     if (job->options.json)
         output_json(JSON_OF_MEMBER(member));
