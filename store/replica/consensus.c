@@ -22,26 +22,35 @@ static struct outlook look(struct consensus *consensus)
 static void log_leader(const struct consensus *consensus, struct standing now, struct standing before)
 {
     const Store__Member *leader = roster_find(consensus->entries.roster, now.leader);
+    if (now.retreats && !before.retreats)
+        log_line(LOG_WARNING, "giving up the lead: the others answer but store nothing. Check their disks, and the "
+                              "network's MTU");
     if (leader != NULL && now.leader != before.leader)
         log_line(LOG_INFO, "%s leads the cluster in term %" PRIu64, leader->name, now.term);
     else if (now.leader == 0 && before.leader != 0 && !now.hands_over)
         log_line(LOG_WARNING, "this member knows no leader");
 }
 
-/* A follower's store is left to find new entries by itself, so that it applies many at once. */
-void consensus_notice(struct consensus *consensus)
+/* Says whether the caller's wait is over. A follower's store is left to find new entries by itself, so that it applies
+ * many at once. */
+static bool take_stock(struct consensus *consensus)
 {
     struct outlook now = look(consensus), before = consensus->noticed;
     consensus->noticed = now;
     log_leader(consensus, now.standing, before.standing);
-    if (!entries_are_flushed(&consensus->entries))
+    if (flusher_is_wanted(consensus))
         pthread_cond_signal(&consensus->unflushed);
     bool has_changed = now.standing.leads != before.standing.leads || now.is_full != before.is_full ||
                        consensus->fault.code != BOBBIN_OK;
-    if (has_changed || (consensus->awaited != 0 && now.ready >= consensus->awaited))
-        pthread_cond_signal(&consensus->progress);
     if (has_changed || (consensus->awaited == 0 && now.standing.leads && now.ready > before.ready))
         consensus->alert.raise(consensus->alert.context);
+    return has_changed || (consensus->awaited != 0 && now.ready >= consensus->awaited);
+}
+
+void consensus_notice(struct consensus *consensus)
+{
+    if (take_stock(consensus))
+        pthread_cond_signal(&consensus->progress);
 }
 
 void consensus_send(void *context, const char *peer, Replica__Message *message, bool in_line)
@@ -86,7 +95,7 @@ static void hear_of_removal(struct consensus *consensus, uint64_t roster_index)
                      consensus->site.data);
 }
 
-static void receive(void *context, const Replica__Message *message)
+static void receive(void *context, const Replica__Message *message, bool may_wait)
 {
     struct consensus *consensus = context;
     const Replica__Entry *entry = message->says_case == REPLICA__MESSAGE__SAYS_APPEND ? message->append->entry : NULL;
@@ -102,8 +111,12 @@ static void receive(void *context, const Replica__Message *message)
     } else {
         engine_receive(consensus->engine, message);
     }
-    consensus_notice(consensus);
+    if (may_wait)
+        flusher_stand_in(consensus);
+    bool ends_wait = take_stock(consensus);
     pthread_mutex_unlock(&consensus->mutex);
+    if (ends_wait) /* Any sooner, and the caller would wake up only to wait for the lock. */
+        pthread_cond_signal(&consensus->progress);
 }
 
 static void *run_ticker(void *context)
@@ -158,6 +171,7 @@ static void free_consensus(struct consensus *consensus)
         replica__health__free_unpacked(consensus->news[i].health, NULL);
     store__member__free_unpacked(consensus->self, NULL);
     arena_free(&consensus->held_arena);
+    arena_free(&consensus->frame_arena);
     free(consensus);
 }
 
@@ -251,28 +265,42 @@ static bool leads_in(struct consensus *consensus, uint64_t term)
     return standing.leads && standing.term == term && consensus->fault.code == BOBBIN_OK;
 }
 
-uint64_t consensus_submit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data)
+static uint64_t submit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data)
 {
-    pthread_mutex_lock(&consensus->mutex);
-    uint64_t index = leads_in(consensus, term) ? engine_submit(consensus->engine, kind, data) : 0;
-    consensus_notice(consensus);
-    pthread_mutex_unlock(&consensus->mutex);
-    return index;
+    return leads_in(consensus, term) ? engine_submit(consensus->engine, kind, data) : 0;
 }
 
-/* Followers can answer heartbeats and yet flush nothing. */
-bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index)
+bool consensus_open_term(struct consensus *consensus, uint64_t term)
+{
+    pthread_mutex_lock(&consensus->mutex);
+    uint64_t index = submit(consensus, term, REPLICA__ENTRY__KIND__BARRIER, (bytes){0});
+    consensus_notice(consensus);
+    pthread_mutex_unlock(&consensus->mutex);
+    return index != 0;
+}
+
+/* The entry is on its way to the followers, so they flush it while this member does. They can also answer heartbeats
+ * and yet flush nothing. */
+static bool see_through(struct consensus *consensus, uint64_t term, uint64_t index)
 {
     int64_t deadline_ms = system_now_ms() + AWAIT_MS;
-    pthread_mutex_lock(&consensus->mutex);
     consensus->awaited = index;
+    flusher_stand_in(consensus);
+    consensus_notice(consensus);
     while (look(consensus).ready < index && leads_in(consensus, term) && !consensus->is_full &&
            system_wait_until(&consensus->progress, &consensus->mutex, deadline_ms))
         continue;
     consensus->awaited = 0;
-    bool is_ready = look(consensus).ready >= index && entries_term_at(&consensus->entries, index) == term;
+    return look(consensus).ready >= index && entries_term_at(&consensus->entries, index) == term;
+}
+
+uint64_t consensus_commit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data)
+{
+    pthread_mutex_lock(&consensus->mutex);
+    uint64_t index = submit(consensus, term, kind, data);
+    bool is_ready = index != 0 && see_through(consensus, term, index);
     pthread_mutex_unlock(&consensus->mutex);
-    return is_ready;
+    return is_ready ? index : 0;
 }
 
 /* It waits for the heir to lead, which may take this member's vote. */

@@ -4,7 +4,9 @@
  *   ticker    -->   |
  *   the caller ->   +-----> entries --> flusher --> segments
  *
- * One lock covers the engine and the entries, and nobody holds it during I/O. One thread at a time may call in. */
+ * A wake-up costs as much as the work of a small entry, so whoever brings one also sends and flushes it if the sender
+ * and the flusher are idle. One lock covers the engine and the entries, and nobody holds it while waiting for the disk
+ * or the network. One thread at a time may call in. */
 #ifndef STORE_REPLICA_CONSENSUS_H
 #define STORE_REPLICA_CONSENSUS_H
 
@@ -42,11 +44,11 @@ Replica__Entry *consensus_read(struct consensus *consensus, uint64_t index, stru
 void consensus_report(struct consensus *consensus, const Replica__Health *health);
 void consensus_mark(struct consensus *consensus, const Store__Marker *marker);
 
-/* Gives the new entry's index, or 0 unless this member leads in `term`. */
-uint64_t consensus_submit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data);
-/* Waits until that entry is ready. False if the lead is lost, the log is full or some seconds pass: it may yet be
- * committed. */
-bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index);
+/* Adds an empty entry and does not wait for it. False unless this member leads in `term`. */
+bool consensus_open_term(struct consensus *consensus, uint64_t term);
+/* Adds an entry, waits until it is ready and gives its index. That is 0 if this member does not lead in `term` or
+ * ceases to, the log is full or some seconds pass: the entry may yet be committed. */
+uint64_t consensus_commit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data);
 /* To that member, or with 0 to any that is fit. It waits a moment, and says whether the lead has gone. */
 bool consensus_hand_over(struct consensus *consensus, uint64_t id);
 

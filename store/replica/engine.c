@@ -8,6 +8,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+enum {
+    SMALL_ENTRY_BYTES = 8 << 10,
+    RETREAT_MS = 5 * ENGINE_ELECTION_MS, /* Time for the others to hold two elections. */
+    GRUDGE_MS = 3600 * 1000,
+};
+
 struct engine {
     struct raft raft;
     struct entries *entries;
@@ -18,6 +24,10 @@ struct engine {
     uint64_t settled_roster; /* Likewise. */
     bool is_restarting;
     struct raft_snapshot_metadata restart;
+
+    uint64_t headway; /* The sum of what the followers have flushed. */
+    int64_t headway_ms, patience_ms;
+    int64_t silent_until_ms;
 };
 
 enum bobbin_code engine_check_support(struct bobbin_error *error)
@@ -31,7 +41,8 @@ enum bobbin_code engine_check_support(struct bobbin_error *error)
 static void say(struct engine *engine, uint64_t to, const char *peer, Replica__Message *message, bool in_line)
 {
     message->to = to;
-    engine->outlet.send(engine->outlet.context, peer, message, in_line);
+    if (engine->now_ms >= engine->silent_until_ms)
+        engine->outlet.send(engine->outlet.context, peer, message, in_line);
 }
 
 /* An entry a message. That bounds their size, and libraft misplaces a roster that is not the first of a batch. */
@@ -44,6 +55,8 @@ static void send_entries(struct engine *engine, const struct raft_message *order
         entry.index = append->previous_index + 1;
         entry.term = slot->term;
         entry.kind = slot->kind;
+        entry.has_data = slot->data.data != NULL && slot->data.len <= SMALL_ENTRY_BYTES;
+        entry.data = entry.has_data ? slot->data : (bytes){0};
         append->entry = &entry;
         say(engine, order->server_id, order->server_address, message, true);
         append->entry = NULL;
@@ -180,6 +193,7 @@ struct engine *engine_open(const Store__Member *self, struct entries *entries, s
     engine->entries = entries;
     engine->outlet = outlet;
     engine->now_ms = now_ms;
+    engine->patience_ms = ENGINE_STALL_MS;
     engine->flushed = entries->flushed;
     must(raft_init(&engine->raft, NULL, NULL, self->id, self->peer) == 0 ? engine : NULL);
     raft_seed(&engine->raft, seed);
@@ -202,6 +216,33 @@ void engine_close(struct engine *engine)
     free(engine);
 }
 
+static bool is_stalled(struct engine *engine)
+{
+    const Store__Roster *roster = engine->entries->roster;
+    uint64_t headway = 0;
+    for (size_t i = 0; i < roster->n_members; i++)
+        headway += roster->members[i]->id == engine->raft.id ? 0 : engine_matched(engine, roster->members[i]->id);
+    bool waits = raft_state(&engine->raft) == RAFT_LEADER && engine->committed < engine->entries->flushed;
+    if (!waits || headway != engine->headway)
+        engine->headway_ms = engine->now_ms;
+    engine->headway = headway;
+    return engine->now_ms - engine->headway_ms >= engine->patience_ms;
+}
+
+/* Heartbeats can pass where entries do not, as behind a wrong MTU, and Raft would keep such a leader for ever. So it
+ * falls silent until the others have elected one. It waits twice as long next time, in case the network is just slow.
+ */
+static void retreat_if_stalled(struct engine *engine)
+{
+    if (is_stalled(engine)) {
+        engine->headway_ms = engine->now_ms;
+        engine->silent_until_ms = engine->now_ms + RETREAT_MS;
+        engine->patience_ms *= 2;
+    } else if (engine->now_ms - engine->silent_until_ms > GRUDGE_MS) {
+        engine->patience_ms = ENGINE_STALL_MS;
+    }
+}
+
 /* libraft slows down to a follower that it has not heard from since the last timeout, so each one asks them all. */
 void engine_tick(struct engine *engine, int64_t now_ms)
 {
@@ -209,6 +250,7 @@ void engine_tick(struct engine *engine, int64_t now_ms)
     if (raft_state(&engine->raft) == RAFT_LEADER && now_ms - engine->heartbeat_ms < ENGINE_HEARTBEAT_MS)
         return;
     engine->heartbeat_ms = now_ms;
+    retreat_if_stalled(engine);
     raft_set_heartbeat_timeout(&engine->raft, 0);
     step_surely(engine, (struct raft_event){.type = RAFT_TIMEOUT}, (struct cargo){0});
     raft_set_heartbeat_timeout(&engine->raft, ENGINE_TICK_MS);
@@ -382,6 +424,7 @@ struct standing engine_standing(struct engine *engine)
         .leader = leader,
         .leads = raft_state(&engine->raft) == RAFT_LEADER,
         .hands_over = raft_transferee(&engine->raft) != 0,
+        .retreats = engine->now_ms < engine->silent_until_ms,
         .committed = engine->committed,
     };
 }

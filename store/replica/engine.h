@@ -9,14 +9,15 @@ enum {
     ENGINE_TICK_MS = 20,
     ENGINE_HEARTBEAT_MS = 100,
     ENGINE_ELECTION_MS = 400, /* Up to twice this. Two such waits in a row must end within 2 s. */
+    ENGINE_STALL_MS = 10000,  /* A leader gives way if no follower flushes its entries for this long. */
 };
 
 struct engine;
 
 struct outlet {
-    /* Borrows the message, which has only its receiver, term and what it says, and an entry without the data. It must
-     * not leave before the vote is flushed. Messages that are `in_line` must keep their order; the rest, which are
-     * small, must not wait behind them. Any may be lost. */
+    /* Borrows the message, which has only its receiver, term and what it says. An entry may lack its data, and a
+     * large one does, so that waiting costs no memory. It must not leave before the vote is flushed. Messages that are
+     * `in_line` must keep their order; the rest must not wait behind them. Any may be lost. */
     void (*send)(void *context, const char *peer, Replica__Message *message, bool in_line);
     void *context;
 };
@@ -43,6 +44,7 @@ struct standing {
     uint64_t term;
     uint64_t leader; /* Its id, or 0. */
     bool leads, hands_over;
+    bool retreats; /* After a stall. */
     uint64_t committed;
 };
 

@@ -1,4 +1,4 @@
-/* The thread that takes the entries to the disk. All that arrive during one flush share the next. */
+/* Takes the entries to the disk, one thread at a time. All that arrive during one flush share the next. */
 #include "store/replica/internal.h"
 
 #include "base/system.h"
@@ -6,12 +6,6 @@
 #include <sys/param.h>
 
 enum { RETRY_MS = 50 };
-
-struct flusher {
-    struct consensus *consensus;
-    struct arena arena;
-    uint64_t first_fresh; /* The segment before which an erasure leaves nothing. */
-};
 
 /* The store has committed these, and Raft will not look for them. */
 static uint64_t spent_index(const struct consensus *consensus)
@@ -28,10 +22,9 @@ static void release_held(struct consensus *consensus)
     consensus->held_count = 0;
 }
 
-static enum bobbin_code flush(struct flusher *flusher, struct bobbin_error *error)
+static enum bobbin_code flush(struct consensus *consensus, struct bobbin_error *error)
 {
-    struct consensus *consensus = flusher->consensus;
-    Replica__Frame *frame = entries_frame(&consensus->entries, &flusher->arena);
+    Replica__Frame *frame = entries_frame(&consensus->entries, &consensus->frame_arena);
     uint64_t spent = spent_index(consensus);
     struct place place;
     pthread_mutex_unlock(&consensus->mutex);
@@ -44,61 +37,78 @@ static enum bobbin_code flush(struct flusher *flusher, struct bobbin_error *erro
             release_held(consensus);
         engine_note_flushed(consensus->engine);
     }
-    arena_reset(&flusher->arena);
+    arena_reset(&consensus->frame_arena);
     return code;
 }
 
 /* The frame is there to carry the vote, which must outlive the old segments. */
-static enum bobbin_code begin_erasure(struct flusher *flusher, struct bobbin_error *error)
+static enum bobbin_code begin_erasure(struct consensus *consensus, struct bobbin_error *error)
 {
-    struct consensus *consensus = flusher->consensus;
     pthread_mutex_unlock(&consensus->mutex);
-    enum bobbin_code code = segments_start_afresh(&consensus->segments, &flusher->first_fresh, error);
+    enum bobbin_code code = segments_start_afresh(&consensus->segments, &consensus->first_fresh, error);
     pthread_mutex_lock(&consensus->mutex);
     if (code != BOBBIN_OK)
         return code;
     consensus->erasure = ERASURE_BEGUN;
-    return flush(flusher, error);
+    return flush(consensus, error);
 }
 
-static enum bobbin_code erase(struct flusher *flusher, struct bobbin_error *error)
+static enum bobbin_code erase(struct consensus *consensus, struct bobbin_error *error)
 {
-    struct consensus *consensus = flusher->consensus;
     uint64_t spent = spent_index(consensus);
     pthread_mutex_unlock(&consensus->mutex);
-    enum bobbin_code code = segments_erase_before(&consensus->segments, flusher->first_fresh, spent, error);
+    enum bobbin_code code = segments_erase_before(&consensus->segments, consensus->first_fresh, spent, error);
     pthread_mutex_lock(&consensus->mutex);
-    if (consensus->erasure == ERASURE_BEGUN && consensus->segments.each[0].number >= flusher->first_fresh)
+    if (consensus->erasure == ERASURE_BEGUN && consensus->segments.each[0].number >= consensus->first_fresh)
         consensus->erasure = ERASURE_NONE;
     return code;
 }
 
-static enum bobbin_code work(struct flusher *flusher, struct bobbin_error *error)
+static enum bobbin_code work(struct consensus *consensus, struct bobbin_error *error)
 {
-    struct consensus *consensus = flusher->consensus;
-    enum bobbin_code code = entries_are_flushed(&consensus->entries) ? BOBBIN_OK : flush(flusher, error);
+    enum bobbin_code code = entries_are_flushed(&consensus->entries) ? BOBBIN_OK : flush(consensus, error);
     if (code == BOBBIN_OK && consensus->erasure == ERASURE_WANTED)
-        code = begin_erasure(flusher, error);
+        code = begin_erasure(consensus, error);
     if (code == BOBBIN_OK && consensus->erasure == ERASURE_BEGUN)
-        code = erase(flusher, error);
+        code = erase(consensus, error);
     entries_forget(&consensus->entries, consensus->segments.erased_index);
     return code;
+}
+
+static void take_turn(struct consensus *consensus)
+{
+    struct bobbin_error error;
+    if (consensus->is_flushing || consensus->fault.code != BOBBIN_OK)
+        return;
+    consensus->is_flushing = true;
+    enum bobbin_code code = work(consensus, &error);
+    consensus->is_flushing = false;
+    if (code != BOBBIN_OK && code != BOBBIN_FULL)
+        consensus->fault = error;
+}
+
+/* Waiting for space and erasing are left to the flusher's own thread. */
+void flusher_stand_in(struct consensus *consensus)
+{
+    if (!consensus->is_full && consensus->erasure == ERASURE_NONE)
+        take_turn(consensus);
+}
+
+bool flusher_is_wanted(const struct consensus *consensus)
+{
+    return !consensus->is_flushing && !entries_are_flushed(&consensus->entries);
 }
 
 void *flusher_run(void *context)
 {
     struct consensus *consensus = context;
-    struct flusher flusher = {.consensus = consensus};
     pthread_mutex_lock(&consensus->mutex);
     while (!consensus->stopping && consensus->fault.code == BOBBIN_OK) {
-        struct bobbin_error error;
-        enum bobbin_code code = work(&flusher, &error);
-        if (code != BOBBIN_OK && code != BOBBIN_FULL)
-            consensus->fault = error;
+        take_turn(consensus);
         consensus_notice(consensus);
         if (consensus->is_full)
             system_wait_until(&consensus->stop, &consensus->mutex, system_now_ms() + RETRY_MS);
-        else if (consensus->stopping || !entries_are_flushed(&consensus->entries))
+        else if (consensus->stopping || flusher_is_wanted(consensus))
             continue;
         else if (consensus->erasure != ERASURE_NONE)
             system_wait_until(&consensus->unflushed, &consensus->mutex, system_now_ms() + RETRY_MS);
@@ -106,6 +116,5 @@ void *flusher_run(void *context)
             pthread_cond_wait(&consensus->unflushed, &consensus->mutex);
     }
     pthread_mutex_unlock(&consensus->mutex);
-    arena_free(&flusher.arena);
     return NULL;
 }

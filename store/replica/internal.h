@@ -30,11 +30,12 @@ struct consensus {
     struct alert alert;
     struct links *links;
     pthread_t ticker, flusher;
-    struct segments segments; /* The flusher's own. */
+    struct segments segments; /* These two belong to the thread that is flushing. */
+    struct arena frame_arena;
 
     pthread_mutex_t mutex; /* For all that follows. */
     pthread_cond_t unflushed, progress, stop;
-    bool stopping, is_full;
+    bool stopping, is_full, is_flushing;
     struct bobbin_error fault;
     struct entries entries;
     struct engine *engine;
@@ -42,6 +43,7 @@ struct consensus {
     uint64_t awaited;     /* The index that the caller waits for, or 0. */
     uint64_t store_index; /* Of the store's last commit. */
     enum erasure erasure;
+    uint64_t first_fresh; /* The segment before which an erasure leaves nothing. */
 
     struct arena held_arena;
     struct held *held;
@@ -55,8 +57,11 @@ struct consensus {
 void consensus_notice(struct consensus *consensus);
 void consensus_send(void *context, const char *peer, Replica__Message *message, bool in_line);
 
-/* flusher.c: it takes the lock itself. */
-void *flusher_run(void *context);
+/* flusher.c */
+void *flusher_run(void *context); /* It takes the lock itself. */
+bool flusher_is_wanted(const struct consensus *consensus);
+/* Flushes on this thread, which spares a wake-up, unless another is at it. It lets go of the lock meanwhile. */
+void flusher_stand_in(struct consensus *consensus);
 
 /* gossip.c */
 void gossip_hear(struct consensus *consensus, uint64_t id, const Replica__Health *health);

@@ -34,6 +34,8 @@ struct sender {
     bool in_line;
     struct parcel *queue;
     size_t queued;
+    SSL *idle; /* Its connection, for anyone to use while the thread waits. */
+    int64_t used_ms;
 };
 
 struct receiver {
@@ -51,6 +53,7 @@ struct links {
     pthread_t acceptor;
     pthread_mutex_t mutex; /* For all that follows. */
     bool running;
+    struct arena arena;
     struct sender senders[SENDERS_MAX];
     struct receiver receivers[RECEIVERS_MAX];
 };
@@ -86,15 +89,17 @@ static void drop_all(struct sender *sender)
 }
 
 /* NULL ends the sender. After a failure, what has piled up is out of date. */
-static Replica__Message *await_message(struct sender *sender, bool has_failed)
+static Replica__Message *await_message(struct sender *sender, SSL *connection, bool has_failed)
 {
     struct links *links = sender->links;
-    int64_t deadline_ms = system_now_ms() + LINGER_MS;
     pthread_mutex_lock(&links->mutex);
     if (has_failed || !links->running)
         drop_all(sender);
-    while (sender->queue == NULL && links->running && system_wait_until(&sender->arrival, &links->mutex, deadline_ms))
-        continue;
+    sender->idle = connection;
+    sender->used_ms = system_now_ms();
+    while (sender->queue == NULL && links->running && system_now_ms() < sender->used_ms + LINGER_MS)
+        system_wait_until(&sender->arrival, &links->mutex, sender->used_ms + LINGER_MS);
+    sender->idle = NULL;
     Replica__Message *message = sender->queue == NULL ? NULL : take_first(sender);
     if (message == NULL && links->running)
         sender->life = OVER;
@@ -102,15 +107,19 @@ static Replica__Message *await_message(struct sender *sender, bool has_failed)
     return message;
 }
 
-static bool deliver(struct sender *sender, SSL *connection, Replica__Message *message, struct arena *arena)
+static bool is_whole(const Replica__Message *message)
+{
+    return entry_of(message) == NULL || entry_of(message)->has_data;
+}
+
+static void deliver(struct sender *sender, SSL *connection, Replica__Message *message, struct arena *arena)
 {
     struct link_handlers handlers = sender->links->handlers;
-    Replica__Entry *entry = entry_of(message);
-    if (entry == NULL)
-        return tls_send(connection, &message->base, arena);
-    bool sent = !handlers.fill(handlers.context, entry, arena) || tls_send(connection, &message->base, arena);
-    entry->data = (bytes){0};
-    return sent;
+    bool was_whole = is_whole(message);
+    if (was_whole || handlers.fill(handlers.context, entry_of(message), arena))
+        tls_send(connection, &message->base, arena);
+    if (!was_whole)
+        entry_of(message)->data = (bytes){0}; /* It is the arena's. */
 }
 
 static SSL *dial(struct sender *sender, bool has_failed)
@@ -130,16 +139,15 @@ static void *run_sender(void *context)
     struct arena arena = {0};
     SSL *connection = NULL;
     bool has_failed = false;
-    for (Replica__Message *message; (message = await_message(sender, has_failed)) != NULL; arena_reset(&arena)) {
+    Replica__Message *message;
+    for (; (message = await_message(sender, connection, has_failed)) != NULL; arena_reset(&arena)) {
         if (connection == NULL || !tls_is_open(connection)) {
             SSL_free(connection);
             connection = dial(sender, has_failed);
         }
         has_failed = connection == NULL;
-        if (connection != NULL && !deliver(sender, connection, message, &arena)) {
-            SSL_free(connection);
-            connection = NULL;
-        }
+        if (connection != NULL)
+            deliver(sender, connection, message, &arena);
         replica__message__free_unpacked(message, NULL);
     }
     SSL_free(connection);
@@ -178,11 +186,21 @@ static bool is_queued(const struct sender *sender, const Replica__Message *messa
     return false;
 }
 
+/* Waking the thread would take longer than sending. */
+static bool send_at_once(struct sender *sender, const Replica__Message *message)
+{
+    if (sender->idle == NULL || sender->queue != NULL || !is_whole(message) || !tls_has_room(sender->idle))
+        return false;
+    sender->used_ms = system_now_ms();
+    arena_reset(&sender->links->arena);
+    return tls_send(sender->idle, &message->base, &sender->links->arena);
+}
+
 void links_send(struct links *links, const char *peer, const Replica__Message *message, bool in_line)
 {
     pthread_mutex_lock(&links->mutex);
     struct sender *sender = links->running ? sender_to(links, peer, in_line) : NULL;
-    if (sender != NULL && sender->queued < QUEUE_MAX && !is_queued(sender, message)) {
+    if (sender != NULL && !send_at_once(sender, message) && sender->queued < QUEUE_MAX && !is_queued(sender, message)) {
         struct parcel *parcel = must(malloc(sizeof *parcel));
         parcel->message = heap_clone(message);
         DL_APPEND(sender->queue, parcel);
@@ -206,7 +224,8 @@ static void *run_receiver(void *context)
     const Replica__Message *message;
     for (; connection != NULL && (message = tls_receive(connection, &replica__message__descriptor, &arena)) != NULL;
          arena_reset(&arena))
-        links->handlers.receive(links->handlers.context, message);
+        links->handlers.receive(links->handlers.context, message,
+                                entry_of(message) != NULL && !tls_has_more(connection));
     SSL_free(connection);
     arena_free(&arena);
     pthread_mutex_lock(&links->mutex);
@@ -316,5 +335,6 @@ void links_close(struct links *links)
     if (links->listener >= 0)
         close(links->listener);
     SSL_CTX_free(links->tls);
+    arena_free(&links->arena);
     free(links);
 }

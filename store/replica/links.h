@@ -12,8 +12,9 @@ struct links;
 
 /* Called on the links' threads. */
 struct link_handlers {
-    void (*receive)(void *context, const Replica__Message *message);
-    /* Gives an entry its data just before it is sent, so that waiting costs no memory. False drops the message. */
+    /* It may wait for the disk only if `may_wait`: no message that is in a hurry would be held up. */
+    void (*receive)(void *context, const Replica__Message *message, bool may_wait);
+    /* Gives an entry that lacks its data that data, just before it is sent. False drops the message. */
     bool (*fill)(void *context, Replica__Entry *entry, struct arena *arena);
     void *context;
 };
@@ -25,7 +26,8 @@ void links_start(struct links *links);
 void links_stop(struct links *links);  /* From then on no handler runs, and nothing is sent. */
 void links_close(struct links *links); /* Accepts NULL. */
 
-/* Never waits. Messages that are `in_line` have a connection of their own. */
+/* Never waits: the message, which must be small, leaves at once or is left to a thread. Those that are `in_line` have
+ * a connection of their own. */
 void links_send(struct links *links, const char *peer, const Replica__Message *message, bool in_line);
 
 #endif

@@ -154,8 +154,7 @@ static void seek_reign(struct replica *replica)
     struct standing standing = replica->outlook.standing;
     if (!standing.leads || standing.term != replica->opened_term) {
         replica->reign = 0;
-        if (standing.leads &&
-            consensus_submit(replica->consensus, standing.term, REPLICA__ENTRY__KIND__BARRIER, (bytes){0}) != 0)
+        if (standing.leads && consensus_open_term(replica->consensus, standing.term))
             replica->opened_term = standing.term;
     } else if (replica->reign == 0 && applied_index(replica) == replica->outlook.last && !replica->is_copying &&
                !standing.hands_over) {
@@ -239,8 +238,8 @@ static enum bobbin_code enact(struct replica *replica, Replica__Entry__Kind kind
     entry.kind = kind;
     entry.term = replica->opened_term;
     entry.data = contents == NULL ? (bytes){0} : arena_pack(&replica->arena, contents);
-    entry.index = replica->reign == 0 ? 0 : consensus_submit(replica->consensus, entry.term, kind, entry.data);
-    if (entry.index == 0 || !consensus_await(replica->consensus, entry.term, entry.index))
+    entry.index = replica->reign == 0 ? 0 : consensus_commit(replica->consensus, entry.term, kind, entry.data);
+    if (entry.index == 0)
         return end_reign(replica, error);
     enum bobbin_code code = following_apply_unpacked(replica->store, &entry, contents, answers, error);
     code = note_applied(replica, &entry, code, error);

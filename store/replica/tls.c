@@ -136,9 +136,25 @@ SSL *tls_accept(SSL_CTX *context, int fd)
     return shake_hands(context, must(BIO_new_socket(fd, BIO_NOCLOSE)), SSL_accept, &(struct bobbin_error){0});
 }
 
+static int readiness(SSL *connection, short events)
+{
+    struct pollfd socket = {.fd = SSL_get_fd(connection), .events = events};
+    return poll(&socket, 1, 0) < 0 ? POLLERR : socket.revents;
+}
+
 bool tls_is_open(SSL *connection)
 {
-    return poll(&(struct pollfd){.fd = SSL_get_fd(connection), .events = POLLIN}, 1, 0) == 0;
+    return readiness(connection, POLLIN) == 0;
+}
+
+bool tls_has_room(SSL *connection)
+{
+    return readiness(connection, POLLIN | POLLOUT) == POLLOUT;
+}
+
+bool tls_has_more(SSL *connection)
+{
+    return SSL_has_pending(connection) || readiness(connection, POLLIN) != 0;
 }
 
 bool tls_send(SSL *connection, const ProtobufCMessage *message, struct arena *arena)
@@ -147,7 +163,11 @@ bool tls_send(SSL *connection, const ProtobufCMessage *message, struct arena *ar
     uint8_t *framed = arena_alloc(arena, sizeof(uint32_t) + size);
     memcpy(framed, &(uint32_t){htonl(size)}, sizeof(uint32_t));
     protobuf_c_message_pack(message, framed + sizeof(uint32_t));
-    return SSL_write_ex(connection, framed, sizeof(uint32_t) + size, &(size_t){0});
+    if (SSL_write_ex(connection, framed, sizeof(uint32_t) + size, &(size_t){0}))
+        return true;
+    ERR_clear_error();
+    shutdown(SSL_get_fd(connection), SHUT_RDWR);
+    return false;
 }
 
 static bool read_all(SSL *connection, bytes into)

@@ -20,7 +20,9 @@ SSL *tls_accept(SSL_CTX *context, int fd);
 
 /* Messages go one way, from the end that connected. */
 bool tls_is_open(SSL *connection);
-bool tls_send(SSL *connection, const ProtobufCMessage *message, struct arena *arena);
+bool tls_has_room(SSL *connection); /* It is open, and would take some kilobytes without waiting. */
+bool tls_send(SSL *connection, const ProtobufCMessage *message, struct arena *arena); /* A failure ends it. */
+bool tls_has_more(SSL *connection);                                                   /* To receive. */
 void *tls_receive(SSL *connection, const ProtobufCMessageDescriptor *type, struct arena *arena); /* Or NULL. */
 
 #endif

@@ -7,11 +7,12 @@
 enum { ELECTIONS_MS = 20 * ENGINE_ELECTION_MS, SEEDS = 5 };
 
 static bool is_cut[NODES + 1][NODES + 1], entries_are_lost;
+static uint64_t loses_entries; /* The id of a sender. */
 
 static bool passes(const Replica__Message *message)
 {
     bool has_entry = message->says_case == REPLICA__MESSAGE__SAYS_APPEND && message->append->entry != NULL;
-    return !is_cut[message->from][message->to] && !(has_entry && entries_are_lost);
+    return !is_cut[message->from][message->to] && !(has_entry && (entries_are_lost || message->from == loses_entries));
 }
 
 static void isolate(const struct node *node, bool isolated)
@@ -75,6 +76,35 @@ Test(engine, a_tail_from_an_old_term_does_not_count_as_a_copy_of_new_entries)
     entries_are_lost = false;
     simulation_run(ELECTIONS_MS);
     cr_assert_eq(simulation.committed, index);
+}
+
+Test(engine, a_leader_whose_heartbeats_pass_but_whose_entries_do_not_is_replaced)
+{
+    struct node *old = start_with_leader(3);
+    simulation_run(2 * ENGINE_STALL_MS);
+    cr_assert(node_leads(old), "having nothing to send is no stall");
+    loses_entries = old->self.id;
+    node_submit(old, 0);
+    simulation_run(ENGINE_STALL_MS);
+    struct node *leader = await_leader();
+    cr_assert_neq(leader, old);
+    uint64_t index = node_submit(leader, 0);
+    simulation_run(ELECTIONS_MS);
+    cr_assert_eq(old->checked, index);
+}
+
+Test(engine, a_leader_that_is_elected_again_gives_a_slow_entry_more_time)
+{
+    struct node *leader = start_with_leader(2);
+    entries_are_lost = true;
+    uint64_t index = node_submit(leader, 0), term = leader->entries.term;
+    simulation_run(ENGINE_STALL_MS);
+    cr_assert(await_leader() == leader && leader->entries.term > term);
+    term = leader->entries.term;
+    simulation_run(ENGINE_STALL_MS);
+    entries_are_lost = false;
+    simulation_run(ELECTIONS_MS);
+    cr_assert(leader->entries.term == term && simulation.committed >= index);
 }
 
 Test(engine, an_answer_to_an_outdated_leader_claims_no_entry)
