@@ -149,6 +149,12 @@ final class Elector extends AbstractService implements EmbeddedElector {
 
     /** Returns false if the ResourceManager has ceased to be a standby. */
     private boolean awaitClaim(Session session) throws IOException, InterruptedException {
+        try (WarmUp warmUp = new WarmUp(servers)) {
+            return awaitClaim(session, warmUp);
+        }
+    }
+
+    private boolean awaitClaim(Session session, WarmUp warmUp) throws IOException, InterruptedException {
         long announced = 0;
         while (is(HAServiceState.STANDBY)) {
             Holder holder = session.holder();
@@ -159,6 +165,7 @@ final class Elector extends AbstractService implements EmbeddedElector {
             if (!holder.isGone() && holder.generation != announced) {
                 announced = holder.generation;
                 LOG.info("Standing by while {} holds the store", holder.name);
+                warmUp.beginOnce();
             }
             Thread.sleep(holder.leaseLeftMs == 0 ? POLL_MS : Math.min(holder.leaseLeftMs, POLL_MS));
         }

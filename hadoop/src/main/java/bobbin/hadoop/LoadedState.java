@@ -16,6 +16,7 @@ import org.apache.hadoop.yarn.proto.YarnProtos.ReservationAllocationStateProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.AMRMTokenSecretManagerStateProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationAttemptStateDataProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.ApplicationStateDataProto;
+import org.apache.hadoop.yarn.security.client.RMDelegationTokenIdentifier;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.RMStateStore;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.AMRMTokenSecretManagerState;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationAttemptStateData;
@@ -34,6 +35,7 @@ final class LoadedState extends RMStateStore.RMState {
             return tokenSequence;
         }
     };
+    private final TokenReader tokenReader = new TokenReader();
     private int tokenSequence;
     private AMRMTokenSecretManagerState amrmKeys;
 
@@ -94,8 +96,8 @@ final class LoadedState extends RMStateStore.RMState {
     }
 
     private Runnable parseToken(ByteString value) throws IOException {
-        StoredToken token = StoredToken.parse(value);
-        return () -> tokens.getTokenState().put(token.id, token.renewDate);
+        Map.Entry<RMDelegationTokenIdentifier, Long> token = tokenReader.read(value);
+        return () -> tokens.getTokenState().put(token.getKey(), token.getValue());
     }
 
     private Runnable parseTokenKey(ByteString value) throws IOException {

@@ -15,6 +15,11 @@ import org.slf4j.LoggerFactory;
 
 /** Reads the whole store. The caller's thread fetches pages and files them in order; others parse them meanwhile. */
 final class Loader {
+    interface Source {
+        /** A null cursor asks for the first page. */
+        Reply page(byte[] cursor) throws IOException, InterruptedException;
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(Loader.class);
     /** One core is left for fetching, which everything else waits for. */
     private static final int PARSERS = Math.max(1, Math.min(Runtime.getRuntime().availableProcessors() - 1, 8));
@@ -25,10 +30,10 @@ final class Loader {
     private Loader() {
     }
 
-    static LoadedState load(Session session) throws IOException, InterruptedException {
+    static LoadedState load(Source source) throws IOException, InterruptedException {
         ExecutorService parsers = Executors.newFixedThreadPool(PARSERS, work -> Threads.daemon("parser", work));
         try {
-            return new Loader().load(session, parsers);
+            return new Loader().load(source, parsers);
         } catch (ExecutionException e) {
             throw new IOException(e.getCause().getMessage(), e.getCause());
         } finally {
@@ -36,12 +41,12 @@ final class Loader {
         }
     }
 
-    private LoadedState load(Session session, ExecutorService parsers)
+    private LoadedState load(Source source, ExecutorService parsers)
             throws IOException, InterruptedException, ExecutionException {
         byte[] cursor = null;
         long setAside = 0;
         do {
-            Reply page = session.load(cursor);
+            Reply page = source.page(cursor);
             FutureTask<List<Runnable>> parsing = new FutureTask<>(() -> parse(page));
             pages.add(parsing);
             parsers.execute(parsing);

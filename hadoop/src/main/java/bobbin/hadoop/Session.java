@@ -59,11 +59,14 @@ final class Session implements AutoCloseable {
         return reply.code == Refusal.Code.NOT_FOUND ? null : reply.orThrow().records.get(0).value;
     }
 
-    /** A null cursor asks for the first page. */
     synchronized Reply load(byte[] cursor) throws IOException, InterruptedException {
         claimOnce();
-        Message load = cursor == null ? new Message() : new Message().bytes(LOAD_CURSOR, cursor);
-        return link.call(request(Request.LOAD, load)).orThrow();
+        return link.call(request(Request.LOAD, pageAt(cursor))).orThrow();
+    }
+
+    /** The arguments of a load. A null cursor asks for the first page. */
+    static Message pageAt(byte[] cursor) {
+        return cursor == null ? new Message() : new Message().bytes(LOAD_CURSOR, cursor);
     }
 
     synchronized void write(Message changes) throws IOException, InterruptedException {

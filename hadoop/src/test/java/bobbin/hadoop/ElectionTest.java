@@ -39,7 +39,8 @@ public class ElectionTest {
         bobbin.serve("--lease", "1000"); // So every change below needs a claim to be given up.
         startThePair();
         ApplicationId app = active.submitAndAwaitAttempt("app", bobbin);
-        assertEquals("the activation reuses the claim", 1, claims());
+        standby.process.awaitLog("Warmed up");
+        assertEquals("the activation reuses the claim, and a warm-up makes none", 1, claims());
 
         active.standBy();
         awaitSwap();

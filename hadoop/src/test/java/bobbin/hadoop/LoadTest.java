@@ -18,12 +18,14 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
+import org.apache.hadoop.thirdparty.protobuf.Descriptors.FieldDescriptor;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.proto.YarnSecurityTokenProtos.YARNDelegationTokenIdentifierProto;
 import org.apache.hadoop.yarn.proto.YarnServerResourceManagerRecoveryProtos.RMDelegationTokenIdentifierDataProto;
@@ -99,19 +101,21 @@ public class LoadTest {
     public void tokensLoadAsHadoopsOwnReaderGivesThem() throws Exception {
         RMDelegationTokenIdentifier plain = new RMDelegationTokenIdentifier(new Text("ann"), new Text("yarn"), null);
         plain.setSequenceNumber(1);
-        YARNDelegationTokenIdentifierProto withEmptyField = plain.getProto().toBuilder().setRealUser("").build();
         ByteArrayOutputStream legacy = new ByteArrayOutputStream();
         plain.writeInOldFormat(new DataOutputStream(legacy));
         new DataOutputStream(legacy).writeLong(7);
 
-        byte[][] forms = {tokenRecord(plain.getProto()), tokenRecord(withEmptyField), legacy.toByteArray()};
+        List<byte[]> forms = new ArrayList<>(List.of(legacy.toByteArray()));
+        for (YARNDelegationTokenIdentifierProto id : variantsOf(plain.getProto())) {
+            forms.add(tokenRecord(id));
+        }
+        TokenReader reader = new TokenReader();
         for (byte[] stored : forms) {
             RMDelegationTokenIdentifierData expected = RMStateStoreUtils.readRMDelegationTokenIdentifierData(
                 new DataInputStream(new ByteArrayInputStream(stored)));
-            StoredToken token = StoredToken.parse(ByteString.copyFrom(stored));
-            assertArrayEquals(expected.getTokenIdentifier().getBytes(), token.id.getBytes());
-            assertEquals(plain, token.id);
-            assertEquals(7, token.renewDate);
+            Map.Entry<RMDelegationTokenIdentifier, Long> token = reader.read(ByteString.copyFrom(stored));
+            assertArrayEquals(expected.getTokenIdentifier().getBytes(), token.getKey().getBytes());
+            assertEquals(Map.entry(expected.getTokenIdentifier(), 7L), token);
         }
     }
 
@@ -134,6 +138,21 @@ public class LoadTest {
         assertEquals(Set.of(appId(1)), state.getApplicationState().keySet());
         String log = Files.readString(Path.of(System.getProperty("log.file")), StandardCharsets.ISO_8859_1);
         assertTrue(log.lines().anyMatch(line -> line.contains("WARN") && line.contains("set aside 1 record")));
+    }
+
+    /** Each field is in turn set, absent and empty. One name is not UTF-8, and one field is unknown. */
+    private static List<YARNDelegationTokenIdentifierProto> variantsOf(YARNDelegationTokenIdentifierProto id)
+            throws IOException {
+        YARNDelegationTokenIdentifierProto full =
+            id.toBuilder().setRealUser("oozie").setIssueDate(2).setMaxDate(3).setMasterKeyId(4).build();
+        List<YARNDelegationTokenIdentifierProto> variants = new ArrayList<>(List.of(id, full,
+            full.toBuilder().setOwnerBytes(ByteString.copyFrom(new byte[] {-1})).build(),
+            full.toBuilder().mergeFrom(new byte[] {15 << 3, 1}).build()));
+        for (FieldDescriptor field : full.getDescriptorForType().getFields()) {
+            variants.add(full.toBuilder().clearField(field).build());
+            variants.add(full.toBuilder().setField(field, field.getDefaultValue()).build());
+        }
+        return variants;
     }
 
     private static byte[] tokenRecord(YARNDelegationTokenIdentifierProto id) {
