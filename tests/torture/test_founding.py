@@ -22,8 +22,9 @@ class Change:
     def __init__(self, members):
         self.members, self.member = members, members.new()
         self.member.run("init", "--journal", members.journal)
-        self.member.put("app", app(1))
+        members.serve(self.member).put("app", app(1))  # Without a server, every image would hold the default reserve.
         self.member.credentials("reader")
+        self.member.stop()
 
     def write_to_the_log(self):
         """The second app is not committed to the tables."""
@@ -146,16 +147,21 @@ def spoil(kind, folder, case):
             change.check(is_last and result.returncode == 0)
             if member.server:
                 member.kill()
-    return sum(event.operation in COUNTED for event in events), len(drawn)
+    return [event.operation for event in events if event.operation in COUNTED], len(drawn)
 
 
 @pytest.mark.parametrize("kind", [Init, Add, Recover, Dissolve])
 def test_no_fault_or_power_cut_leaves_half_of_it(report, kind):
     ((operations, cuts),) = on_all_cores(functools.partial(spoil, kind), [("", 0)])
-    cases = [(fault, number) for fault in FAULTS for number in range(1, operations + 1)]
+    cases = [
+        (fault, number)
+        for fault in FAULTS
+        for number, operation in enumerate(operations, 1)
+        if fault != "short" or operation == "write"  # On any other it is just EIO again.
+    ]
     cases = effort(Random(1).sample(cases, 2), cases)
     cuts += sum(drawn for _, drawn in on_all_cores(functools.partial(spoil, kind), cases))
-    report(f"cluster {kind.__name__.lower()}: {len(cases)} faults in {operations} operations, {cuts} power cuts")
+    report(f"cluster {kind.__name__.lower()}: {len(cases)} faults in {len(operations)} operations, {cuts} power cuts")
 
 
 def kill_restore(folder, number):
