@@ -151,9 +151,12 @@ static enum bobbin_code read_frame_header(struct journal *journal, uint64_t offs
     return code;
 }
 
-/* A frame is written only after the one before is flushed, so a later one proves that `number` was whole. */
+/* A frame is written only after the one before is flushed, so a later one proves that `number` was whole. There can be
+ * none unless the journal is in use, since the first flush covers that mark. */
 static enum bobbin_code check_end(struct journal *journal, uint64_t number, struct bobbin_error *error)
 {
+    if (!journal->header.in_use)
+        return BOBBIN_NOT_FOUND;
     for (uint64_t offset = journal->offset; offset < journal->header.size; offset += JOURNAL_BLOCK) {
         struct frame_header header;
         enum bobbin_code code = read_frame_header(journal, offset, &header, error);

@@ -99,13 +99,22 @@ enum bobbin_code store_read_state(struct store *store, struct bobbin_error *erro
     return code == BOBBIN_OK ? tally_all(&store->tables, store->state->tallies_digest, &store->totals, error) : code;
 }
 
+/* The tallies' few pages lie all over the file, so reading ahead of each would read most of it. */
+static enum bobbin_code read_last_commit(struct store *store, struct bobbin_error *error)
+{
+    tables_read_ahead(&store->tables, false);
+    enum bobbin_code code = store_read_state(store, error);
+    if (code == BOBBIN_OK)
+        code = space_measure(&store->space, &store->tables, error);
+    tables_read_ahead(&store->tables, true);
+    return code;
+}
+
 static enum bobbin_code open_files(struct store *store, const char *directory, struct bobbin_error *error)
 {
     enum bobbin_code code = tables_open(&store->tables, directory, TABLES_FILE, TABLES_EXISTING, error);
     if (code == BOBBIN_OK)
-        code = store_read_state(store, error);
-    if (code == BOBBIN_OK)
-        code = space_measure(&store->space, &store->tables, error);
+        code = read_last_commit(store, error);
     if (code == BOBBIN_OK)
         code = journal_open(&store->journal, directory, JOURNAL_FILE, store->state->store_id, error);
     if (code == BOBBIN_OK)
@@ -116,8 +125,7 @@ static enum bobbin_code open_files(struct store *store, const char *directory, s
     code = file_fill_holes(store->tables.fd, store->tables.path, error);
     if (code == BOBBIN_OK)
         code = file_fill_holes(store->journal.fd, store->journal.path, error);
-    /* A killed compaction, or whoever copied the store here, may have left files that are visible but not yet durable.
-     */
+    /* A killed compaction, or whoever copied the store here, may have left files that are not durable yet. */
     if (code == BOBBIN_OK)
         code = tables_sync(&store->tables, error);
     return code == BOBBIN_OK ? file_sync_directory(directory, error) : code;

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -329,6 +330,22 @@ bool scan_next_checked(struct scan *scan)
 void scan_end(struct scan *scan)
 {
     mdb_cursor_close(scan->cursor);
+}
+
+/* LMDB does not say where it has mapped the file, but each page starts with its number. */
+void tables_read_ahead(struct tables *tables, bool reads_ahead)
+{
+    struct scan scan = scan_begin(tables, TABLE_META, (bytes){0}, (bytes){0});
+    if (scan_next(&scan)) {
+        struct tables_shape shape;
+        measure_end(tables, &shape);
+        uint8_t *page = scan.key.data - (uintptr_t)scan.key.data % shape.page_bytes;
+        size_t number;
+        memcpy(&number, page, sizeof number);
+        if (number < shape.end_bytes / shape.page_bytes)
+            madvise(page - number * shape.page_bytes, shape.end_bytes, reads_ahead ? MADV_NORMAL : MADV_RANDOM);
+    }
+    scan_end(&scan);
 }
 
 static void measure_table(struct tables *tables, MDB_txn *txn, MDB_dbi handle, struct tables_shape *shape)

@@ -47,6 +47,9 @@ void tables_close(struct tables *tables);
 /* Puts a draft to use, once it has been renamed to `path`. */
 void tables_adopt(struct tables *tables, const char *path);
 
+/* Whether the system reads on beyond a page that it must fetch, as it does at first. All must be committed. */
+void tables_read_ahead(struct tables *tables, bool reads_ahead);
+
 enum bobbin_code tables_fault(const struct tables *tables, struct bobbin_error *error);
 
 bool tables_get(struct tables *tables, enum table table, bytes key, bytes *value); /* `value` may be NULL. */

@@ -1,3 +1,5 @@
+#include "base/file.h"
+#include "store/internal.h"
 #include "store/journal.h"
 #include "store/seal.h"
 #include "store/state.h"
@@ -172,4 +174,21 @@ Test(store_files, text_is_compressed_and_noise_is_not)
     cr_assert(unseal(&sealer, key, sealed, &value) && bytes_equal(value, text));
     cr_assert_not(unseal(&sealer, bytes_of_text("other"), sealed, &value));
     sealer_free(&sealer);
+}
+
+/* The system marks a mapping without read-ahead as "rr". */
+static bool tables_are_read_ahead(void)
+{
+    bytes maps;
+    ASSERT_OK(file_read("/proc/self/smaps", 64 << 20, &scratch_arena, &maps, &last_error));
+    const char *flags = strstr(strstr((char *)maps.data, "/" TABLES_FILE "\n"), "VmFlags:");
+    return memmem(flags, strcspn(flags, "\n"), " rr", 3) == NULL;
+}
+
+Test(store_files, read_ahead_can_be_turned_off_and_is_on_after_opening)
+{
+    reopen_store();
+    cr_assert(tables_are_read_ahead());
+    tables_read_ahead(&store->tables, false);
+    cr_assert(!tables_are_read_ahead());
 }
