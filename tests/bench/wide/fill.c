@@ -13,10 +13,10 @@
 #define YEAR_2100 4102444800000L
 #define HOUR_MS 3600000L
 
-enum { BATCH = 1000, USERS = 1000, QUEUES = 100, FILES_MAX = 30, CONTAINERS_EACH = 10, PORT = 8041 };
+enum { BATCH = 500, USERS = 1000, QUEUES = 100, FILES_MAX = 30, CONTAINERS_EACH = 10, PORT = 8041 };
 
 static struct arena arena; /* For one batch. */
-static struct bobbin_change batch[BATCH];
+static struct bobbin_change *batch;
 static size_t batch_count;
 
 static long below(long limit)
@@ -49,14 +49,15 @@ static void send_batch(struct bobbin *client)
 
 static void make_room(struct bobbin *client)
 {
-    if (batch_count > BATCH / 2)
+    if (batch_count >= BATCH)
         send_batch(client);
 }
 
 static struct bobbin_change *put(bytes id, bytes value)
 {
-    batch[batch_count] = (struct bobbin_change){BOBBIN_PUT, (char *)id.data, .value = value.data, .size = value.len};
-    return &batch[batch_count++];
+    struct bobbin_change change = {BOBBIN_PUT, (char *)id.data, .value = value.data, .size = value.len};
+    ARENA_APPEND(&arena, batch, batch_count, change);
+    return &batch[batch_count - 1];
 }
 
 static Yarn__ContainerLaunchContext *launch_context(bytes user, long files)

@@ -261,8 +261,9 @@ def serve_leader(stage):
 
 
 def catch_up(stage):
-    stage.members.serve(stage.members.made[-1])
+    member = stage.members.serve(stage.members.made[-1])
     while not is_fit_voter(stage.store.roster().get("b")):
+        assert member.server.poll() is None, member.log()
         time.sleep(0.1)
 
 
