@@ -151,7 +151,7 @@ public class BobbinRMStateStore extends RMStateStore {
     @Override
     public RMState loadState() throws Exception {
         awaitEarlierWrites();
-        return Loader.load(session::load);
+        return session.loadAll();
     }
 
     @Override

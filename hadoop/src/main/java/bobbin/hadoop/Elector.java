@@ -138,6 +138,7 @@ final class Elector extends AbstractService implements EmbeddedElector {
         candidate.set(session);
         try {
             if (awaitClaim(session)) {
+                session.loadAhead(); // While Hadoop reads its queues again.
                 transition(HAServiceState.STANDBY, () -> admin().transitionToActive(BY_USER));
             }
         } finally {

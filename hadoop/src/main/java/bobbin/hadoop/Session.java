@@ -2,6 +2,10 @@ package bobbin.hadoop;
 
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.slf4j.Logger;
@@ -22,6 +26,7 @@ final class Session implements AutoCloseable {
     private final Servers servers;
     private final Link link;
     private final CompletableFuture<IOException> loss = new CompletableFuture<>();
+    private final AtomicReference<Future<LoadedState>> loadingAhead = new AtomicReference<>();
     private long client;
     private long sequence;
     private long generation;
@@ -57,6 +62,25 @@ final class Session implements AutoCloseable {
         claimOnce();
         Reply reply = link.call(request(Request.GET, new Message().text(GET_ID, id)));
         return reply.code == Refusal.Code.NOT_FOUND ? null : reply.orThrow().records.get(0).value;
+    }
+
+    /**
+     * Begins the next {@link #loadAll} now, on another thread. Until it asks for the state, an activation writes only
+     * the version and the epoch, which are no part of it.
+     */
+    void loadAhead() {
+        FutureTask<LoadedState> loading = new FutureTask<>(() -> Loader.load(this::load));
+        loadingAhead.set(loading);
+        Threads.daemon("loader", loading).start();
+    }
+
+    LoadedState loadAll() throws IOException, InterruptedException {
+        Future<LoadedState> begun = loadingAhead.getAndSet(null);
+        try {
+            return begun == null ? Loader.load(this::load) : begun.get();
+        } catch (ExecutionException e) {
+            throw new IOException(e.getCause().getMessage(), e.getCause());
+        }
     }
 
     synchronized Reply load(byte[] cursor) throws IOException, InterruptedException {
