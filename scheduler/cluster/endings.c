@@ -144,7 +144,8 @@ static void remove_forgiven_attempts(struct cluster *cluster, struct run *run)
     size_t kept = 0, left = app->attempt_count;
     for (const struct attempt *attempt = app->attempts; attempt < app_attempt(app); attempt++) {
         bool is_old = kept == 0 && (int64_t)left > run->max_attempts && is_forgiven_by_time(cluster, run, attempt);
-        if (is_old || (left > ATTEMPTS_KEPT && !counts_as_failure(cluster, run, attempt))) {
+        bool may_go = kept == 0 || run->validity_ms <= 0; /* Under a validity interval Hadoop cannot pass a gap. */
+        if (is_old || (left > ATTEMPTS_KEPT && may_go && !counts_as_failure(cluster, run, attempt))) {
             attempt_remove(cluster, app, attempt);
             left--;
         } else {

@@ -98,6 +98,22 @@ Test(attempts, beyond_a_hundred_the_earliest_that_do_not_count_are_removed)
     EXPECT_TEXT(app_state(APP(1)), "FAILED");
 }
 
+Test(attempts, under_a_validity_interval_none_is_removed_from_behind_a_failure_that_counts)
+{
+    run_app("'attempt_failures_validity_interval':100000");
+    end_master(1, 1);
+    for (int attempt = 2; attempt <= 102; attempt++) {
+        beat("n1", "");
+        end_master(attempt, -102);
+    }
+    cr_expect_str_neq(stored(ATTEMPT(1, 2), "id"), "");
+    beat("n1", "");
+    stage_wait(100001);
+    end_master(103, -102);
+    EXPECT_TEXT(stored(ATTEMPT(1, 1), "id"), "");
+    EXPECT_TEXT(stored(ATTEMPT(1, 2), "id"), "");
+}
+
 Test(attempts, a_silent_master_fails_and_that_counts)
 {
     run_app("");
