@@ -15,7 +15,16 @@ static inline void *array_grow(void *array, size_t count, size_t item_size)
 #define ARRAY_APPEND(array, count, ...)                                                                                \
     ((array) = array_grow(array, count, sizeof *(array)), (array)[count] = (__VA_ARGS__), (void)(count)++)
 
-/* Unlike qsort, it accepts an array that is still NULL. */
-#define ARRAY_SORT(array, count, compare) ((count) == 0 ? (void)0 : qsort(array, count, sizeof *(array), compare))
+/* Unlike qsort, it accepts an array that is still NULL, and is quick with one that is in order. */
+static inline void array_sort(void *array, size_t count, size_t item_size, int (*compare)(const void *, const void *))
+{
+    size_t sorted = 1;
+    while (sorted < count && compare((char *)array + (sorted - 1) * item_size, (char *)array + sorted * item_size) <= 0)
+        sorted++;
+    if (sorted < count)
+        qsort(array, count, item_size, compare);
+}
+
+#define ARRAY_SORT(array, count, compare) array_sort(array, count, sizeof *(array), compare)
 
 #endif

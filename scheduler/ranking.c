@@ -53,13 +53,19 @@ static void insert(struct ranking *ranking, struct rank *rank)
         ranking->first = rank;
 }
 
-void ranking_put(struct ranking *ranking, struct rank *rank, struct rank_key key)
+static void put(struct ranking *ranking, struct rank *rank, const struct rank_key *key)
 {
-    if (rank->ranking != ranking || !keeps_its_place(rank, &key))
+    if (rank->ranking != ranking || !keeps_its_place(rank, key))
         rank_remove(rank);
-    rank->key = key;
+    rank->key = *key;
     if (rank->ranking == NULL)
         insert(ranking, rank);
+}
+
+/* Inlined, so that a key that has just been put together is not copied. */
+__attribute__((always_inline)) inline void ranking_put(struct ranking *ranking, struct rank *rank, struct rank_key key)
+{
+    put(ranking, rank, &key);
 }
 
 void rank_remove(struct rank *rank)
@@ -101,14 +107,9 @@ struct rank *rank_next(const struct rank *rank)
     return RB_NEXT(rank_tree, NULL, (struct rank *)rank);
 }
 
-/* Level by level, since the members of one level can be loaded together. */
-void ranking_preload(const struct ranking *ranking, size_t offset, size_t size)
+void rank_preload_neighbours(const struct rank *rank)
 {
-    const struct rank *found[64] = {RB_ROOT(&ranking->tree)};
-    for (size_t next = 0, count = found[0] != NULL; next < count && count + 2 <= COUNT_OF(found); next++) {
-        const struct rank *children[] = {RB_LEFT(found[next], links), RB_RIGHT(found[next], links)};
-        for (size_t i = 0; i < COUNT_OF(children); i++)
-            if (children[i] != NULL)
-                preload(rank_holder(found[count++] = children[i], offset), size);
-    }
+    preload_line(RB_PARENT(rank, links));
+    preload_line(RB_LEFT(rank, links));
+    preload_line(RB_RIGHT(rank, links));
 }

@@ -58,9 +58,7 @@ struct rank *ranking_from(const struct ranking *ranking, struct rank_key key);  
 struct rank *ranking_before(const struct ranking *ranking, struct rank_key key); /* The last that is lower. */
 struct rank *rank_next(const struct rank *rank);
 
-/* Starts to load the first few levels of the tree, before a walk over it. */
-#define RANKING_PRELOAD(ranking, type, member) ranking_preload(ranking, offsetof(type, member), sizeof(type))
-void ranking_preload(const struct ranking *ranking, size_t offset, size_t size);
+void rank_preload_neighbours(const struct rank *rank); /* Before it moves. */
 
 /* The body must not remove or move `item`. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `item`. */

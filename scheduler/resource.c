@@ -4,21 +4,25 @@
 
 #include <math.h>
 
-struct resource resource_least(struct resource a, struct resource b)
+/* Where only memory counts, inlining saves copying whole amounts for the sake of one number. Shares stay apart. */
+#define INLINED __attribute__((always_inline)) inline
+#define APART __attribute__((noinline))
+
+INLINED struct resource resource_least(struct resource a, struct resource b)
 {
     for (int i = 0; i < RESOURCE_TYPES_MAX; i++)
         a.of[i] = b.of[i] < a.of[i] ? b.of[i] : a.of[i];
     return a;
 }
 
-struct resource resource_most(struct resource a, struct resource b)
+INLINED struct resource resource_most(struct resource a, struct resource b)
 {
     for (int i = 0; i < RESOURCE_TYPES_MAX; i++)
         a.of[i] = b.of[i] > a.of[i] ? b.of[i] : a.of[i];
     return a;
 }
 
-int64_t truncated(double value)
+INLINED int64_t truncated(double value)
 {
     if (fabs(value) < 0x1p63)
         return (int64_t)value;
@@ -37,23 +41,21 @@ bool resource_within(struct resource a, struct resource b)
     return resource_equal(resource_least(a, b), a);
 }
 
-bool resource_equal(struct resource a, struct resource b)
+INLINED bool resource_equal(struct resource a, struct resource b)
 {
-    return memcmp(&a, &b, sizeof a) == 0;
+    int64_t differences = 0;
+    for (int i = 0; i < RESOURCE_TYPES_MAX; i++)
+        differences |= a.of[i] ^ b.of[i];
+    return differences == 0;
 }
 
-bool resource_is_none(struct resource a)
+INLINED bool resource_is_none(struct resource a)
 {
     return resource_equal(a, RESOURCE_NONE);
 }
 
-static int types_counted(const struct calculator *calculator)
-{
-    return calculator->dominant ? calculator->types : 1;
-}
-
 /* Completes a result of which only the counted types are set. */
-static struct resource completed(const struct calculator *calculator, struct resource a)
+INLINED static struct resource completed(const struct calculator *calculator, struct resource a)
 {
     if (!calculator->dominant)
         a.of[RESOURCE_VCORES] = a.of[RESOURCE_MEMORY] > 0;
@@ -76,39 +78,40 @@ static int sort_shares(int types, const struct resource *total, const struct res
     return count;
 }
 
-static int compare_shares(int types, const struct resource *total, const struct resource *a, const struct resource *b)
+APART static int compare_shares(int types, struct resource total, struct resource a, struct resource b)
 {
     double of_a[RESOURCE_TYPES_MAX], of_b[RESOURCE_TYPES_MAX];
-    int count = sort_shares(types, total, a, of_a);
+    int count = sort_shares(types, &total, &a, of_a);
     if (count == 0)
-        return resource_within(*b, *a) - resource_within(*a, *b);
-    sort_shares(types, total, b, of_b);
+        return resource_within(b, a) - resource_within(a, b);
+    sort_shares(types, &total, &b, of_b);
     for (int i = 0; i < count; i++)
         if (of_a[i] != of_b[i])
             return ORDER(of_a[i], of_b[i]);
     return 0;
 }
 
-int calculator_compare(const struct calculator *calculator, struct resource total, struct resource a, struct resource b)
+INLINED int calculator_compare(const struct calculator *calculator, struct resource total, struct resource a,
+                               struct resource b)
 {
     if (!calculator->dominant)
         return ORDER(a.of[RESOURCE_MEMORY], b.of[RESOURCE_MEMORY]);
-    return compare_shares(calculator->types, &total, &a, &b);
+    return compare_shares(calculator->types, total, a, b);
 }
 
-struct resource calculator_lesser(const struct calculator *calculator, struct resource total, struct resource a,
-                                  struct resource b)
+INLINED struct resource calculator_lesser(const struct calculator *calculator, struct resource total, struct resource a,
+                                          struct resource b)
 {
     return calculator_compare(calculator, total, a, b) <= 0 ? a : b;
 }
 
-struct resource calculator_greater(const struct calculator *calculator, struct resource total, struct resource a,
-                                   struct resource b)
+INLINED struct resource calculator_greater(const struct calculator *calculator, struct resource total,
+                                           struct resource a, struct resource b)
 {
     return calculator_compare(calculator, total, a, b) >= 0 ? a : b;
 }
 
-bool calculator_fits(const struct calculator *calculator, struct resource size, struct resource room)
+INLINED bool calculator_fits(const struct calculator *calculator, struct resource size, struct resource room)
 {
     for (int i = 0; i < types_counted(calculator); i++)
         if (size.of[i] > room.of[i])
@@ -116,7 +119,7 @@ bool calculator_fits(const struct calculator *calculator, struct resource size, 
     return true;
 }
 
-bool calculator_has_room(const struct calculator *calculator, struct resource size, struct resource room)
+INLINED bool calculator_has_room(const struct calculator *calculator, struct resource size, struct resource room)
 {
     for (int i = 0; i < types_counted(calculator); i++)
         if (size.of[i] != 0 && size.of[i] > room.of[i])
@@ -124,12 +127,12 @@ bool calculator_has_room(const struct calculator *calculator, struct resource si
     return true;
 }
 
-bool calculator_any_positive(const struct calculator *calculator, struct resource a)
+INLINED bool calculator_any_positive(const struct calculator *calculator, struct resource a)
 {
     return !calculator_fits(calculator, a, RESOURCE_NONE);
 }
 
-float calculator_ratio(const struct calculator *calculator, struct resource a, struct resource b)
+INLINED float calculator_ratio(const struct calculator *calculator, struct resource a, struct resource b)
 {
     float ratio = 0;
     for (int i = 0; i < types_counted(calculator); i++) {
@@ -139,18 +142,18 @@ float calculator_ratio(const struct calculator *calculator, struct resource a, s
     return ratio;
 }
 
-static double largest_share(int types, const struct resource *total, const struct resource *a)
+APART static double largest_share(int types, struct resource total, struct resource a)
 {
     double shares[RESOURCE_TYPES_MAX];
-    return sort_shares(types, total, a, shares) > 0 && shares[0] > 0 ? shares[0] : 0;
+    return sort_shares(types, &total, &a, shares) > 0 && shares[0] > 0 ? shares[0] : 0;
 }
 
-float calculator_divide(const struct calculator *calculator, struct resource total, struct resource a,
-                        struct resource b)
+INLINED float calculator_divide(const struct calculator *calculator, struct resource total, struct resource a,
+                                struct resource b)
 {
     if (!calculator->dominant)
         return calculator_ratio(calculator, a, b);
-    return (float)(largest_share(calculator->types, &total, &a) / largest_share(calculator->types, &total, &b));
+    return (float)(largest_share(calculator->types, total, a) / largest_share(calculator->types, total, b));
 }
 
 static int64_t step_down(int64_t value, int64_t step)
@@ -163,7 +166,7 @@ static int64_t step_up(int64_t value, int64_t step)
     return step_down(step <= 1 || value > INT64_MAX - step ? value : value + step - 1, step);
 }
 
-struct resource calculator_round_up(const struct calculator *calculator, struct resource a)
+INLINED struct resource calculator_round_up(const struct calculator *calculator, struct resource a)
 {
     struct resource result = RESOURCE_NONE;
     for (int i = 0; i < types_counted(calculator); i++)
@@ -171,7 +174,7 @@ struct resource calculator_round_up(const struct calculator *calculator, struct 
     return completed(calculator, result);
 }
 
-struct resource calculator_round_down(const struct calculator *calculator, struct resource a)
+INLINED struct resource calculator_round_down(const struct calculator *calculator, struct resource a)
 {
     struct resource result = RESOURCE_NONE;
     for (int i = 0; i < types_counted(calculator); i++)
@@ -186,7 +189,7 @@ struct resource calculator_normalize(const struct calculator *calculator, struct
     return completed(calculator, resource_least(rounded, maximum));
 }
 
-struct resource calculator_scale_up(const struct calculator *calculator, struct resource a, double factor)
+INLINED struct resource calculator_scale_up(const struct calculator *calculator, struct resource a, double factor)
 {
     for (int i = 0; i < types_counted(calculator); i++) {
         double product = (double)a.of[i] * factor;
@@ -195,7 +198,7 @@ struct resource calculator_scale_up(const struct calculator *calculator, struct 
     return calculator_round_up(calculator, a);
 }
 
-struct resource calculator_scale_down(const struct calculator *calculator, struct resource a, double factor)
+INLINED struct resource calculator_scale_down(const struct calculator *calculator, struct resource a, double factor)
 {
     for (int i = 0; i < types_counted(calculator); i++)
         a.of[i] = truncated((double)a.of[i] * factor);

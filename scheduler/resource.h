@@ -52,6 +52,11 @@ struct calculator {
     struct resource step; /* The minimum allocation. */
 };
 
+static inline int types_counted(const struct calculator *calculator)
+{
+    return calculator->dominant ? calculator->types : 1;
+}
+
 /* By the shares of `total` that they take. Lesser and greater give one whole operand, the first on a tie. */
 int calculator_compare(const struct calculator *calculator, struct resource total, struct resource a,
                        struct resource b);

@@ -37,8 +37,9 @@ static void empty_cluster(struct cluster *cluster)
         app_drop(RANKED(rank, struct app, rank));
     for (struct rank *rank; (rank = ranking_first(&cluster->live_nodes)) != NULL;)
         node_deactivate(cluster, RANKED(rank, struct node, rank), NODE_STATE(SHUTDOWN), "");
-    while (cluster->nodes_by_id != NULL)
-        node_drop(cluster, cluster->nodes_by_id);
+    for (struct rank *rank; (rank = ranking_first(&cluster->inactive_nodes)) != NULL;)
+        node_drop(cluster, RANKED(rank, struct node, rank));
+    directory_free(&cluster->nodes_by_id);
     history_free(cluster);
 }
 
@@ -49,6 +50,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     struct cluster *cluster = &scheduler->cluster;
     empty_cluster(cluster);
     monitor_free(&cluster->monitor);
+    timers_free(&cluster->timers);
     if (cluster->capacity != NULL)
         capacity_destroy(cluster->capacity);
     arena_free(&cluster->changes.arena);

@@ -6,7 +6,9 @@
 #include "scheduler/cluster/attempts.h"
 #include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
+#include "scheduler/cluster/handover.h"
 #include "scheduler/cluster/kept.h"
+#include "scheduler/cluster/preloads.h"
 #include "scheduler/cluster/requests.h"
 #include "scheduler/sizes.h"
 
@@ -84,34 +86,27 @@ static void apply(struct cluster *cluster, struct run *run, const Cluster__Alloc
         tenant_blacklist(run->tenant, request->blacklist_removals[i], false);
 }
 
-static void pull_containers(struct cluster *cluster, struct run *run, Cluster__ToMaster *answer, struct arena *arena)
+static void pull_completions(struct run *run)
 {
-    while (run->untold != NULL && answer->n_allocated + answer->n_inherited < ANSWER_CONTAINERS_MAX) {
-        struct live_container *container = run->untold;
-        container_enlist(container, NULL);
-        if (container->state == CONTAINER_STATE(RUNNING)) {
-            ARENA_APPEND(arena, answer->inherited, answer->n_inherited, container_describe(cluster, container, arena));
-        } else {
-            ARENA_APPEND(arena, answer->allocated, answer->n_allocated, container_describe(cluster, container, arena));
-            container_acquire(cluster, container);
-        }
+    for (size_t count = 0, size = 0; run->completions != NULL && count < ANSWER_CONTAINERS_MAX && size < PAGE_BYTES;
+         count++) {
+        struct completion *completion = run->completions;
+        size += completion->diagnostics.len;
+        DL_DELETE(run->completions, completion);
+        DL_APPEND(run->told, completion);
     }
 }
 
-static void pull_completions(struct run *run, Cluster__ToMaster *answer, struct arena *arena)
+/* They are kept until the master has had them, so a repeat needs no copy. */
+static void add_completions(const struct run *run, Cluster__ToMaster *answer, struct arena *arena)
 {
-    size_t size = 0;
-    while (run->completions != NULL && answer->n_completed < ANSWER_CONTAINERS_MAX && size < PAGE_BYTES) {
-        struct completion *completion = run->completions;
+    for (const struct completion *completion = run->told; completion != NULL; completion = completion->next) {
         Yarn__ContainerStatus *status = ARENA_NEW(arena, Yarn__ContainerStatus, YARN__CONTAINER_STATUS__INIT);
         status->container_id = container_id_of(arena, completion->container);
         MESSAGE_SET(status, state, YARN__CONTAINER_STATE__C_COMPLETE);
         MESSAGE_SET(status, exit_status, completion->exit_status);
         MESSAGE_SET(status, diagnostics, arena_bytes(arena, completion->diagnostics));
         ARENA_APPEND(arena, answer->completed, answer->n_completed, status);
-        size += completion->diagnostics.len;
-        DL_DELETE(run->completions, completion);
-        DL_APPEND(run->told, completion);
     }
 }
 
@@ -121,7 +116,7 @@ static void pull_warnings(struct cluster *cluster, struct run *run, Cluster__ToM
     enum { PRIORITY_UNDEFINED = -1 };
     struct resource total = RESOURCE_NONE;
     for (; run->warned != NULL && answer->n_warned < ANSWER_CONTAINERS_MAX; container_unlist_warning(run->warned)) {
-        ARENA_APPEND(arena, answer->warned, answer->n_warned, container_id_of(arena, run->warned->on_node.key));
+        ARENA_APPEND(arena, answer->warned, answer->n_warned, container_id_of(arena, run->warned->rank.key));
         total = resource_add(total, run->warned->allocation->size);
     }
     if (answer->n_warned == 0)
@@ -157,15 +152,15 @@ static enum bobbin_code allocate(struct cluster *cluster, struct exchange *excha
         check_releases(cluster, run, request, exchange->error) != BOBBIN_OK)
         return error_code(exchange->error);
     Cluster__ToMaster *answer = answer_master(exchange, CLUSTER__ACTION__CONTINUE, NULL);
+    handover_drop(cluster, run);
     if (!app_has_ended(run->app)) {
         apply(cluster, run, request, asks);
-        pull_containers(cluster, run, answer, exchange->arena);
+        handover_take(cluster, run);
         pull_warnings(cluster, run, answer, exchange->arena);
     }
-    completions_acknowledge(run);
-    pull_completions(run, answer, exchange->arena);
-    bool has_news = answer->n_allocated + answer->n_inherited + answer->n_completed + answer->n_warned > 0;
-    replies_add(&run->master.replies, has_news ? &answer->base : NULL);
+    completions_acknowledge(cluster, run);
+    pull_completions(run);
+    replies_add(&run->master.replies, answer->n_warned > 0 ? &answer->base : NULL);
     return BOBBIN_OK;
 }
 
@@ -183,6 +178,7 @@ enum bobbin_code handle_allocate(struct cluster *cluster, struct exchange *excha
     struct run *run = find_masters_run(cluster, exchange, request->attempt, true);
     if (run == NULL)
         return BOBBIN_OK;
+    preload_allocate(run);
     enum echo echo = replies_judge(&run->master.replies, request->response_id);
     if (echo == ECHO_ASTRAY)
         return error_set(exchange->error, BOBBIN_MALFORMED, "its response_id is %d, but the last answer had %d",
@@ -191,6 +187,8 @@ enum bobbin_code handle_allocate(struct cluster *cluster, struct exchange *excha
         repeat(cluster, exchange, run);
     else if (allocate(cluster, exchange, run) != BOBBIN_OK)
         return error_code(exchange->error);
+    handover_tell(cluster, run, exchange->answer->master, exchange->arena);
+    add_completions(run, exchange->answer->master, exchange->arena);
     add_figures(cluster, run, exchange->answer->master, exchange->arena);
     return BOBBIN_OK;
 }

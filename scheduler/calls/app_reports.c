@@ -170,9 +170,8 @@ enum bobbin_code handle_list_apps(struct cluster *cluster, struct exchange *exch
 {
     const Cluster__List *list = exchange->call->list_apps;
     struct page page;
-    struct app *only = NULL;
-    if (page_open(&page, exchange, list) != BOBBIN_OK ||
-        (list->app != NULL && find_named_app(cluster, list->app, &only, exchange->error) != BOBBIN_OK))
+    struct app *only;
+    if (page_open_for_apps(&page, cluster, exchange, list, &only) != BOBBIN_OK)
         return error_code(exchange->error);
     struct rank *rank = only != NULL ? &only->rank : ranking_from(&cluster->apps, page.from);
     for (; rank != NULL && page_has_room(&page, rank->key); rank = only != NULL ? NULL : rank_next(rank)) {

@@ -12,8 +12,9 @@ static Cluster__ContainerReport *report_of(const struct cluster *cluster, const 
 {
     const struct live_container *container = allocation->reserved_for == NULL ? allocation->owner : NULL;
     Cluster__ContainerReport *report = ARENA_NEW(arena, Cluster__ContainerReport, CLUSTER__CONTAINER_REPORT__INIT);
-    struct rank_key key = container == NULL ? drawn_key(cluster, allocation) : container->on_node.key;
-    report->container = container_message(cluster, key, allocation, arena);
+    struct rank_key key = container == NULL ? drawn_key(cluster, allocation) : container->rank.key;
+    struct description description = description_of(key, allocation, allocation->machine->owner);
+    report->container = container_message(cluster, &description, arena);
     report->queue = arena_text(arena, bytes_of_text(allocation->tenant->queue->config->path));
     report->partition =
         arena_text(arena, bytes_of_text(cluster->config->partitions[allocation->machine->partition].name));
@@ -50,7 +51,7 @@ static bool add_reservations(struct cluster *cluster, struct page *page, const s
 {
     struct allocation **reservations = NULL;
     size_t count = 0;
-    for (struct allocation *each = run->tenant->allocations; each != NULL; each = each->next_of_tenant)
+    ROSTER_EACH (struct allocation, each, &run->tenant->allocations, of_tenant)
         if (each->reserved_for != NULL)
             ARENA_APPEND(&cluster->scratch, reservations, count, each);
     ARRAY_SORT(reservations, count, by_sequence);
@@ -66,7 +67,7 @@ static bool add_reservations(struct cluster *cluster, struct page *page, const s
 static bool add_run(struct cluster *cluster, struct page *page, struct run *run)
 {
     for (struct rank *rank = ranking_from(containers_by_id(run), page->from); rank != NULL; rank = rank_next(rank))
-        if (!add(cluster, page, rank->key, RANKED(rank, struct live_container, of_run)->allocation))
+        if (!add(cluster, page, rank->key, RANKED(rank, struct live_container, rank)->allocation))
             return false;
     return run->tenant->reservations == 0 || add_reservations(cluster, page, run);
 }
@@ -75,9 +76,8 @@ enum bobbin_code handle_list_containers(struct cluster *cluster, struct exchange
 {
     const Cluster__List *list = exchange->call->list_containers;
     struct page page;
-    struct app *only = NULL;
-    if (page_open(&page, exchange, list) != BOBBIN_OK ||
-        (list->app != NULL && find_named_app(cluster, list->app, &only, exchange->error) != BOBBIN_OK))
+    struct app *only;
+    if (page_open_for_apps(&page, cluster, exchange, list, &only) != BOBBIN_OK)
         return error_code(exchange->error);
     struct rank *rank = only != NULL ? &only->rank : ranking_from(&cluster->apps, app_key_of(page.from));
     for (; rank != NULL; rank = only != NULL ? NULL : rank_next(rank)) {

@@ -8,6 +8,7 @@
 #include "scheduler/cluster/endings.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/nodes.h"
+#include "scheduler/cluster/preloads.h"
 #include "scheduler/cluster/records.h"
 #include "scheduler/cluster/statuses.h"
 
@@ -40,6 +41,7 @@ static void offer(struct cluster *cluster, struct node *node)
 
 static void take_heartbeat(struct cluster *cluster, struct node *node, const Cluster__Heartbeat *beat)
 {
+    preload_heartbeat(node, beat);
     node->is_arriving = false;
     KEEP_FIGURES(node->utilization, beat->node_utilization);
     KEEP_FIGURES(node->containers_utilization, beat->containers_utilization);
@@ -60,9 +62,10 @@ static void take_heartbeat(struct cluster *cluster, struct node *node, const Clu
 /* An app may still fetch files from a node where it has no container left. */
 static bool is_drained(const struct node *node)
 {
-    RANKING_EACH (struct live_container, container, &node->containers, on_node)
-        if (container->run != NULL)
-            return false;
+    if (node->machine != NULL)
+        ROSTER_EACH (const struct allocation, each, &node->machine->allocations, on_machine)
+            if (each->tenant != NULL)
+                return false;
     return node->live_apps == 0;
 }
 

@@ -9,6 +9,7 @@
 #include "scheduler/cluster/endings.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/maximum.h"
+#include "scheduler/cluster/preloads.h"
 #include "scheduler/sizes.h"
 
 Cluster__ToMaster *answer_master(struct exchange *exchange, Cluster__Action action, const char *reason)
@@ -29,6 +30,7 @@ struct run *find_masters_run(struct cluster *cluster, struct exchange *exchange,
 {
     struct rank_key key = attempt_key(id);
     struct app *app = app_find(cluster, key);
+    preload_master(app);
     if (app == NULL || app->run == NULL)
         answer_master(exchange, CLUSTER__ACTION__SHUT_DOWN, app == NULL ? "there is no such app" : "the app has ended");
     else if (!is_current(app, key) || app_attempt(app)->state == ATTEMPT_STATE(SCHEDULED))
@@ -43,8 +45,8 @@ struct run *find_masters_run(struct cluster *cluster, struct exchange *exchange,
 /* The rest of a very long list comes with the next answers. */
 static void list_inherited(struct cluster *cluster, struct run *run, Cluster__ToMaster *answer, struct arena *arena)
 {
-    RANKING_EACH (struct live_container, container, containers_by_id(run), of_run) {
-        if (container->of_run.key.part[KEY_ATTEMPT] >= app_attempt(run->app)->number)
+    RANKING_EACH (struct live_container, container, containers_by_id(run), rank) {
+        if (container->rank.key.part[KEY_ATTEMPT] >= app_attempt(run->app)->number)
             break;
         bool fits = answer->n_inherited < ANSWER_CONTAINERS_MAX;
         container_enlist(container, fits ? NULL : &run->untold);

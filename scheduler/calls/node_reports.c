@@ -16,9 +16,12 @@ static int by_text(const void *a, const void *b)
 
 static void add_tags(struct cluster *cluster, const struct node *node, Cluster__NodeReport *report, struct arena *arena)
 {
+    if (node->machine == NULL)
+        return;
     bytes *tags = NULL;
     size_t count = 0;
-    RANKING_EACH (struct live_container, container, &node->containers, on_node) {
+    ROSTER_EACH (const struct allocation, each, &node->machine->allocations, on_machine) {
+        const struct live_container *container = each->owner;
         if (container->tags.len == 0)
             continue;
         const Yarn__Container *kept = kept_message(&cluster->scratch, &yarn__container__descriptor, container->tags);
@@ -40,9 +43,7 @@ static void add_room(const struct config *config, const struct node *node, Clust
                      struct arena *arena)
 {
     const struct machine *machine = node->machine;
-    MESSAGE_SET(report, containers, 0);
-    RANKING_EACH (struct live_container, container, &node->containers, on_node)
-        report->containers++;
+    MESSAGE_SET(report, containers, node->containers.count);
     report->total = size_message(config, machine == NULL ? node->total : machine->total, arena);
     if (machine == NULL)
         return;

@@ -13,6 +13,15 @@ enum bobbin_code page_open(struct page *page, struct exchange *exchange, const C
     return BOBBIN_OK;
 }
 
+enum bobbin_code page_open_for_apps(struct page *page, struct cluster *cluster, struct exchange *exchange,
+                                    const Cluster__List *list, struct app **only)
+{
+    *only = NULL;
+    if (page_open(page, exchange, list) != BOBBIN_OK)
+        return error_code(exchange->error);
+    return list->app == NULL ? BOBBIN_OK : find_named_app(cluster, list->app, only, exchange->error);
+}
+
 bool page_has_room(struct page *page, struct rank_key key)
 {
     if (page->size >= page->room)

@@ -11,6 +11,9 @@ struct page {
 };
 
 enum bobbin_code page_open(struct page *page, struct exchange *exchange, const Cluster__List *list);
+/* Also finds the one app that the list names, or NULL if it names none. */
+enum bobbin_code page_open_for_apps(struct page *page, struct cluster *cluster, struct exchange *exchange,
+                                    const Cluster__List *list, struct app **only);
 /* Whether the item with this key belongs on the page. If not, the answer gets it as its cursor. */
 bool page_has_room(struct page *page, struct rank_key key);
 void page_count(struct page *page, const ProtobufCMessage *item);

@@ -36,9 +36,9 @@ void allocation_charge(const struct allocation *allocation, int sign)
 
 static struct allocation *add_to_tenant(struct allocation initial)
 {
-    struct allocation *allocation = must(malloc(sizeof *allocation));
+    struct allocation *allocation = pool_take(&initial.machine->capacity->pool, sizeof *allocation);
     *allocation = initial;
-    DL_APPEND2(allocation->tenant->allocations, allocation, previous_of_tenant, next_of_tenant);
+    roster_add(&allocation->tenant->allocations, &allocation->of_tenant);
     allocation_charge(allocation, 1);
     order_note_change(allocation->tenant);
     return allocation;
@@ -61,7 +61,7 @@ static void occupy(struct allocation *allocation)
 {
     struct machine *machine = allocation->machine;
     machine->used = resource_add(machine->used, allocation->size);
-    DL_APPEND2(machine->allocations, allocation, previous_on_machine, next_on_machine);
+    roster_add(&machine->allocations, &allocation->on_machine);
     machine->capacity->running_tenants += !allocation->tenant->has_run;
     allocation->tenant->has_run = true;
 }
@@ -90,7 +90,7 @@ void allocation_unreserve(struct allocation *reservation)
 {
     allocation_release(reservation);
     leave_ask(reservation);
-    free(reservation);
+    POOL_GIVE_BACK(&reservation->machine->capacity->pool, reservation);
 }
 
 /* The user and the queues have paid already, and as in Hadoop their limits and the fair order take no notice. */
@@ -139,7 +139,7 @@ void allocation_release(struct allocation *allocation)
         return;
     allocation_charge(allocation, -1);
     order_note_change(tenant);
-    DL_DELETE2(tenant->allocations, allocation, previous_of_tenant, next_of_tenant);
+    seat_leave(&allocation->of_tenant);
     allocation->tenant = NULL;
 }
 
@@ -148,6 +148,6 @@ void allocation_vacate(struct allocation *allocation)
     struct machine *machine = allocation->machine;
     allocation_release(allocation);
     machine->used = resource_subtract(machine->used, allocation->size);
-    DL_DELETE2(machine->allocations, allocation, previous_on_machine, next_on_machine);
-    free(allocation);
+    seat_leave(&allocation->on_machine);
+    POOL_GIVE_BACK(&machine->capacity->pool, allocation);
 }

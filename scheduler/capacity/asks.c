@@ -13,18 +13,25 @@ static void wake(struct ask *ask)
     ask->tenant->idle_ask_count--;
 }
 
+static void count_places(struct ask *ask)
+{
+    ask->tenant->ask_entries += HASH_COUNT(ask->places) - ask->place_count;
+    ask->place_count = HASH_COUNT(ask->places);
+}
+
 static struct place *find_or_add_place(struct ask *ask, struct place_name name)
 {
-    size_t before = HASH_COUNT(ask->places);
     struct place *place = place_put(&ask->places, name);
-    ask->tenant->ask_entries += HASH_COUNT(ask->places) - before;
+    ask->place_bits |= place_bit(name);
+    count_places(ask);
     return place;
 }
 
 static void forget_places(struct ask *ask)
 {
-    ask->tenant->ask_entries -= HASH_COUNT(ask->places);
     places_clear(&ask->places);
+    ask->place_bits = 0;
+    count_places(ask);
 }
 
 static void free_ask(struct ask *ask)
@@ -34,7 +41,7 @@ static void free_ask(struct ask *ask)
     rank_remove(&ask->open_rank);
     forget_places(ask);
     ask->tenant->ask_entries--;
-    free(ask);
+    POOL_GIVE_BACK(&ask->tenant->queue->capacity->pool, ask);
 }
 
 void ask_settle(struct ask *ask)
@@ -58,7 +65,7 @@ static struct ask *find_or_add(struct tenant *tenant, int32_t priority, int64_t 
 {
     struct ask *ask = RANKED(ranking_find(&tenant->asks, RANK_KEY(priority, request_id)), struct ask, rank);
     if (ask == NULL) {
-        ask = must(malloc(sizeof *ask));
+        ask = pool_take(&tenant->queue->capacity->pool, sizeof *ask);
         *ask = (struct ask){.tenant = tenant, .priority = priority, .request_id = request_id};
         ranking_put(&tenant->asks, &ask->rank, RANK_KEY(priority, request_id));
         tenant->ask_entries++;
@@ -152,7 +159,7 @@ void ask_meet(struct ask *ask, struct allocation *allocation)
         allocation->relaxed[near] = place->relax_locality;
         if (--place->count == 0) {
             place_remove(&ask->places, place);
-            ask->tenant->ask_entries--;
+            count_places(ask);
         }
     }
     allocation->relaxed[LOCALITY_ANY] = ask->relax_locality;

@@ -5,7 +5,7 @@
 
 static struct queue_share *new_share(struct queue *queue, int partition)
 {
-    struct queue_share *share = must(calloc(1, sizeof *share));
+    struct queue_share *share = POOL_ZEROED(&queue->capacity->pool, struct queue_share);
     share->queue = queue;
     share->partition = partition;
     return share;
@@ -16,10 +16,12 @@ void queue_free(struct queue *queue)
     for (int i = 0; i < CONFIG_PARTITIONS_MAX && queue->shares[i] != NULL; i++) {
         for (enum pass pass = 0; pass < PASSES; pass++)
             free(queue->shares[i]->orders[pass].passages);
-        free(queue->shares[i]);
+        roster_free(&queue->shares[i]->askers);
+        POOL_GIVE_BACK(&queue->capacity->pool, queue->shares[i]);
     }
+    roster_free(&queue->tenants);
     free(queue->planned);
-    free(queue);
+    POOL_GIVE_BACK(&queue->capacity->pool, queue);
 }
 
 void queue_attach(struct queue *queue, struct queue *parent, struct rank_key key)
@@ -40,6 +42,7 @@ static void configure_share(struct queue_share *share)
 {
     const struct share_config *config = share_config(share);
     struct queue_share *parent = share_parent(share);
+    share->accessible = config->accessible;
     share->absolute_capacity = config->capacity * (parent == NULL ? 1 : parent->absolute_capacity);
     share->absolute_maximum_capacity =
         config->maximum_capacity * (parent == NULL ? 1 : parent->absolute_maximum_capacity);
@@ -69,7 +72,7 @@ static void adopt_queue(struct capacity *capacity, const struct queue_config *co
 {
     struct queue *queue = capacity->queues[config->index];
     if (queue == NULL)
-        queue = capacity->queues[config->index] = must(calloc(1, sizeof *queue));
+        queue = capacity->queues[config->index] = POOL_ZEROED(&capacity->pool, struct queue);
     queue->capacity = capacity;
     if (config->parent != NULL)
         queue_attach(queue, capacity->queues[config->parent->index], RANK_KEY((int64_t)config->index));
@@ -140,6 +143,7 @@ void capacity_destroy(struct capacity *capacity)
         queue_free(capacity->queues[i]);
     free(capacity->queues);
     free(capacity->granted);
+    pool_free(&capacity->pool);
     free(capacity);
 }
 

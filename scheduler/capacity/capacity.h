@@ -117,6 +117,15 @@ void allocation_release(struct allocation *allocation);
 void allocation_vacate(struct allocation *allocation);
 void allocation_unreserve(struct allocation *reservation); /* Frees it. Its ask stays. */
 
+/* Preloading, in so many steps as preload.h describes. */
+
+enum { RELEASE_PRELOADS = 4, ASK_PRELOADS = 3, DEMAND_PRELOADS = 4 };
+
+void allocation_preload_release(const struct allocation *allocation, int step);
+void tenant_preload_asks(const struct tenant *tenant, int step); /* And its headroom. */
+void queue_preload_demand(const struct queue *queue, int step);
+void user_preload_name(const struct user *user);
+
 /* For preemption. None of these changes a later placement. */
 
 struct demand {

@@ -92,24 +92,33 @@ struct user_share {
     struct user_share *next;
     struct user *user;
     int partition;
-    struct resource used, reserved, am_used;
     float use_ratio;
+    struct resource used, reserved;
     struct line asking;
-    struct resource pending; /* Of the attempts in that line. */
+    struct resource pending;  /* Of the attempts in that line. */
+    struct seat among_askers; /* While that line has any. */
+    struct resource am_used;
     struct waiting_line *waiting;
 };
 
 /* A user within one leaf. */
 struct user {
-    UT_hash_handle hh;
     struct queue *queue;
     struct account *account;
     float weight;
+    bool weighed;            /* Its weight and use are in the leaf's sums over active users. */
+    struct user_share share; /* Of the default partition. The others follow it, and are made when first needed. */
     int64_t tenants, demanding_tenants, pending_attempts, active_attempts;
-    bool weighed; /* Its weight and use are in the leaf's sums over active users. */
-    struct user_share *shares;
     struct line held;
+    UT_hash_handle hh;
 };
+
+/* An unweighted limit is rounded already. */
+static inline struct resource user_weigh_limit(const struct user *user, struct resource unweighted)
+{
+    return user->weight == 1 ? unweighted
+                             : calculator_scale_down(user->queue->capacity->calculator, unweighted, user->weight);
+}
 
 struct user *user_find(const struct queue *leaf, bytes name);
 struct user *user_join(struct queue *leaf, bytes name); /* Counts one more tenant. */
@@ -154,6 +163,11 @@ struct place {
     char name[];
 };
 
+static inline uint64_t place_bit(struct place_name name)
+{
+    return UINT64_C(1) << name.hash % 64;
+}
+
 struct place_name place_named(bytes text);
 struct place *place_find(struct place *places, struct place_name name);
 struct place *place_put(struct place **places, struct place_name name); /* Finds or adds it. */
@@ -173,6 +187,8 @@ struct ask {
     int32_t count;
     bool relax_locality;
     struct place *places;
+    size_t place_count;
+    uint64_t place_bits; /* Of all that it has had since they were cleared. Most offers need not look further. */
     int64_t last_update;
 
     int64_t missed_offers;        /* Since it was last met near its places. */
@@ -225,6 +241,11 @@ struct offer {
 
 enum verdict propose(struct tenant *tenant, struct offer *offer);
 enum verdict propose_for_reservation(struct offer *offer);
+
+/* preloads.c */
+
+void preload_next_leaves(const struct queue_share *root);
+void preload_turn(const struct tenant_share *share);
 
 /* search.c: goes down the queues to the first attempt that has a proposal. */
 

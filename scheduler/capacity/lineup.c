@@ -31,7 +31,7 @@ void lineup_remove(struct rank *member)
 }
 
 /* A line only ever moves back during a walk, so those that were passed stay in front. */
-static struct line *current_line(const struct walk *walk)
+struct line *walk_line(const struct walk *walk)
 {
     struct rank *rank = walk->passed == NULL ? ranking_first(walk->lineup) : rank_next(&walk->passed->rank);
     return RANKED(rank, struct line, rank);
@@ -39,18 +39,18 @@ static struct line *current_line(const struct walk *walk)
 
 struct rank *walk_turn(const struct walk *walk)
 {
-    const struct line *line = current_line(walk);
+    const struct line *line = walk_line(walk);
     return line == NULL ? NULL : line->turn;
 }
 
 void walk_pass_line(struct walk *walk)
 {
-    walk->passed = current_line(walk);
+    walk->passed = walk_line(walk);
 }
 
 void walk_pass(struct walk *walk)
 {
-    struct line *line = current_line(walk);
+    struct line *line = walk_line(walk);
     struct rank *next = rank_next(line->turn);
     if (next == NULL) {
         walk->passed = line;

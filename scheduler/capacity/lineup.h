@@ -21,7 +21,9 @@ struct walk {
     struct line *passed, *moved;
 };
 
-struct rank *walk_turn(const struct walk *walk); /* NULL at the end. */
+/* These give NULL at the end. */
+struct line *walk_line(const struct walk *walk);
+struct rank *walk_turn(const struct walk *walk);
 void walk_pass_line(struct walk *walk);
 void walk_pass(struct walk *walk);
 void walk_end(struct walk *walk); /* Needed after walk_pass. */

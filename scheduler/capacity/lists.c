@@ -25,7 +25,7 @@ size_t leaf_list_users(struct queue *leaf, size_t most, struct arena *arena, str
 struct resource user_am_used(const struct user *user, int partition)
 {
     const struct user_share *share;
-    LL_SEARCH_SCALAR(user->shares, share, partition, partition);
+    LL_SEARCH_SCALAR(&user->share, share, partition, partition);
     return share == NULL ? RESOURCE_NONE : share->am_used;
 }
 

@@ -19,7 +19,7 @@ static void drop_reservation(struct machine *machine)
 struct machine *machine_add(struct capacity *capacity, bytes host, bytes rack, int partition, struct resource total,
                             void *owner)
 {
-    struct machine *machine = must(malloc(sizeof *machine + host.len + rack.len));
+    struct machine *machine = pool_take(&capacity->pool, sizeof *machine + host.len + rack.len);
     *machine = (struct machine){
         .capacity = capacity,
         .owner = owner,
@@ -44,7 +44,9 @@ void machine_remove(struct machine *machine)
     drop_reservation(machine);
     count_room(machine, -1);
     limits_follow_machines(machine->capacity);
-    free(machine);
+    roster_free(&machine->allocations);
+    size_t names_size = machine->places[LOCALITY_HOST].text.len + machine->places[LOCALITY_RACK].text.len;
+    pool_give_back(&machine->capacity->pool, machine, sizeof *machine + names_size);
 }
 
 void machine_resize(struct machine *machine, struct resource total)
@@ -57,7 +59,7 @@ void machine_resize(struct machine *machine, struct resource total)
 
 static void count_in_partition(const struct machine *machine, int sign)
 {
-    for (const struct allocation *each = machine->allocations; each != NULL; each = each->next_on_machine)
+    ROSTER_EACH (const struct allocation, each, &machine->allocations, on_machine)
         if (each->tenant != NULL)
             allocation_charge(each, sign);
     count_room(machine, sign);

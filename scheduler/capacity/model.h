@@ -1,10 +1,12 @@
-/* The state behind capacity.h. */
+/* The state behind capacity.h. Each struct starts with what a placement or a release uses, to be preloaded. */
 #ifndef SCHEDULER_CAPACITY_MODEL_H
 #define SCHEDULER_CAPACITY_MODEL_H
 
 #include "records/record.h"
 #include "scheduler/capacity/lineup.h"
 #include "scheduler/config/config.h"
+#include "scheduler/pool.h"
+#include "scheduler/roster.h"
 
 /* A machine is offered for asks that name its partition, and then, unless that is exclusive, for unlabelled guests. */
 enum pass { PASS_OWN, PASS_GUEST, PASSES };
@@ -24,6 +26,7 @@ struct capacity {
     struct ranking held;      /* A lineup of the attempts that max-parallel-apps holds back. */
     struct allocation **granted;
     size_t granted_count;
+    struct pool pool; /* For the structs below. The caller may use it too. */
 };
 
 /* `used` includes `reserved`; `containers` leaves reservations out. */
@@ -52,20 +55,15 @@ struct shortfall {
 struct queue_share {
     struct queue *queue;
     int partition;
-    struct usage_figures usage;
+    bool accessible; /* As configured. */
     float absolute_capacity, absolute_maximum_capacity, used_capacity;
-    struct resource guaranteed, maximum;
-    struct resource children_minimum; /* What they are configured to get, in absolute mode. */
-
     int64_t seniority; /* Its place among siblings that are served equally. */
-    struct service_order orders[PASSES];
+    struct usage_figures usage;
+    struct resource guaranteed, maximum;
 
     /* Leaves. */
-    struct resource am_used;
-    struct ranking waiting;      /* A lineup of attempts to activate, by user and size of master. */
-    struct resource smallest_am; /* None of those is smaller in any type. */
-    struct shortfall shortfall;
     struct ranking asking;         /* A lineup of active attempts with asks, by user. */
+    struct roster askers;          /* The same users. */
     struct resource demanding_use; /* By the users that count as active. */
     float use_ratio;               /* The sum of its users'. */
     struct user_limit {
@@ -73,6 +71,15 @@ struct queue_share {
         bool is_due; /* It has been called for, but not yet worked out. */
         struct resource unweighted;
     } user_limits[PASSES];
+
+    _Alignas(CACHE_LINE) struct service_order orders[PASSES]; /* So a sibling's key and links are one load. */
+    struct resource children_minimum;                         /* What they are configured to get, in absolute mode. */
+
+    /* The masters of a leaf. */
+    struct resource am_used;
+    struct ranking waiting;      /* A lineup of attempts to activate, by user and size of master. */
+    struct resource smallest_am; /* None of those is smaller in any type. */
+    struct shortfall shortfall;
 };
 
 /* What only a leaf under a queue with a plan has. */
@@ -90,34 +97,37 @@ struct queue {
     const struct queue_config *config;
     struct queue *parent;
     size_t child_count;
-    struct queue_share *shares[CONFIG_PARTITIONS_MAX];
-    int64_t apps;          /* A stopped queue that has any is draining. */
-    int64_t parallel_apps; /* Attempts that are pending or active. */
-    int height;            /* The levels below it. */
+    int height; /* The levels below it. */
     int sleeping_shares;
-    struct ranking children; /* In the order of the file; under a plan, the default leaf and then by id. */
-    struct rank among_siblings;
-
-    /* Queues with a plan, and their leaves. */
-    struct planned *planned;  /* NULL for a queue of the configuration. */
-    struct resource promised; /* Of the default partition, to the leaf's reservation or to all of the queue's. */
-    bool is_short;            /* Of what it has promised, so its leaves are scaled down. */
+    struct planned *planned; /* NULL for a queue of the configuration. */
 
     /* Leaves. */
-    int64_t max_apps, max_apps_per_user;
-    struct tenant *tenants; /* Linked by next_in_queue. */
     int64_t attempts, pending_attempts, active_attempts;
     struct resource current_limit; /* What its parent could last spare for it; out of date while it sleeps. */
     int64_t limit_serial;
-    struct ranking active;   /* In the order of service. */
     struct tenant *unsorted; /* Those whose place in a fair order is out of date. */
-    struct user *users;      /* By name. */
     bool users_sorted, ratios_summed;
     int64_t users_version; /* Rises whenever a user limit may have changed. */
     int64_t demanding_users;
     double demanding_weight, total_weight;
     int64_t waiting_users;      /* They have pending attempts and no active one. */
     int64_t waiting_users_seen; /* The same, when a user limit was last worked out. */
+    struct roster tenants;
+
+    struct queue_share *shares[CONFIG_PARTITIONS_MAX];
+    int64_t apps;            /* A stopped queue that has any is draining. */
+    int64_t parallel_apps;   /* Attempts that are pending or active. */
+    struct ranking children; /* In the order of the file; under a plan, the default leaf and then by id. */
+    struct rank among_siblings;
+
+    /* Leaves: what a placement seldom needs. */
+    int64_t max_apps, max_apps_per_user;
+    struct ranking active; /* In the order of service. */
+    struct user *users;    /* By name. */
+
+    /* Queues with a plan, and their leaves. */
+    struct resource promised; /* Of the default partition, to the leaf's reservation or to all of the queue's. */
+    bool is_short;            /* Of what it has promised, so its leaves are scaled down. */
 };
 
 struct place_name {
@@ -126,25 +136,25 @@ struct place_name {
 };
 
 struct machine {
+    int partition;
+    bool draining;
+    int64_t serial;
     struct capacity *capacity;
     void *owner;
-    struct place_name places[LOCALITY_ANY]; /* Its host and its rack. */
-    int partition;
-    int64_t serial;
-    bool draining;
-    struct resource total, used;
-    struct allocation *allocations; /* Linked by next_on_machine. Released ones stay until they are vacated. */
+    struct roster allocations; /* Released ones stay until they are vacated. */
     struct allocation *reservation;
+    struct resource total, used;
+    struct place_name places[LOCALITY_ANY]; /* Its host and its rack. */
 };
 
 struct tenant_share {
     struct tenant_share *next;
     struct tenant *tenant;
     int partition;
-    struct resource used, reserved, pending; /* `used` includes `reserved`. */
+    struct resource used, pending, reserved; /* `used` includes `reserved`. */
     int64_t pending_containers;
-    struct rank rank;             /* In its user's line. */
-    struct user_share *asking_as; /* NULL unless it is in that line. */
+    struct user_share *asking_as; /* NULL unless it is in its user's line. */
+    struct rank rank;             /* In that line. */
 };
 
 enum standing { STANDING_NONE, STANDING_HELD, STANDING_PENDING, STANDING_ACTIVE };
@@ -155,47 +165,52 @@ struct tenant {
     void *owner;
     int64_t cluster_timestamp, number;
     int32_t priority;
-    bool demanding;                          /* It makes its user count as active. */
-    struct resource used, reserved, pending; /* Over all partitions. Here `used` leaves reservations out. */
+    bool demanding; /* It makes its user count as active. */
     int64_t containers, reservations;
-    struct allocation *allocations; /* Linked by next_of_tenant, reservations included. */
-    struct tenant_share *shares;    /* Made when first needed. */
-    struct tenant *previous_in_queue, *next_in_queue;
+    struct roster allocations; /* Reservations included. */
 
     /* The attempt. */
     enum standing standing;
-    int64_t serial;
-    struct resource master;
-    int master_partition;
     bool recovering, awaits_master;
-    bool has_run;          /* It has had a container. */
-    int64_t last_sequence; /* Each allocation and reservation draws the next, from 1. */
-    uint64_t asked_partitions;
-    struct rank rank;                  /* Among the held, the waiting or the active. */
+    bool has_run; /* It has had a container. */
+    int64_t serial;
     int64_t sorted_use, sorted_demand; /* Its used and pending memory when a fair order last took note. */
     struct tenant *previous_unsorted, *next_unsorted;
+
+    struct resource used;      /* Over all partitions, as are `pending` and `reserved`. It leaves reservations out. */
+    struct tenant_share share; /* Of the default partition. The others follow it, and are made when first needed. */
+    struct resource pending;
+
+    /* The attempt's asks. */
+    int64_t last_sequence; /* Each allocation and reservation draws the next, from 1. */
+    uint64_t asked_partitions;
     struct ranking asks, open_asks; /* All its groups, and those that want containers. */
     struct ask *idle_asks;
     int idle_ask_count;
     size_t ask_entries; /* Its groups, and the hosts and racks in them. */
     struct place *blacklist, *master_blacklist;
+
+    struct resource reserved;
+    struct resource master;
+    int master_partition;
+    struct rank rank; /* Among the held, the waiting or the active. */
+    struct seat in_queue;
 };
 
 struct allocation {
     struct tenant *tenant; /* NULL once it is released. */
     struct machine *machine;
     void *owner;
-    struct resource size;
-    int64_t sequence; /* Of its container's id; 0 if it was recovered. */
-    int32_t priority;
+    struct ask *reserved_for; /* NULL unless it is a reservation. */
+    int64_t sequence;         /* Of its container's id; 0 if it was recovered. */
     int64_t request_id;
+    int32_t priority;
     int asked_partition;
     enum locality locality;
     bool relaxed[LOCALITIES]; /* As the entries of its ask were. */
-
-    struct ask *reserved_for; /* NULL unless it is a reservation. */
-    struct rank rank;         /* Among that ask's reservations. */
-    struct allocation *previous_of_tenant, *next_of_tenant, *previous_on_machine, *next_on_machine;
+    struct resource size;
+    struct seat of_tenant, on_machine;
+    struct rank rank; /* Among the reservations of its ask. */
 };
 
 #endif

@@ -28,10 +28,14 @@ static struct rank_key service_key(const struct tenant *tenant)
 
 static void stop_asking(struct tenant_share *share)
 {
-    if (share->asking_as != NULL)
-        share->asking_as->pending = resource_subtract(share->asking_as->pending, share->pending);
+    struct user_share *user = share->asking_as;
+    if (user == NULL)
+        return;
+    user->pending = resource_subtract(user->pending, share->pending);
     share->asking_as = NULL;
     lineup_remove(&share->rank);
+    if (ranking_is_empty(&user->asking.members))
+        seat_leave(&user->among_askers);
 }
 
 void order_update_asking(struct tenant_share *share)
@@ -41,18 +45,20 @@ void order_update_asking(struct tenant_share *share)
         stop_asking(share);
         return;
     }
-    if (share->asking_as == NULL) {
-        share->asking_as = user_share(tenant->user, share->partition);
-        share->asking_as->pending = resource_add(share->asking_as->pending, share->pending);
-    }
-    lineup_put(&tenant->queue->shares[share->partition]->asking, &share->asking_as->asking, &share->rank,
-               tenant->rank.key);
+    struct queue_share *leaf = tenant->queue->shares[share->partition];
+    struct user_share *user = user_share(tenant->user, share->partition);
+    if (share->asking_as == NULL)
+        user->pending = resource_add(user->pending, share->pending);
+    if (ranking_is_empty(&user->asking.members))
+        roster_add(&leaf->askers, &user->among_askers);
+    share->asking_as = user;
+    lineup_put(&leaf->asking, &user->asking, &share->rank, tenant->rank.key);
 }
 
 void order_put(struct tenant *tenant)
 {
     ranking_put(&tenant->queue->active, &tenant->rank, service_key(tenant));
-    for (struct tenant_share *share = tenant->shares; share != NULL; share = share->next)
+    for (struct tenant_share *share = &tenant->share; share != NULL; share = share->next)
         order_update_asking(share);
 }
 
@@ -67,7 +73,7 @@ void order_remove(struct tenant *tenant)
 {
     forget_change(tenant);
     rank_remove(&tenant->rank);
-    for (struct tenant_share *share = tenant->shares; share != NULL; share = share->next)
+    for (struct tenant_share *share = &tenant->share; share != NULL; share = share->next)
         stop_asking(share);
 }
 

@@ -45,7 +45,7 @@ static struct queue *new_leaf(struct queue *queue, const struct record_id *reser
     const char *name = reservation == NULL ? queue->config->name : RECORD_ID_SHOWN(reservation);
     const char *ending = reservation == NULL ? PLANNED_DEFAULT_ENDING : "";
     size_t size = strlen(queue->config->path) + strlen(name) + strlen(ending) + sizeof ".";
-    struct queue *leaf = must(calloc(1, sizeof *leaf));
+    struct queue *leaf = POOL_ZEROED(&queue->capacity->pool, struct queue);
     struct planned *planned = leaf->planned = must(calloc(1, sizeof *planned + size));
     (void)snprintf(planned->path, size, "%s.%s%s", queue->config->path, name, ending);
     planned->is_reservation = reservation != NULL;
@@ -107,8 +107,8 @@ void planned_configure(struct queue *queue)
 
 static void move_tenants(struct queue *from, struct queue *to)
 {
-    while (from->tenants != NULL)
-        tenant_move(from->tenants, to);
+    ROSTER_EACH (struct tenant, tenant, &from->tenants, in_queue)
+        tenant_move(tenant, to);
 }
 
 void planned_take_in(struct queue *queue)

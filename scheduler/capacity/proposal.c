@@ -66,13 +66,14 @@ static bool may_go_anywhere(const struct ask *ask, const struct offer *offer)
         return has_missed_more_than(ask, offer,
                                     (int64_t)config->node_locality_delay + config->rack_locality_additional_delay);
     float machines = (float)offer->machine->capacity->machine_count;
-    float named = fminf(1, (float)HASH_COUNT(ask->places) / machines);
+    float named = fminf(1, (float)ask->place_count / machines);
     return fminf(machines, (float)ask->count * named) < (float)ask->missed_offers;
 }
 
 static const struct place *wanted_place(const struct ask *ask, const struct offer *offer, enum locality near)
 {
-    const struct place *place = place_find(ask->places, offer->machine->places[near]);
+    struct place_name name = offer->machine->places[near];
+    const struct place *place = (ask->place_bits & place_bit(name)) == 0 ? NULL : place_find(ask->places, name);
     return place != NULL && place->count > 0 ? place : NULL;
 }
 

@@ -2,7 +2,7 @@
 #include "scheduler/capacity/internal.h"
 
 /* How much of `whole` the queue is using, by the shares of its partition. */
-static float used_of(const struct queue_share *share, struct resource whole)
+static inline float used_of(const struct queue_share *share, struct resource whole)
 {
     const struct capacity *capacity = share->queue->capacity;
     struct resource total = capacity->partition_totals[share->partition];
@@ -24,7 +24,7 @@ static struct rank_key service_key(const struct queue_share *share)
     const struct queue *queue = share->queue;
     bool guaranteed = share->absolute_capacity > 0, by_priority = queue->parent->config->children_by_priority;
     float used = guaranteed ? share->used_capacity : share_used_of_partition(share);
-    int64_t class = !share_config(share)->accessible << 2 | !guaranteed << 1 | (by_priority && used >= 1);
+    int64_t class = !share->accessible << 2 | !guaranteed << 1 | (by_priority && used >= 1);
     if (queue_is_reservation(queue) && guaranteed && used < 1)
         class = -1; /* By dominant shares, the default leaf can look emptier while it holds the promised room. */
     return RANK_KEY(class, by_priority ? -(int64_t)queue->config->priority : 0, key_of_real(used), share->seniority);
@@ -33,7 +33,7 @@ static struct rank_key service_key(const struct queue_share *share)
 static bool is_wanting(const struct queue_share *share, enum pass pass)
 {
     if (pass == PASS_OWN)
-        return share->usage.pending_containers > 0 && share_config(share)->accessible;
+        return share->usage.pending_containers > 0 && share->accessible;
     return share->partition != PARTITION_DEFAULT &&
            !share->queue->capacity->config->partitions[share->partition].exclusive &&
            share->queue->shares[PARTITION_DEFAULT]->usage.pending_containers > 0;

@@ -37,9 +37,9 @@ static bool user_is_excused(struct user *user, struct resource limit, struct res
 }
 
 /* Gives the turn to the next attempt unless this one wants the machine. */
-static enum verdict take_turn(struct walk *walk, struct tenant *tenant, struct offer *offer)
+static enum verdict take_turn(struct walk *walk, const struct line *line, struct offer *offer)
 {
-    struct user *user = tenant->user;
+    struct user *user = RANKED(&line->rank, struct user_share, asking.rank)->user;
     int partition = offer->machine->partition;
     struct resource limit = user_limit(user, partition, offer->pass), used = user_share(user, partition)->used;
     bool over = cluster_compare(user->queue->capacity, used, limit) > 0;
@@ -47,6 +47,9 @@ static enum verdict take_turn(struct walk *walk, struct tenant *tenant, struct o
         walk_pass_line(walk);
         return VERDICT_STUCK;
     }
+    const struct tenant_share *turn = RANKED(line->turn, struct tenant_share, rank);
+    preload_turn(turn);
+    struct tenant *tenant = turn->tenant;
     offer->user_excess = over ? resource_subtract(used, limit) : RESOURCE_NONE;
     enum verdict verdict =
         over && !user_is_excused(user, limit, discount_of(tenant)) ? VERDICT_NOTHING : propose(tenant, offer);
@@ -88,9 +91,9 @@ static enum verdict search_leaf(struct queue_share *leaf, struct offer *offer, s
     enum verdict verdict = VERDICT_STUCK;
     struct walk walk = {.lineup =
                             &queue->shares[offer->pass == PASS_GUEST ? PARTITION_DEFAULT : leaf->partition]->asking};
-    for (const struct rank *turn;
-         verdict <= VERDICT_NOTHING && (turn = walk_turn(&walk)) != NULL && rank_key_compare(turn->key, end) < 0;)
-        verdict = verdict_stronger(verdict, take_turn(&walk, RANKED(turn, struct tenant_share, rank)->tenant, offer));
+    for (const struct line *line;
+         verdict <= VERDICT_NOTHING && (line = walk_line(&walk)) != NULL && rank_key_compare(line->rank.key, end) < 0;)
+        verdict = verdict_stronger(verdict, take_turn(&walk, line, offer));
     walk_end(&walk);
     return verdict;
 }
@@ -157,6 +160,7 @@ enum verdict search(struct offer *offer)
     if (ranking_is_empty(&root->orders[offer->pass].awake) && ranking_is_empty(&root->orders[offer->pass].asleep))
         return VERDICT_NOTHING;
     capacity->serial++;
+    preload_next_leaves(root);
     enum verdict verdict = search_queue(
         root, offer, capacity->partition_totals[offer->pass == PASS_GUEST ? PARTITION_DEFAULT : root->partition]);
     return verdict > VERDICT_BLOCKED ? verdict : VERDICT_NOTHING;

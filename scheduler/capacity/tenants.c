@@ -4,11 +4,11 @@
 struct tenant_share *tenant_share(struct tenant *tenant, int partition)
 {
     struct tenant_share *share;
-    LL_SEARCH_SCALAR(tenant->shares, share, partition, partition);
+    LL_SEARCH_SCALAR(&tenant->share, share, partition, partition);
     if (share == NULL) {
         share = must(malloc(sizeof *share));
         *share = (struct tenant_share){.tenant = tenant, .partition = partition};
-        LL_PREPEND(tenant->shares, share);
+        LL_PREPEND(tenant->share.next, share);
     }
     return share;
 }
@@ -23,7 +23,7 @@ static void join(struct tenant *tenant, struct user *user)
 {
     tenant->user = user;
     tenant->queue = user->queue;
-    DL_APPEND2(tenant->queue->tenants, tenant, previous_in_queue, next_in_queue);
+    roster_add(&tenant->queue->tenants, &tenant->in_queue);
     count_app(tenant->queue, 1);
 }
 
@@ -31,18 +31,19 @@ static void leave(struct tenant *tenant)
 {
     user_set_demanding(tenant, false);
     user_leave(tenant->user);
-    DL_DELETE2(tenant->queue->tenants, tenant, previous_in_queue, next_in_queue);
+    seat_leave(&tenant->in_queue);
     count_app(tenant->queue, -1);
 }
 
 struct tenant *tenant_add(struct queue *leaf, const struct record_id *app, bytes user, int32_t priority, void *owner)
 {
-    struct tenant *tenant = must(malloc(sizeof *tenant));
+    struct tenant *tenant = pool_take(&leaf->capacity->pool, sizeof *tenant);
     *tenant = (struct tenant){
         .owner = owner,
         .cluster_timestamp = app->cluster_timestamp,
         .number = app->number,
         .priority = priority,
+        .share = {.tenant = tenant, .partition = PARTITION_DEFAULT},
     };
     join(tenant, user_join(leaf, user));
     return tenant;
@@ -52,15 +53,16 @@ void tenant_remove(struct tenant *tenant)
 {
     leave(tenant);
     places_clear(&tenant->blacklist);
+    roster_free(&tenant->allocations);
     struct tenant_share *share, *next;
-    LL_FOREACH_SAFE (tenant->shares, share, next)
+    LL_FOREACH_SAFE (tenant->share.next, share, next)
         free(share);
-    free(tenant);
+    POOL_GIVE_BACK(&tenant->queue->capacity->pool, tenant);
 }
 
 static void charge_all(struct tenant *tenant, int sign)
 {
-    for (const struct allocation *each = tenant->allocations; each != NULL; each = each->next_of_tenant)
+    ROSTER_EACH (const struct allocation, each, &tenant->allocations, of_tenant)
         allocation_charge(each, sign);
     asks_add_pending(tenant, sign);
 }

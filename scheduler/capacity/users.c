@@ -40,8 +40,9 @@ struct user *user_join(struct queue *leaf, bytes name)
 {
     struct user *user = user_find(leaf, name);
     if (user == NULL) {
-        user = must(calloc(1, sizeof *user));
+        user = POOL_ZEROED(&leaf->capacity->pool, struct user);
         user->queue = leaf;
+        user->share = (struct user_share){.user = user, .partition = PARTITION_DEFAULT};
         user->account = join_account(leaf->capacity, key_of_name(name));
         user->weight = weight_in(leaf, name);
         HASH_ADD_KEYPTR(hh, leaf->users, user->account->name.data, name.len, user);
@@ -63,20 +64,20 @@ void user_leave(struct user *user)
         free(user->account);
     }
     struct user_share *share, *next;
-    LL_FOREACH_SAFE (user->shares, share, next)
+    LL_FOREACH_SAFE (user->share.next, share, next)
         free(share);
-    free(user);
+    POOL_GIVE_BACK(&user->queue->capacity->pool, user);
 }
 
 struct user_share *user_share(struct user *user, int partition)
 {
     struct user_share *share;
-    LL_SEARCH_SCALAR(user->shares, share, partition, partition);
+    LL_SEARCH_SCALAR(&user->share, share, partition, partition);
     if (share == NULL) {
         share = must(calloc(1, sizeof *share));
         share->user = user;
         share->partition = partition;
-        LL_PREPEND(user->shares, share);
+        LL_PREPEND(user->share.next, share);
     }
     return share;
 }
@@ -86,7 +87,7 @@ static void set_weighed(struct user *user, bool weighed)
     int sign = weighed - user->weighed;
     user->weighed = weighed;
     user->queue->demanding_weight += sign * (double)user->weight;
-    for (const struct user_share *share = user->shares; share != NULL; share = share->next) {
+    for (const struct user_share *share = &user->share; share != NULL; share = share->next) {
         struct queue_share *leaf = user->queue->shares[share->partition];
         leaf->demanding_use = resource_add_times(leaf->demanding_use, share->used, sign);
     }
@@ -129,8 +130,8 @@ static void sum_ratios(struct queue *leaf)
     leaf->users_sorted = leaf->ratios_summed = true;
     for (int i = 0; i < leaf->capacity->config->partition_count; i++)
         leaf->shares[i]->use_ratio = 0;
-    for (const struct user *user = leaf->users; user != NULL; user = user->hh.next) {
-        for (struct user_share *share = user->shares; share != NULL; share = share->next) {
+    for (struct user *user = leaf->users; user != NULL; user = user->hh.next) {
+        for (struct user_share *share = &user->share; share != NULL; share = share->next) {
             share->use_ratio = ratio_of(leaf, share);
             leaf->shares[share->partition]->use_ratio += share->use_ratio;
         }
@@ -221,7 +222,7 @@ struct resource user_limit(const struct user *user, int partition, enum pass pas
     struct queue_share *leaf = user->queue->shares[partition];
     user_limit_call_for(leaf, pass);
     work_out_if_due(leaf, pass);
-    return calculator_scale_down(user->queue->capacity->calculator, leaf->user_limits[pass].unweighted, user->weight);
+    return user_weigh_limit(user, leaf->user_limits[pass].unweighted);
 }
 
 /* Summing the ratios early does no harm: any charge would sum them first, to the same result. */
@@ -238,7 +239,7 @@ struct resource user_limit_among_all(const struct user *user, int partition)
 {
     sum_ratios(user->queue);
     struct resource unweighted = work_out_limit(user->queue->shares[partition], PASS_OWN, ALL_USERS);
-    return calculator_scale_down(user->queue->capacity->calculator, unweighted, user->weight);
+    return user_weigh_limit(user, unweighted);
 }
 
 static bool is_waiting(const struct user *user)

@@ -113,7 +113,7 @@ void app_enter_queue(struct cluster *cluster, struct app *app, struct queue *lea
 {
     const Yarn__ApplicationSubmissionContext *context = record->application_submission_context;
     struct record_id id = app_record_id(app);
-    struct run *run = app->run = must(malloc(sizeof *run));
+    struct run *run = app->run = pool_take(cluster_pool(cluster), sizeof *run);
     *run = (struct run){
         .app = app,
         .tenant =
@@ -144,14 +144,14 @@ static void leave_queue(struct cluster *cluster, struct run *run)
     tenant_remove(run->tenant);
     timer_cancel(&run->lifetime);
     visits_end(cluster, run);
-    completions_clear(run);
+    completions_clear(cluster, run);
     for (size_t i = 0; i < run->shunned_host_count; i++)
         free(run->shunned_hosts[i].data);
     free(run->shunned_hosts);
     free(run->label.data);
     free(run->master_flaw.data);
     run->app->run = NULL;
-    free(run);
+    POOL_GIVE_BACK(cluster_pool(cluster), run);
 }
 
 void app_retire(struct cluster *cluster, struct app *app)

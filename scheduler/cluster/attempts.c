@@ -14,6 +14,8 @@
 
 static void wait_for_activation(struct run *run, bool recovering)
 {
+    run->master.attempt = app_attempt(run->app)->number;
+    run->master.is_scheduled = !recovering;
     struct attempt_terms terms = {
         .master = run->master_size,
         .master_partition = run->master_partition,
@@ -35,6 +37,7 @@ static void launch(struct cluster *cluster, struct run *run, Yarn__Container *ma
 {
     attempt_store_start(cluster, run, master_container);
     app_attempt(run->app)->state = ATTEMPT_STATE(LAUNCHED);
+    run->master.is_scheduled = false;
     attempt_hear_master(cluster, run);
     if (run->launched)
         return;
@@ -101,9 +104,9 @@ void attempt_take_grant(struct cluster *cluster, struct node *node, struct alloc
 {
     struct run *run = allocation->tenant->owner;
     struct rank_key key = drawn_key(cluster, allocation);
-    struct live_container *container = container_add(run, node, key, allocation, cluster->now_ms);
+    struct live_container *container = container_add(cluster, run, node, key, allocation, cluster->now_ms);
     run->master.allocated_containers += run->master.allocated_containers < INT32_MAX;
-    if (app_attempt(run->app)->state != ATTEMPT_STATE(SCHEDULED)) {
+    if (!run->master.is_scheduled) {
         container_enlist(container, &run->untold);
         return;
     }

@@ -1,79 +1,134 @@
 #include "scheduler/cluster/containers.h"
 
 #include "records/message.h"
+#include "scheduler/array.h"
 #include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/visits.h"
 #include "scheduler/sizes.h"
 
-struct live_container *container_on_node(const struct node *node, struct rank_key key)
+static uint64_t hash_of(struct rank_key id)
 {
-    return RANKED(ranking_find(&node->containers, key), struct live_container, on_node);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(id.part); i++)
+        hash = hash_add(hash, id.part[i]);
+    return hash;
 }
 
-/* Most containers end without ever having been looked for by their app. */
+static bool has_id(const void *member, const void *wanted)
+{
+    const struct live_container *container = member;
+    return memcmp(&container->rank.key, wanted, sizeof container->rank.key) == 0;
+}
+
+struct live_container *container_on_node(const struct node *node, struct rank_key key)
+{
+    return directory_find(&node->containers, hash_of(key), has_id, &key);
+}
+
+const struct live_container *container_guess(const struct node *node, struct rank_key key)
+{
+    return directory_find(&node->containers, hash_of(key), NULL, NULL);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return rank_key_compare((*(struct live_container *const *)a)->rank.key,
+                            (*(struct live_container *const *)b)->rank.key);
+}
+
+size_t containers_on_node(const struct node *node, struct arena *arena, struct live_container ***out)
+{
+    size_t count = 0;
+    *out = arena_alloc(arena, node->containers.count * sizeof **out);
+    if (node->machine != NULL)
+        ROSTER_EACH (const struct allocation, each, &node->machine->allocations, on_machine)
+            (*out)[count++] = each->owner;
+    ARRAY_SORT(*out, count, by_id);
+    return count;
+}
+
+/* Most containers end without ever having been looked for by their app. Those not yet ranked are among its newest. */
 const struct ranking *containers_by_id(struct run *run)
 {
-    while (run->unranked != NULL) {
-        struct live_container *container = run->unranked;
-        DL_DELETE2(run->unranked, container, previous_unranked, next_unranked);
-        ranking_put(&run->ranked, &container->of_run, container->on_node.key);
+    const struct roster *allocations = &run->tenant->allocations;
+    for (uint32_t place = allocations->length; run->unranked_count > 0;) {
+        const struct allocation *allocation = SEATED(allocations->places[--place], struct allocation, of_tenant);
+        struct live_container *container = allocation == NULL ? NULL : allocation->owner;
+        if (container != NULL && container->rank.ranking == NULL) {
+            ranking_put(&run->ranked_containers, &container->rank, container->rank.key);
+            run->unranked_count--;
+        }
     }
-    return &run->ranked;
+    return &run->ranked_containers;
 }
 
 struct live_container *container_of_run(struct run *run, struct rank_key key)
 {
-    return RANKED(ranking_find(containers_by_id(run), key), struct live_container, of_run);
+    return RANKED(ranking_find(containers_by_id(run), key), struct live_container, rank);
 }
 
 bool container_is_master(const struct live_container *container)
 {
-    return container->run != NULL && rank_key_compare(container->on_node.key, container->run->master.container) == 0;
+    return container->run != NULL && rank_key_compare(container->rank.key, container->run->master.container) == 0;
 }
 
-Yarn__Container *container_message(const struct cluster *cluster, struct rank_key key,
-                                   const struct allocation *allocation, struct arena *arena)
+struct description description_of(struct rank_key key, const struct allocation *allocation, const struct node *node)
 {
-    const struct node *node = allocation->machine->owner;
+    return (struct description){
+        .id = key,
+        .size = allocation->size,
+        .request_id = allocation->request_id,
+        .priority = allocation->priority,
+        .port = node->port,
+        .host = node->host,
+        .http_address = node->http_address,
+    };
+}
+
+Yarn__Container *container_message(const struct cluster *cluster, const struct description *description,
+                                   struct arena *arena)
+{
     Yarn__Container *message = ARENA_NEW(arena, Yarn__Container, YARN__CONTAINER__INIT);
-    message->id = container_id_of(arena, key);
-    message->nodeid = node_id_new(arena, arena_bytes(arena, node->host), node->port);
-    MESSAGE_SET(message, node_http_address, arena_bytes(arena, node->http_address));
-    message->resource = size_message(cluster->config, allocation->size, arena);
-    message->priority = priority_new(arena, allocation->priority);
+    message->id = container_id_of(arena, description->id);
+    message->nodeid = node_id_new(arena, arena_bytes(arena, description->host), description->port);
+    MESSAGE_SET(message, node_http_address, arena_bytes(arena, description->http_address));
+    message->resource = size_message(cluster->config, description->size, arena);
+    message->priority = priority_new(arena, description->priority);
     MESSAGE_SET(message, execution_type, YARN__EXECUTION_TYPE__GUARANTEED);
-    MESSAGE_SET(message, allocation_request_id, allocation->request_id);
+    MESSAGE_SET(message, allocation_request_id, description->request_id);
     return message;
 }
 
 Yarn__Container *container_describe(const struct cluster *cluster, const struct live_container *container,
                                     struct arena *arena)
 {
-    return container_message(cluster, container->on_node.key, container->allocation, arena);
+    struct description description = description_of(container->rank.key, container->allocation, container->node);
+    return container_message(cluster, &description, arena);
 }
 
 struct rank_key drawn_key(const struct cluster *cluster, const struct allocation *allocation)
 {
-    const struct run *run = allocation->tenant->owner;
-    struct rank_key key = app_attempt_key(run->app);
-    key.part[KEY_CONTAINER] = container_number(cluster->epoch, allocation->sequence);
-    return key;
+    const struct tenant *tenant = allocation->tenant;
+    const struct run *run = tenant->owner;
+    return RANK_KEY(tenant->cluster_timestamp, tenant->number, run->master.attempt,
+                    container_number(cluster->epoch, allocation->sequence));
 }
 
-struct live_container *container_add(struct run *run, struct node *node, struct rank_key key,
+struct live_container *container_add(struct cluster *cluster, struct run *run, struct node *node, struct rank_key key,
                                      struct allocation *allocation, int64_t creation_ms)
 {
-    struct live_container *container = allocation->owner = must(malloc(sizeof *container));
+    struct live_container *container = allocation->owner = pool_take(cluster_pool(cluster), sizeof *container);
     *container = (struct live_container){
         .run = run,
+        .rank.key = key,
         .node = node,
         .allocation = allocation,
         .state = CONTAINER_STATE(ALLOCATED),
         .creation_ms = creation_ms,
     };
-    ranking_put(&node->containers, &container->on_node, key);
-    DL_APPEND2(run->unranked, container, previous_unranked, next_unranked);
+    directory_add(&node->containers, hash_of(key), container);
+    run->unranked_count++;
     return container;
 }
 
@@ -107,16 +162,16 @@ void container_start(struct live_container *container)
 
 void container_unlist_warning(struct live_container *container)
 {
-    if (container->warning.prev != NULL)
-        DL_DELETE2(container->run->warned, container, warning.prev, warning.next);
-    container->warning.prev = NULL;
+    if (container->previous_warned != NULL)
+        DL_DELETE2(container->run->warned, container, previous_warned, next_warned);
+    container->previous_warned = NULL;
 }
 
 void container_warn(struct live_container *container, int64_t now_ms)
 {
     container_unlist_warning(container);
     container->warning = (struct warning){.given = true, .since_ms = now_ms, .lapses_ms = now_ms};
-    DL_APPEND2(container->run->warned, container, warning.prev, warning.next);
+    DL_APPEND2(container->run->warned, container, previous_warned, next_warned);
 }
 
 /* An inherited container's earlier time is in the record of the attempt before. */
@@ -132,7 +187,7 @@ static struct resource seconds_so_far(const struct cluster *cluster, const struc
 struct resource containers_seconds(const struct cluster *cluster, const struct run *run)
 {
     struct resource seconds = run->master.seconds;
-    for (const struct allocation *each = run->tenant->allocations; each != NULL; each = each->next_of_tenant)
+    ROSTER_EACH (const struct allocation, each, &run->tenant->allocations, of_tenant)
         if (each->reserved_for == NULL)
             seconds = seconds_add(seconds, seconds_so_far(cluster, each->owner));
     return seconds;
@@ -156,7 +211,7 @@ static void end(struct cluster *cluster, struct live_container *container, int32
     master->seconds = seconds_add(master->seconds, seconds);
     if (exit_status == EXIT_PREEMPTED)
         count_preemption(cluster, container, seconds);
-    completion_add(cluster, container->run, container->node, container->on_node.key, exit_status, diagnostics);
+    completion_add(cluster, container->run, container->node, container->rank.key, exit_status, diagnostics);
 
     if (container->state == CONTAINER_STATE(ALLOCATED))
         allocation_ask_again(container->allocation);
@@ -164,27 +219,26 @@ static void end(struct cluster *cluster, struct live_container *container, int32
     timer_cancel(&container->unstarted);
     container_enlist(container, NULL);
     container_unlist_warning(container);
-    if (container->of_run.ranking == NULL)
-        DL_DELETE2(container->run->unranked, container, previous_unranked, next_unranked);
-    rank_remove(&container->of_run);
+    container->run->unranked_count -= container->rank.ranking == NULL;
+    rank_remove(&container->rank);
     container->run = NULL;
 }
 
-static void vacate(struct live_container *container)
+static void vacate(struct cluster *cluster, struct live_container *container)
 {
     allocation_vacate(container->allocation);
-    rank_remove(&container->on_node);
+    directory_remove(&container->node->containers, hash_of(container->rank.key), container);
     free(container->tags.data);
-    free(container);
+    POOL_GIVE_BACK(cluster_pool(cluster), container);
 }
 
 static void take_away(struct cluster *cluster, struct live_container *container, int32_t exit_status, const char *why)
 {
     end(cluster, container, exit_status, bytes_of_text(why));
     if (container->state != CONTAINER_STATE(ALLOCATED))
-        key_set_add(&container->node->kills, container->on_node.key);
+        key_set_add(&container->node->kills, container->rank.key);
     if (container->state != CONTAINER_STATE(RUNNING))
-        vacate(container);
+        vacate(cluster, container);
 }
 
 void container_abort(struct cluster *cluster, struct live_container *container, const char *why)
@@ -201,5 +255,5 @@ void container_exit(struct cluster *cluster, struct live_container *container, i
 {
     if (container->run != NULL)
         end(cluster, container, exit_status, diagnostics);
-    vacate(container);
+    vacate(cluster, container);
 }

@@ -1,7 +1,7 @@
 /* A round has figures only for the apps of leaves that it shares out anew. This adds the others that have victims. */
 #include "scheduler/cluster/monitor.h"
 
-#include "scheduler/config/table.h"
+#include "scheduler/directory.h"
 
 static size_t share_index(const struct round *round, const struct snapshot_queue *queue, int partition)
 {
@@ -17,11 +17,18 @@ static bool *shared_anew(const struct round *round, struct arena *arena)
     return marks;
 }
 
-static struct debtor *find_or_add(struct minutes *minutes, struct table **known, const struct victim *victim)
+static bool gives_up(const void *member, const void *wanted)
+{
+    const struct debtor *debtor = member;
+    const struct victim *victim = wanted;
+    return debtor->figures.app == victim->app && debtor->partition == victim->container->partition;
+}
+
+static struct debtor *find_or_add(struct minutes *minutes, struct directory *known, const struct victim *victim)
 {
     int partition = victim->container->partition;
-    int64_t key[] = {victim->app->cluster_timestamp, victim->app->number, partition};
-    struct debtor *debtor = table_get(*known, bytes_of(key, sizeof key));
+    uint64_t hash = hash_add(hash_add(0, victim->app->number), partition);
+    struct debtor *debtor = directory_find(known, hash, gives_up, victim);
     if (debtor != NULL)
         return debtor;
     struct app_usage usage = minutes->round->snapshot->source->app_usage(victim->app, partition);
@@ -33,7 +40,7 @@ static struct debtor *find_or_add(struct minutes *minutes, struct table **known,
         .reserved = usage.reserved,
         .pending = usage.pending,
     };
-    table_put(known, &minutes->arena, arena_bytes(&minutes->arena, bytes_of(key, sizeof key)), debtor);
+    directory_add(known, hash, debtor);
     ARENA_APPEND(&minutes->arena, minutes->debtors, minutes->debtor_count, debtor);
     return debtor;
 }
@@ -42,15 +49,15 @@ void minutes_note_debtors(struct minutes *minutes)
 {
     const struct round *round = minutes->round;
     const bool *has_figures = shared_anew(round, &minutes->arena);
-    struct table *known = NULL;
+    struct directory known = {0};
     struct debtor *debtor = NULL;
     for (size_t i = 0; i < round->victim_count; i++) {
         const struct victim *victim = &round->victims[i];
-        int partition = victim->container->partition;
-        if (has_figures[share_index(round, victim->queue, partition)])
+        if (has_figures[share_index(round, victim->queue, victim->container->partition)])
             continue;
-        if (debtor == NULL || debtor->figures.app != victim->app || debtor->partition != partition)
+        if (debtor == NULL || !gives_up(debtor, victim))
             debtor = find_or_add(minutes, &known, victim);
         debtor->figures.selected = resource_add(debtor->figures.selected, victim->container->size);
     }
+    directory_free(&known);
 }

@@ -5,6 +5,7 @@
 #include "scheduler/cluster/bounds.h"
 #include "scheduler/cluster/completions.h"
 #include "scheduler/cluster/containers.h"
+#include "scheduler/cluster/handover.h"
 #include "scheduler/cluster/records.h"
 
 static bytes joined(struct cluster *cluster, const char *start, bytes rest)
@@ -19,7 +20,7 @@ static bytes joined(struct cluster *cluster, const char *start, bytes rest)
 static void end_containers(struct cluster *cluster, struct run *run, bool keep_running)
 {
     for (struct rank *rank = ranking_first(containers_by_id(run)), *next; rank != NULL; rank = next) {
-        struct live_container *container = RANKED(rank, struct live_container, of_run);
+        struct live_container *container = RANKED(rank, struct live_container, rank);
         next = rank_next(rank);
         container_enlist(container, NULL);
         if (!keep_running || container->state != CONTAINER_STATE(RUNNING) || container_is_master(container))
@@ -28,7 +29,7 @@ static void end_containers(struct cluster *cluster, struct run *run, bool keep_r
     if (keep_running)
         completions_retell(run);
     else
-        completions_clear(run);
+        completions_clear(cluster, run);
 }
 
 static void forget_master(struct cluster *cluster, struct run *run)
@@ -36,7 +37,8 @@ static void forget_master(struct cluster *cluster, struct run *run)
     struct master *master = &run->master;
     if (master->exit != NULL)
         DL_DELETE(cluster->bereaved, run);
-    free(master->exit);
+    completion_free(cluster, master->exit);
+    handover_drop(cluster, run);
     rank_remove(&master->awaited);
     timer_cancel(&master->silence);
     replies_clear(&master->replies);

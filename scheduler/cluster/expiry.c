@@ -19,8 +19,8 @@ void leaf_expire(struct cluster *cluster, struct queue *leaf, const char *fate)
 {
     struct queue *fallback = planned_leaf(leaf->parent, NULL);
     bool moves = leaf->config->plan.moves_on_expiry;
-    while (leaf->tenants != NULL) {
-        struct run *run = leaf->tenants->owner;
+    ROSTER_EACH (struct tenant, tenant, &leaf->tenants, in_queue) {
+        struct run *run = tenant->owner;
         const char *diagnostics =
             arena_printf(&cluster->scratch, "It was %s%s, because %s %s.", moves ? "moved to " : "killed",
                          moves ? fallback->config->path : "", leaf->config->name, fate);

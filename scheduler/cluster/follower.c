@@ -14,7 +14,7 @@ static void review_by(struct cluster *cluster, int64_t time)
 {
     struct timer *timer = &cluster->follower.review;
     int64_t due_ms = time > cluster->now_ms ? time - 1 : cluster->now_ms;
-    if (time != INT64_MAX && (timer->rank.ranking == NULL || due_ms < timer->due_ms))
+    if (time != INT64_MAX && (!timer_is_set(timer) || due_ms < timer->due_ms))
         timer_set(cluster, timer, due_ms, review_plans);
 }
 

@@ -9,16 +9,15 @@ struct rank_key app_key(const Yarn__ApplicationId *id)
 
 struct rank_key attempt_key(const Yarn__ApplicationAttemptId *id)
 {
-    struct rank_key key = app_key(id == NULL ? NULL : id->application_id);
-    key.part[KEY_ATTEMPT] = id == NULL ? 0 : id->attemptid;
-    return key;
+    struct rank_key app = app_key(id == NULL ? NULL : id->application_id);
+    return RANK_KEY(app.part[KEY_TIMESTAMP], app.part[KEY_APP], id == NULL ? 0 : id->attemptid);
 }
 
 struct rank_key container_key(const Yarn__ContainerId *id)
 {
-    struct rank_key key = attempt_key(id == NULL ? NULL : id->app_attempt_id);
-    key.part[KEY_CONTAINER] = id == NULL ? 0 : id->id;
-    return key;
+    struct rank_key attempt = attempt_key(id == NULL ? NULL : id->app_attempt_id);
+    return RANK_KEY(attempt.part[KEY_TIMESTAMP], attempt.part[KEY_APP], attempt.part[KEY_ATTEMPT],
+                    id == NULL ? 0 : id->id);
 }
 
 struct rank_key app_key_of(struct rank_key key)

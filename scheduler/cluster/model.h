@@ -1,4 +1,5 @@
-/* The state behind scheduler.h, other than that of the capacity rules and the plans. */
+/* The state behind scheduler.h, other than that of the capacity rules and the plans. Each struct starts with what
+ * heartbeats and masters' calls use, to be preloaded. */
 #ifndef SCHEDULER_CLUSTER_MODEL_H
 #define SCHEDULER_CLUSTER_MODEL_H
 
@@ -9,11 +10,12 @@
 #include "scheduler/cluster/monitor.h"
 #include "scheduler/cluster/replies.h"
 #include "scheduler/cluster/timers.h"
+#include "scheduler/directory.h"
 #include "scheduler/name.h"
 #include "scheduler/plans/plans.h"
 #include "scheduler/scheduler.h"
 
-#include <uthash.h>
+#include <stdlib.h>
 #include <utlist.h>
 
 #define APP_STATE(name) YARN__RMAPP_STATE__RMAPP_##name
@@ -45,7 +47,7 @@ struct cluster {
     struct plans plans;
     struct arena scratch; /* Empty between calls. */
     int64_t now_ms, serial;
-    struct ranking timers;
+    struct timers timers;
     struct monitor monitor;
 
     bool started;
@@ -61,7 +63,7 @@ struct cluster {
     struct ranking awaited_masters; /* Those that the store places on a node, by that node. */
     struct run *bereaved;           /* Their masters' containers have just ended. */
 
-    struct node *nodes_by_id;
+    struct directory nodes_by_id;
     struct ranking live_nodes, inactive_nodes; /* By number and by serial. */
     uint32_t last_node_number;
     int64_t live_node_count, inactive_node_count;
@@ -90,6 +92,12 @@ struct cluster {
     } changes;
 };
 
+/* For runs, nodes, containers and completions, which only a cluster that has started has. */
+static inline struct pool *cluster_pool(const struct cluster *cluster)
+{
+    return &cluster->capacity->pool;
+}
+
 struct attempt {
     int32_t number;
     Yarn__RMAppAttemptState state; /* SCHEDULED, LAUNCHED, or how it ended. */
@@ -102,12 +110,12 @@ struct app {
     struct rank rank; /* Its key is the app's id. */
     Yarn__RMAppState state;
     int64_t finish_ms;
-    struct name user, queue;
-    bytes record; /* Once it has finished, and in a survey, only what reports need. */
     struct attempt *attempts;
     size_t attempt_count;
+    struct run *run; /* NULL before the start, and once it has ended. */
+    struct name user, queue;
+    bytes record; /* Once it has finished, and in a survey, only what reports need. */
     struct resource removed_seconds, removed_preempted_seconds; /* Of the attempts that are no longer listed. */
-    struct run *run;                                            /* NULL before the start, and once it has ended. */
     struct {
         int64_t memory_mb, vcores, containers; /* The count leaves masters out. */
     } preempted;
@@ -126,20 +134,23 @@ struct completion {
 
 /* What only the current attempt has. */
 struct master {
-    int64_t start_ms;
-    struct resource seconds, preempted_seconds; /* Of the containers that have ended. */
+    int32_t attempt; /* Its number. This and the next spare a grant reading the app. */
+    bool is_scheduled;
     int32_t allocated_containers;
-
     struct rank_key container; /* All zero while it has none. */
+    struct resource seconds;   /* Of the containers that have ended. */
+    bool registered;
+    float progress;
+    struct timer silence;
+    struct replies replies; /* They keep only the warnings. */
+    struct handover *handover;
+
+    int64_t start_ms;
+    struct resource preempted_seconds;
     struct rank awaited;
     struct completion *exit; /* While it is among the bereaved. */
-    struct timer silence;
-
-    bool registered;
     bytes host, tracking_url;
     int32_t rpc_port;
-    float progress;
-    struct replies replies;
     struct key_set early_releases; /* Containers that no node has brought back yet. */
 };
 
@@ -147,26 +158,24 @@ struct master {
 struct run {
     struct app *app;
     struct tenant *tenant;
-    bool unmanaged, keeps_containers, launched;
+    bool unmanaged, keeps_containers, launched, has_label;
+    size_t unranked_count;                  /* Its containers that wait for containers_by_id to rank them. */
+    struct live_container *untold;          /* Those that its master has not heard of. */
+    struct live_container *warned;          /* Those whose warnings it has not heard. */
+    struct completion *completions, *told;  /* For the next answers, and in the last. */
+    struct roaring_bitmap_s *visited_nodes; /* Their numbers; NULL until there is one. */
+    struct master master;
+
+    struct ranking ranked_containers;
     int32_t max_attempts;
     int64_t validity_ms;
     struct timer lifetime;
-
-    bool has_label;
     bytes label; /* For the asks that have none. */
     struct resource master_size;
     int master_partition;
     bytes master_flaw; /* Why no container can be asked for a master, if none can. */
     bytes *shunned_hosts;
     size_t shunned_host_count;
-
-    struct master master;
-    struct ranking ranked; /* Its containers are here or in the next, until containers_by_id. */
-    struct live_container *unranked;
-    struct live_container *untold;          /* Those that its master has not heard of. */
-    struct live_container *warned;          /* Those whose warnings it has not heard. */
-    struct completion *completions, *told;  /* For the next answers, and in the last. */
-    struct roaring_bitmap_s *visited_nodes; /* Their numbers; NULL until there is one. */
     struct run *prev, *next;
 };
 
@@ -174,21 +183,21 @@ struct run {
 struct warning {
     bool given;
     int64_t since_ms, lapses_ms;
-    struct live_container *prev, *next; /* Among its run's warned. */
 };
 
 struct live_container {
-    struct rank on_node, of_run; /* The key of both is its id. */
-    struct run *run;             /* NULL once it has ended and only waits for its node to say so. */
+    struct run *run; /* NULL once it has ended and only waits for its node to say so. */
+    struct warning warning;
+    struct rank rank; /* Its key is its id. */
     struct node *node;
     struct allocation *allocation;
     Cluster__ContainerState state;
     int64_t creation_ms;
-    struct warning warning;
     struct timer unstarted;
     bytes tags;                   /* Packed as a yarn.Container that has nothing else. */
     struct live_container **list; /* Its run's untold or its node's launches, or NULL. */
-    struct live_container *prev, *next, *previous_unranked, *next_unranked;
+    struct live_container *prev, *next;
+    struct live_container *previous_warned, *next_warned; /* Among its run's warned. */
 };
 
 struct node {
@@ -196,13 +205,12 @@ struct node {
     Cluster__NodeState state;
     struct replies replies;
     struct timer silence;
-    struct ranking containers;
+    struct directory containers;
     struct live_container *launches;
     struct completion *unheard; /* The earliest first. */
     struct key_set kills, finished_apps;
     bool is_arriving;  /* It is new to this run and has only registered, so it may bring containers back. */
     int64_t live_apps; /* Those that have visited it. */
-    UT_hash_handle hh;
 
     bool healthy;
     int64_t health_ms;
@@ -217,11 +225,11 @@ struct node {
     struct timer grace;
     struct resource total;
     int partition;
-    bytes rack, http_address;
+    bytes rack;
     bytes profile; /* Its version and attributes, packed as a RegisterNode. */
 
-    bytes host;
-    int32_t port; /* This and the host's text are its key in nodes_by_id. */
+    bytes host, http_address;
+    int32_t port;
     uint8_t host_text[];
 };
 

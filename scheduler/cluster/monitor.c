@@ -2,8 +2,11 @@
 
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/snapshot.h"
+#include "scheduler/preload.h"
 
 #include <sys/param.h>
+
+enum { VICTIMS_AHEAD = 16 }; /* For preloading. */
 
 static const char *why_preempted(struct cluster *cluster, const struct victim *victim)
 {
@@ -43,9 +46,12 @@ static void act(struct cluster *cluster, struct minutes *minutes)
     minutes->fates = arena_alloc(&minutes->arena, round->victim_count * sizeof *minutes->fates);
     for (size_t i = 0; i < round->reservation_count && !observing; i++)
         allocation_unreserve(round->reservations[i].container->owner);
-    for (size_t i = 0; i < round->victim_count; i++)
+    for (size_t i = 0; i < round->victim_count; i++) {
+        if (i + VICTIMS_AHEAD < round->victim_count)
+            preload_line(round->victims[i + VICTIMS_AHEAD].container->owner);
         minutes->fates[i] =
             observing ? (struct fate){CLUSTER__FATE__FATE_OBSERVED, 0} : warn_or_kill(cluster, &round->victims[i]);
+    }
 }
 
 static struct minutes *open_minutes(struct monitor *monitor, int64_t now_ms)

@@ -4,12 +4,10 @@
 #include "scheduler/cluster/containers.h"
 #include "scheduler/cluster/kept.h"
 #include "scheduler/cluster/maximum.h"
+#include "scheduler/preload.h"
 
-#include <assert.h>
 #include <isa-l/crc64.h>
 #include <sys/param.h>
-
-static_assert(offsetof(struct node, host_text) == offsetof(struct node, port) + sizeof(int32_t), "they form one key");
 
 enum bobbin_code node_id_check(const Yarn__NodeId *id, struct bobbin_error *error)
 {
@@ -18,23 +16,32 @@ enum bobbin_code node_id_check(const Yarn__NodeId *id, struct bobbin_error *erro
     return bound_text("its host", id->host, NAME_BYTES_MAX, error);
 }
 
-struct node *node_find(const struct cluster *cluster, const Yarn__NodeId *id)
-{
-    uint8_t key[sizeof id->port + NAME_BYTES_MAX];
-    memcpy(mempcpy(key, &id->port, sizeof id->port), id->host.data, id->host.len);
-    struct node *node;
-    HASH_FIND(hh, cluster->nodes_by_id, key, sizeof id->port + id->host.len, node);
-    return node;
-}
-
 int64_t node_digest(bytes host)
 {
     return (int64_t)crc64_ecma_refl(0, host.data, host.len);
 }
 
+static uint64_t hash_of(bytes host, int32_t port)
+{
+    return hash_add((uint64_t)node_digest(host), port);
+}
+
+static bool has_id(const void *member, const void *wanted)
+{
+    const struct node *node = member;
+    const Yarn__NodeId *id = wanted;
+    PRELOAD_BEFORE(node, rank);
+    return node->port == id->port && bytes_equal(node->host, id->host);
+}
+
+struct node *node_find(const struct cluster *cluster, const Yarn__NodeId *id)
+{
+    return directory_find(&cluster->nodes_by_id, hash_of(id->host, id->port), has_id, id);
+}
+
 struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id)
 {
-    struct node *node = must(malloc(sizeof *node + id->host.len));
+    struct node *node = pool_take(cluster_pool(cluster), sizeof *node + id->host.len);
     *node = (struct node){
         .state = NODE_STATE(RUNNING),
         .healthy = true,
@@ -45,8 +52,7 @@ struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id)
         .port = id->port,
     };
     node->host = bytes_of(memcpy(node->host_text, id->host.data, id->host.len), id->host.len);
-    HASH_ADD_KEYPTR(hh, cluster->nodes_by_id, (uint8_t *)node + offsetof(struct node, port),
-                    sizeof node->port + id->host.len, node);
+    directory_add(&cluster->nodes_by_id, hash_of(node->host, node->port), node);
     while (ranking_find(&cluster->live_nodes, RANK_KEY(++cluster->last_node_number)) != NULL)
         continue;
     ranking_put(&cluster->live_nodes, &node->rank, RANK_KEY(cluster->last_node_number));
@@ -57,17 +63,17 @@ struct node *node_add(struct cluster *cluster, const Yarn__NodeId *id)
 
 void node_drop(struct cluster *cluster, struct node *node)
 {
-    assert(cluster->nodes_by_id != NULL);
-    HASH_DELETE(hh, cluster->nodes_by_id, node);
+    directory_remove(&cluster->nodes_by_id, hash_of(node->host, node->port), node);
     rank_remove(&node->rank);
     cluster->inactive_node_count--;
     cluster->tallies.nodes[node->state]--;
     completions_rehome(node->unheard, NULL);
+    directory_free(&node->containers);
     free(node->health_report.data);
     free(node->rack.data);
     free(node->http_address.data);
     free(node->profile.data);
-    free(node);
+    pool_give_back(cluster_pool(cluster), node, sizeof *node + node->host.len);
 }
 
 void node_set_state(struct cluster *cluster, struct node *node, Cluster__NodeState state)
@@ -118,10 +124,12 @@ void node_leave(struct cluster *cluster, struct node *node, const char *why)
 {
     if (node->machine == NULL)
         return;
-    for (struct rank *rank; (rank = ranking_first(&node->containers)) != NULL;) {
-        struct live_container *container = RANKED(rank, struct live_container, on_node);
+    struct live_container **containers;
+    size_t count = containers_on_node(node, &cluster->scratch, &containers);
+    for (size_t i = 0; i < count; i++) {
+        struct live_container *container = containers[i];
         if (container->run != NULL && container->state != CONTAINER_STATE(ALLOCATED))
-            key_set_add(&node->kills, rank->key);
+            key_set_add(&node->kills, container->rank.key);
         container_exit(cluster, container, EXIT_ABORTED, bytes_of_text(why));
     }
     count_out(cluster, node);

@@ -89,8 +89,7 @@ enum bobbin_code route(struct cluster *cluster, const struct queue_config *queue
 
 static void route_out_of(struct cluster *cluster, struct queue *fallback)
 {
-    struct tenant *tenant, *next;
-    DL_FOREACH_SAFE2 (fallback->tenants, tenant, next, next_in_queue) {
+    ROSTER_EACH (struct tenant, tenant, &fallback->tenants, in_queue) {
         const struct run *run = tenant->owner;
         const Yarn__ApplicationSubmissionContext *context =
             app_outline(cluster, run->app)->application_submission_context;

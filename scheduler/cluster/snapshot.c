@@ -1,6 +1,5 @@
 #include "scheduler/cluster/snapshot.h"
 
-#include "scheduler/cluster/apps.h"
 #include "scheduler/cluster/containers.h"
 #include "scheduler/preload.h"
 
@@ -24,7 +23,13 @@ static size_t fetch_apps(const struct snapshot_queue *leaf, struct arena *arena,
     const struct queue *queue = leaf->owner;
     size_t count = 0;
     *out = arena_alloc(arena, (size_t)queue->apps * sizeof **out);
-    for (struct tenant *tenant = queue->tenants; tenant != NULL; tenant = tenant->next_in_queue)
+    ROSTER_EACH (const struct tenant, tenant, &queue->tenants, in_queue)
+        PRELOAD_BEFORE(tenant, used);
+    ROSTER_EACH (const struct tenant, tenant, &queue->tenants, in_queue) {
+        user_preload_name(tenant->user);
+        preload_line(tenant->allocations.places);
+    }
+    ROSTER_EACH (struct tenant, tenant, &queue->tenants, in_queue)
         if (tenant->standing == STANDING_ACTIVE || tenant->standing == STANDING_PENDING)
             (*out)[count++] = app_of(tenant, arena);
     return count;
@@ -44,43 +49,40 @@ static struct snapshot_container container_of(struct allocation *allocation)
     };
     if (container.reserved) {
         const struct run *run = allocation->tenant->owner;
-        container.attempt = app_attempt(run->app)->number;
+        container.attempt = run->master.attempt;
         container.sequence = allocation->sequence;
     } else {
         const struct live_container *live = container.owner = allocation->owner;
-        container.attempt = live->on_node.key.part[KEY_ATTEMPT];
-        container.sequence = live->on_node.key.part[KEY_CONTAINER];
+        container.attempt = live->rank.key.part[KEY_ATTEMPT];
+        container.sequence = live->rank.key.part[KEY_CONTAINER];
         container.master = container_is_master(live);
     }
     return container;
 }
 
-/* As the containers' owners. Each step waits for memory, so it walks from both ends at once. */
-static void list_allocations(const struct tenant *tenant, struct snapshot_container *containers, size_t count)
+static void preload_containers(const struct tenant *tenant)
 {
-    struct allocation *front = tenant->allocations, *back = front;
-    for (size_t low = 0, high = count; low < high; front = front->next_of_tenant) {
-        containers[low++].owner = front;
-        containers[--high].owner = back = back->previous_of_tenant;
-        PRELOAD(front);
-        PRELOAD(back);
+    const struct run *run = tenant->owner;
+    roster_preload(&tenant->allocations);
+    PRELOAD(&run->master.container);
+    PRELOAD_BEFORE(&tenant->share, pending_containers); /* This and the next are for its usage as a debtor. */
+    PRELOAD(&tenant->master);
+    ROSTER_EACH (const struct allocation, each, &tenant->allocations, of_tenant)
+        PRELOAD_BEFORE(each, of_tenant);
+    ROSTER_EACH (const struct allocation, each, &tenant->allocations, of_tenant) {
+        preload_line(each->machine);
+        preload_line(each->owner);
     }
 }
 
 static size_t fetch_containers(const struct snapshot_app *app, struct arena *arena, struct snapshot_container **out)
 {
     const struct tenant *tenant = app->owner;
-    size_t count = (size_t)(tenant->containers + tenant->reservations);
-    struct snapshot_container *containers = *out = arena_alloc(arena, count * sizeof **out);
-    list_allocations(tenant, containers, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct allocation *allocation = containers[i].owner;
-        PRELOAD(&allocation->machine->partition);
-        if (allocation->reserved_for == NULL)
-            PRELOAD((const struct live_container *)allocation->owner);
-    }
-    for (size_t i = 0; i < count; i++)
-        containers[i] = container_of(containers[i].owner);
+    preload_containers(tenant);
+    size_t count = (size_t)(tenant->containers + tenant->reservations), left = count;
+    *out = arena_alloc(arena, count * sizeof **out);
+    ROSTER_EACH (struct allocation, each, &tenant->allocations, of_tenant)
+        (*out)[--left] = container_of(each); /* The newest first, which is nearly the order that a round needs. */
     return count;
 }
 
@@ -123,7 +125,7 @@ static bool leaves_room(const struct queue *leaf, struct resource held)
 {
     const struct calculator *calculator = leaf->capacity->calculator;
     struct resource promised = leaf->shares[PARTITION_DEFAULT]->guaranteed;
-    for (int i = 0; i < (calculator->dominant ? calculator->types : 1); i++)
+    for (int i = 0; i < types_counted(calculator); i++)
         if (promised.of[i] > 0 && held.of[i] >= promised.of[i])
             return false;
     return !resource_is_none(promised);
@@ -147,8 +149,8 @@ static void add_promise(struct snapshot *snapshot, size_t index, struct arena *a
         return;
     snapshot->promise_unmet = true;
     snapshot->queues[index].priority = 1;
-    for (const struct tenant *tenant = leaf->tenants; tenant != NULL; tenant = tenant->next_in_queue)
-        for (const struct allocation *each = tenant->allocations; each != NULL; each = each->next_of_tenant)
+    ROSTER_EACH (const struct tenant, tenant, &leaf->tenants, in_queue)
+        ROSTER_EACH (const struct allocation, each, &tenant->allocations, of_tenant)
             if (each->reserved_for != NULL && each->machine->partition == PARTITION_DEFAULT &&
                 leaves_room(leaf, held)) {
                 add_jam(snapshot, index, each, arena);
@@ -156,37 +158,51 @@ static void add_promise(struct snapshot *snapshot, size_t index, struct arena *a
             }
 }
 
-static size_t count_tree(const struct queue *queue)
+static size_t list_queue(struct snapshot *snapshot, struct queue *queue, size_t parent, struct arena *arena)
 {
-    size_t count = 1;
-    QUEUE_EACH_CHILD (child, queue)
-        count += count_tree(child);
-    return count;
+    ARENA_APPEND(arena, snapshot->queues, snapshot->queue_count,
+                 ((struct snapshot_queue){.owner = queue, .parent = parent}));
+    return snapshot->queue_count - 1;
 }
 
-static void add_tree(struct snapshot *snapshot, struct queue *queue, size_t parent, struct arena *arena)
+/* In the order of the configuration, each followed by the leaves of its plan. */
+static void list_queues(struct snapshot *snapshot, const struct capacity *capacity, struct arena *arena)
 {
+    const struct config *config = capacity->config;
+    size_t *listed_at = arena_alloc(arena, config->queue_count * sizeof *listed_at);
+    for (size_t i = 0; i < config->queue_count; i++) {
+        const struct queue_config *parent = config->queues[i]->parent;
+        struct queue *queue = capacity->queues[i];
+        listed_at[i] = list_queue(snapshot, queue, parent == NULL ? 0 : listed_at[parent->index], arena);
+        if (config->queues[i]->has_plan)
+            QUEUE_EACH_CHILD (leaf, queue)
+                list_queue(snapshot, leaf, listed_at[i], arena);
+    }
+}
+
+static void describe_queue(struct snapshot *snapshot, size_t index, struct arena *arena)
+{
+    struct snapshot_queue *described = &snapshot->queues[index];
+    struct queue *queue = described->owner;
     const struct queue_config *config = queue->config;
-    struct snapshot_share *shares = arena_alloc(arena, (size_t)snapshot->partition_count * sizeof *shares);
+    described->path = arena_text(arena, bytes_of_text(config->path));
+    described->priority = queue->parent != NULL && queue->parent->config->children_by_priority ? config->priority : 0;
+    described->preemption_disabled = config->preemption_disabled;
+    described->intra_queue_disabled = config->intra_queue_preemption_disabled;
+    described->plans_default = queue->planned != NULL && !queue_is_reservation(queue);
+    described->fair = config->order != APP_ORDER_FIFO;
+    described->am_fraction = share_am_fraction(queue->shares[PARTITION_DEFAULT]);
+    described->shares = arena_alloc(arena, (size_t)snapshot->partition_count * sizeof *described->shares);
     for (int i = 0; i < snapshot->partition_count; i++)
-        shares[i] = share_of(queue->shares[i], &snapshot->partitions[i]);
-    size_t index = snapshot->queue_count++;
-    snapshot->queues[index] = (struct snapshot_queue){
-        .owner = queue,
-        .path = arena_text(arena, bytes_of_text(config->path)),
-        .parent = parent,
-        .priority = queue->parent != NULL && queue->parent->config->children_by_priority ? config->priority : 0,
-        .shares = shares,
-        .preemption_disabled = config->preemption_disabled,
-        .intra_queue_disabled = config->intra_queue_preemption_disabled,
-        .plans_default = queue->planned != NULL && !queue_is_reservation(queue),
-        .fair = config->order != APP_ORDER_FIFO,
-        .am_fraction = share_am_fraction(queue->shares[PARTITION_DEFAULT]),
-    };
+        described->shares[i] = share_of(queue->shares[i], &snapshot->partitions[i]);
     if (queue_is_reservation(queue))
         add_promise(snapshot, index, arena);
-    QUEUE_EACH_CHILD (child, queue)
-        add_tree(snapshot, child, index, arena);
+}
+
+static void preload_queues_after(const struct snapshot *snapshot, size_t index)
+{
+    for (int step = DEMAND_PRELOADS; step-- > 0 && ++index < snapshot->queue_count;)
+        queue_preload_demand(snapshot->queues[index].owner, step);
 }
 
 struct snapshot *snapshot_take(const struct cluster *cluster, struct arena *arena)
@@ -200,8 +216,10 @@ struct snapshot *snapshot_take(const struct cluster *cluster, struct arena *aren
     for (int i = 0; i < config->partition_count; i++)
         snapshot->partitions[i] = (struct snapshot_partition){
             cluster->capacity->partition_totals[i], i == PARTITION_DEFAULT || config->partitions[i].exclusive};
-    struct queue *root = cluster->capacity->queues[0];
-    snapshot->queues = arena_alloc(arena, count_tree(root) * sizeof *snapshot->queues);
-    add_tree(snapshot, root, 0, arena);
+    list_queues(snapshot, cluster->capacity, arena);
+    for (size_t i = 0; i < snapshot->queue_count; i++) {
+        preload_queues_after(snapshot, i);
+        describe_queue(snapshot, i, arena);
+    }
     return snapshot;
 }

@@ -96,7 +96,7 @@ static void recover(struct cluster *cluster, struct node *node, struct run *run,
     struct allocation *allocation = allocation_recover(run->tenant, node->machine, size, partition, listed->priority,
                                                        listed->allocation_request_id);
     int64_t creation_ms = listed->creation_time > 0 ? listed->creation_time : cluster->now_ms;
-    struct live_container *container = container_add(run, node, key, allocation, creation_ms);
+    struct live_container *container = container_add(cluster, run, node, key, allocation, creation_ms);
     keep_tags(container, listed);
     container_start(container);
     if (container_is_master(container))
@@ -139,10 +139,11 @@ static void take_listed(struct cluster *cluster, struct node *node, const Cluste
 /* A master whose launch went astray with an answer is launched again. */
 static void lose_unlisted(struct cluster *cluster, struct node *node, const struct key_set *listed)
 {
-    for (struct rank *rank = ranking_first(&node->containers), *next; rank != NULL; rank = next) {
-        struct live_container *container = RANKED(rank, struct live_container, on_node);
-        next = rank_next(rank);
-        if (ranking_find(&listed->members, rank->key) != NULL)
+    struct live_container **containers;
+    size_t count = containers_on_node(node, &cluster->scratch, &containers);
+    for (size_t i = 0; i < count; i++) {
+        struct live_container *container = containers[i];
+        if (ranking_find(&listed->members, container->rank.key) != NULL)
             continue;
         if (container->state == CONTAINER_STATE(RUNNING))
             container_exit(cluster, container, EXIT_ABORTED, NOT_ON_NODE);

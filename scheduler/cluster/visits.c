@@ -1,6 +1,7 @@
 #include "scheduler/cluster/visits.h"
 
 #include "scheduler/cluster/apps.h"
+#include "scheduler/preload.h"
 
 #include <roaring/roaring.h>
 
@@ -9,6 +10,18 @@ void visit_add(struct run *run, struct node *node)
     if (run->visited_nodes == NULL)
         run->visited_nodes = must(roaring_bitmap_create());
     node->live_apps += roaring_bitmap_add_checked(run->visited_nodes, (uint32_t)node->rank.key.part[0]);
+}
+
+void visits_preload(const struct run *run, int step)
+{
+    if (step == 0)
+        PRELOAD(&run->visited_nodes);
+    else if (step == 1 && run->visited_nodes != NULL)
+        PRELOAD(run->visited_nodes);
+    else if (step == 2 && run->visited_nodes != NULL)
+        PRELOAD(run->visited_nodes->high_low_container.containers);
+    else if (step == 3 && run->visited_nodes != NULL)
+        preload_line(run->visited_nodes->high_low_container.containers[0]);
 }
 
 void visit_note(struct cluster *cluster, struct rank_key app, struct node *node)

@@ -8,5 +8,6 @@ void visit_add(struct run *run, struct node *node);
 /* For an app that the node itself names, which may be unknown or finished. */
 void visit_note(struct cluster *cluster, struct rank_key app, struct node *node);
 void visits_end(struct cluster *cluster, struct run *run);
+void visits_preload(const struct run *run, int step); /* For visit_add. */
 
 #endif

@@ -5,7 +5,8 @@ struct collector {
     struct chooser *chooser;
     struct branch *leaf;
     struct resource debts[CONFIG_PARTITIONS_MAX];
-    uint64_t unpaid;                                                /* A bit for each partition. */
+    uint64_t unpaid;                      /* A bit for each partition. */
+    size_t takers[CONFIG_PARTITIONS_MAX]; /* Of this leaf's last victims. Each stays the nearest while it is short. */
     const struct snapshot_queue *last_named[CONFIG_PARTITIONS_MAX]; /* Victims overshoot what is needed. */
 
     struct candidate **masters;
@@ -41,14 +42,23 @@ static size_t first_short_below(struct chooser *chooser, size_t queue, int parti
     return ROOT;
 }
 
+static size_t nearest_short(struct chooser *chooser, size_t leaf, int partition)
+{
+    const struct snapshot_queue *queues = chooser->snapshot->queues;
+    size_t found = ROOT;
+    for (size_t i = leaf; i != ROOT && found == ROOT; i = queues[i].parent)
+        found = first_short_below(chooser, queues[i].parent, partition);
+    return found;
+}
+
 /* Room is not earmarked, so this is only the likeliest taker: the nearest relation that is still short. */
 static const struct snapshot_queue *name_taker(struct collector *collector, int partition, struct resource size)
 {
     struct chooser *chooser = collector->chooser;
     const struct snapshot_queue *queues = chooser->snapshot->queues;
-    size_t taker = ROOT;
-    for (size_t i = collector->leaf->index; i != ROOT && taker == ROOT; i = queues[i].parent)
-        taker = first_short_below(chooser, queues[i].parent, partition);
+    size_t taker = collector->takers[partition];
+    if (taker == ROOT || !is_short(chooser, taker, partition))
+        taker = collector->takers[partition] = nearest_short(chooser, collector->leaf->index, partition);
     if (taker != ROOT)
         collector->last_named[partition] = &queues[taker];
     for (size_t i = taker; i != ROOT; i = queues[i].parent) {
@@ -138,6 +148,7 @@ static void turn_to(struct collector *collector, struct branch *leaf)
     collector->master_count = 0;
     collector->masters_size = RESOURCE_NONE;
     for (int i = 0; i < collector->chooser->snapshot->partition_count; i++) {
+        collector->takers[i] = ROOT;
         collector->debts[i] = round_queue(collector->chooser->round, leaf->index, i)->actually_preempted;
         collector->unpaid |= (uint64_t)is_positive(collector->chooser, collector->debts[i]) << i;
     }

@@ -16,7 +16,7 @@ struct bidder {
     struct bidder *next_tied;
 };
 
-/* Over the bidders that want more. */
+/* Over the bidders that want more, and the types that count. */
 struct weights {
     int64_t count, count_with_capacity;
     double capacity;
@@ -39,16 +39,17 @@ static bool is_some(const struct auction *auction, struct resource a)
     return calculator_compare(auction->calculator, auction->total, a, RESOURCE_NONE) > 0;
 }
 
-static void weigh(struct weights *weights, const struct snapshot_share *share, int sign)
+static void weigh(struct auction *auction, const struct snapshot_share *share, int sign)
 {
+    struct weights *weights = &auction->weights;
+    bool has_capacity = share->absolute_capacity != 0;
     weights->count += sign;
-    weights->guaranteed = resource_add_times(weights->guaranteed, share->guaranteed, sign);
-    if (share->absolute_capacity == 0)
-        return;
-    weights->count_with_capacity += sign;
+    weights->count_with_capacity += has_capacity ? sign : 0;
     weights->capacity += sign * (double)share->absolute_capacity;
-    for (int i = 0; i < RESOURCE_TYPES_MAX; i++)
-        weights->rounded_away.of[i] += share->guaranteed.of[i] == 0 ? sign : 0;
+    for (int i = 0; i < types_counted(auction->calculator); i++) {
+        weights->guaranteed.of[i] += sign * share->guaranteed.of[i];
+        weights->rounded_away.of[i] += has_capacity && share->guaranteed.of[i] == 0 ? sign : 0;
+    }
 }
 
 static float weight_of(const struct auction *auction, const struct weights *weights, const struct snapshot_share *share,
@@ -80,7 +81,7 @@ static void enter(struct auction *auction, struct bidder *bidder)
     ranking_put(&auction->needy, &bidder->rank,
                 RANK_KEY(served >= 1, -(int64_t)bidder->branch->queue->priority, key_of_real(served),
                          (int64_t)bidder->branch->index));
-    weigh(&auction->weights, bidder->share, 1);
+    weigh(auction, bidder->share, 1);
 }
 
 static bool are_tied(const struct rank *a, const struct rank *b)
@@ -93,7 +94,7 @@ static struct bidder *take_worst_served(struct auction *auction)
     struct bidder *first = RANKED(ranking_first(&auction->needy), struct bidder, rank);
     for (struct bidder *bidder = first; bidder != NULL; bidder = bidder->next_tied) {
         rank_remove(&bidder->rank);
-        weigh(&auction->weights, bidder->share, -1);
+        weigh(auction, bidder->share, -1);
         struct rank *next = ranking_first(&auction->needy);
         bidder->next_tied = are_tied(&bidder->rank, next) ? RANKED(next, struct bidder, rank) : NULL;
     }

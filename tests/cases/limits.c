@@ -121,11 +121,9 @@ static bool run_submit(struct script *script, json_t *step)
 
 static void finish(struct tenant **tenant)
 {
-    for (struct allocation *each = (*tenant)->allocations, *next; each != NULL; each = next) {
-        next = each->next_of_tenant;
+    ROSTER_EACH (struct allocation, each, &(*tenant)->allocations, of_tenant)
         if (each->reserved_for == NULL)
             allocation_vacate(each);
-    }
     tenant_end_attempt(*tenant);
     tenant_remove(*tenant);
     *tenant = NULL;
@@ -172,7 +170,7 @@ static bool run_release(struct script *script, json_t *step)
     if (!UNPACK(script, step, "{s:I, s:s, s:I}", "app", &app, "node", &node, "size", &size) ||
         !find_machine(script, node, &machine))
         return false;
-    for (struct allocation *each = machine->allocations; each != NULL; each = each->next_on_machine) {
+    ROSTER_EACH (struct allocation, each, &machine->allocations, on_machine) {
         if (each->tenant != NULL && each->tenant->number == app && each->size.of[RESOURCE_MEMORY] == size) {
             allocation_vacate(each);
             return true;
@@ -307,8 +305,8 @@ enum bobbin_code run_limits_case(json_t *description, struct arena *arena, struc
         if (script.tenants[i] != NULL)
             finish(&script.tenants[i]);
     for (size_t i = 0; i < script.machine_count; i++) {
-        while (script.machines[i]->allocations != NULL)
-            allocation_vacate(script.machines[i]->allocations);
+        ROSTER_EACH (struct allocation, each, &script.machines[i]->allocations, on_machine)
+            allocation_vacate(each);
         machine_remove(script.machines[i]);
     }
     if (script.capacity != NULL)

@@ -51,6 +51,20 @@ Test(masters, a_repeat_gets_the_lost_answer_and_asks_for_nothing_more)
     EXPECT_WITHIN(stage_call("allocate", "'attempt':'" MASTER "','response_id':3"), "the last answer had 5");
 }
 
+Test(masters, a_repeat_still_has_a_container_whose_node_has_left)
+{
+    run_app("");
+    add_node("n2", "");
+    allocate(MASTER, "'asks':[" ASK(1024, 1) "]");
+    beat("n2", "");
+    for (int i = 0; i < 2; i++) {
+        allocate(MASTER, "'response_id':3");
+        EXPECT_ANSWER("master.allocated.*.id", CONTAINER(1, 1, 3));
+        EXPECT_WITHIN(answered("master.allocated.0.node_http_address"), "n2");
+        DO("unregister_node", "'host':'n2','port':1");
+    }
+}
+
 Test(masters, a_bad_request_changes_nothing)
 {
     new_stage(ONE_QUEUE DOMINANT "yarn.resource-types=disk\nyarn.resource-types.disk.units=Mi\n"

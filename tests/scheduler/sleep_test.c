@@ -73,11 +73,9 @@ static void submit(struct copy *copy, int index)
 
 static void finish(struct tenant *tenant)
 {
-    for (struct allocation *each = tenant->allocations, *next; each != NULL; each = next) {
-        next = each->next_of_tenant;
+    ROSTER_EACH (struct allocation, each, &tenant->allocations, of_tenant)
         if (each->reserved_for == NULL)
             allocation_vacate(each);
-    }
     tenant_end_attempt(tenant);
     tenant_remove(tenant);
 }
@@ -99,6 +97,13 @@ static int64_t offer(struct copy *copy, struct machine *machine)
     return machine_offer(machine, &granted) == 0 ? -1 : granted[0]->tenant->number;
 }
 
+static struct allocation *oldest_on(const struct machine *machine)
+{
+    ROSTER_EACH (struct allocation, each, &machine->allocations, on_machine)
+        return each;
+    return NULL;
+}
+
 /* Returns what a caller would see. */
 static int64_t take_step(struct copy *copy)
 {
@@ -113,8 +118,8 @@ static int64_t take_step(struct copy *copy)
         return tenant_headroom(tenant).of[RESOURCE_MEMORY];
     if (kind < 165) {
         ask(copy, tenant);
-    } else if (kind < 192 && machine->allocations != NULL) {
-        allocation_vacate(machine->allocations);
+    } else if (kind < 192 && oldest_on(machine) != NULL) {
+        allocation_vacate(oldest_on(machine));
     } else if (kind < 197) {
         finish(tenant);
         submit(copy, index);
