@@ -74,6 +74,7 @@ static bool add_run(struct cluster *cluster, struct page *page, struct run *run)
 
 enum bobbin_code handle_list_containers(struct cluster *cluster, struct exchange *exchange)
 {
+    enum { GLANCES_AT_AN_APP = 8 };
     const Cluster__List *list = exchange->call->list_containers;
     struct page page;
     struct app *only;
@@ -82,8 +83,10 @@ enum bobbin_code handle_list_containers(struct cluster *cluster, struct exchange
     struct rank *rank = only != NULL ? &only->rank : ranking_from(&cluster->apps, app_key_of(page.from));
     for (; rank != NULL; rank = only != NULL ? NULL : rank_next(rank)) {
         struct run *run = RANKED(rank, struct app, rank)->run;
-        if (run != NULL && !add_run(cluster, &page, run))
+        struct rank_key start = RANK_KEY(rank->key.part[KEY_TIMESTAMP], rank->key.part[KEY_APP], INT64_MIN, INT64_MIN);
+        if (!page_has_room(&page, start) || (run != NULL && !add_run(cluster, &page, run)))
             break;
+        page_count_glances(&page, GLANCES_AT_AN_APP);
     }
     return BOBBIN_OK;
 }

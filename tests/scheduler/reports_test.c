@@ -41,6 +41,23 @@ Test(reports, a_running_app_is_shown_with_what_it_holds_and_no_secret)
     EXPECT_WITHIN(stage_call("list_apps", "'cursor':'x'"), "not one from an earlier page");
 }
 
+Test(reports, apps_without_containers_fill_a_page_of_containers_too)
+{
+    run_app("");
+    for (int number = 2; number < 30; number++)
+        submit(arena_printf(&arena, "application_1_%04d", number), "");
+    Cluster__Call call = stage_parse("list_containers", " ");
+    MESSAGE_SET(call.list_containers, page_bytes, 300);
+    size_t containers = 0, pages = 0;
+    do {
+        cr_assert_str_eq(stage_send(&call), "done");
+        containers += stage.answer.n_containers;
+        MESSAGE_SET(call.list_containers, cursor, stage.answer.cursor);
+    } while (++pages < 100 && stage.answer.has_cursor);
+    cr_expect_eq(containers, 2);
+    cr_expect(pages >= 4 && pages < 100, "%zu pages", pages);
+}
+
 Test(reports, a_reservation_is_listed_after_its_apps_containers)
 {
     run_app("");
