@@ -72,8 +72,8 @@ struct queue_share {
         struct resource unweighted;
     } user_limits[PASSES];
 
-    _Alignas(CACHE_LINE) struct service_order orders[PASSES]; /* So a sibling's key and links are one load. */
-    struct resource children_minimum;                         /* What they are configured to get, in absolute mode. */
+    struct service_order orders[PASSES];
+    struct resource children_minimum; /* What they are configured to get, in absolute mode. */
 
     /* The masters of a leaf. */
     struct resource am_used;
