@@ -45,7 +45,7 @@ enum bobbin_code compaction_begin(struct store *store, uint64_t step_bytes, bool
     if (store_commit(store, error) != BOBBIN_OK) /* So that the shape is up to date. */
         return error_code(error);
     uint64_t in_use = store->space.shape.end_bytes - store->space.shape.free_bytes;
-    uint64_t reserve_bytes = holds_reserve ? store->space.reserve_bytes + store->space.reserve_bytes / 4 : 0;
+    uint64_t reserve_bytes = holds_reserve ? space_spare_bytes(&store->space) : 0;
     struct draft *draft;
     if (check_room(store, in_use + in_use / 64 + (128 << 10) + reserve_bytes, error) != BOBBIN_OK ||
         draft_open_beside(store, &draft, error) != BOBBIN_OK)

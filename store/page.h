@@ -18,8 +18,8 @@ struct page {
 };
 
 /* These visit an app and its attempts. For the first, the caller has checked their tally and their seals. */
-enum bobbin_code page_read_checked_app(struct page *page, bytes app, struct bobbin_error *error);
-enum bobbin_code page_read_live_app(struct page *page, bytes app, struct bobbin_error *error);
+enum bobbin_code page_read_checked_app(struct page *page, bytes key, struct bobbin_error *error);
+enum bobbin_code page_read_live_app(struct page *page, bytes key, struct bobbin_error *error);
 /* Visits live apps beyond page->next. It leaves the last one's key there, or nothing if no more follow. */
 enum bobbin_code page_read_live(struct page *page, struct bobbin_error *error);
 /* Visits every page of a kind. Apps bring their attempts along. */

@@ -96,6 +96,11 @@ static uint64_t step_bytes(const struct space *space)
     return space->reserve_bytes / 4;
 }
 
+uint64_t space_spare_bytes(const struct space *space)
+{
+    return space->reserve_bytes + step_bytes(space);
+}
+
 enum bobbin_code space_allocate(struct space *space, struct tables *tables, struct demand more,
                                 struct bobbin_error *error)
 {
@@ -110,7 +115,7 @@ enum bobbin_code space_allocate(struct space *space, struct tables *tables, stru
         code = tables_measure_stretches(tables, &space->shape, &space->stretch_bytes, error);
     space->stretches_measured |= space->cramped;
 
-    bool alarm = space->cramped && tail_bytes(space) + space->stretch_bytes < space->reserve_bytes + step_bytes(space);
+    bool alarm = space->cramped && tail_bytes(space) + space->stretch_bytes < space_spare_bytes(space);
     if (alarm != space->alarm)
         log_line(alarm ? LOG_WARNING : LOG_INFO, "the disk of %s %s", tables->path,
                  alarm ? "is full" : "has room again");

@@ -24,6 +24,9 @@ struct space {
 
 struct demand demand_add(struct demand demand, size_t stored_size);
 
+/* What a file that has just grown holds beyond its pages: the reserve, and a step of growth. */
+uint64_t space_spare_bytes(const struct space *space);
+
 /* Call it on opening and after each commit. */
 enum bobbin_code space_measure(struct space *space, struct tables *tables, struct bobbin_error *error);
 

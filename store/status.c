@@ -17,6 +17,7 @@ struct store_status store_status(const struct store *store)
         .history_bytes = store->totals.history_size,
         .quota_bytes = store->state->quota_bytes,
         .reserve_bytes = store->state->reserve_bytes,
+        .spare_bytes = space_spare_bytes(space),
         .file_bytes = space->file_bytes + store->journal.header.size,
         .free_bytes = space->file_bytes - space->shape.end_bytes + space->shape.free_bytes,
     };

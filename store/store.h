@@ -167,6 +167,7 @@ struct store_status {
     uint64_t live_apps, set_aside;
     uint64_t record_bytes, quota_bytes;
     uint64_t file_bytes, free_bytes, reserve_bytes;
+    uint64_t spare_bytes; /* What a running server allocates beyond its pages, the reserve included. */
     uint64_t history_ms, history_apps, history_bytes;
 };
 

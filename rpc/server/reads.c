@@ -122,7 +122,7 @@ enum bobbin_code call_measure(struct call *call, struct bobbin_error *error)
     reply->cursor = call->request->measure->cursor;
     bool adds_reserve = reply->cursor.len == 0 && call->service->listener_count > 0;
     enum bobbin_code code = store_measure(store, &reply->cursor, call->arena, &reply->compacted_bytes, error);
-    reply->compacted_bytes += adds_reserve ? store_status(store).reserve_bytes : 0;
+    reply->compacted_bytes += adds_reserve ? store_status(store).spare_bytes : 0;
     reply->has_cursor = reply->cursor.len > 0;
     reply->has_compacted_bytes = true;
     return code;

@@ -102,6 +102,11 @@ def test_usage_foretells_what_compaction_frees(store):
     assert left == pytest.approx(result["bytes_after"], rel=0.1)
 
 
+def test_usage_promises_nothing_of_a_running_store_that_was_just_compacted(store):
+    store.serve().run("compact")
+    assert store.json("usage")[0]["compaction_frees_bytes"] < 1 << 20
+
+
 def test_usage_warns_of_what_it_leaves_out(filled):
     assert filled.error("usage", status=0) == ""
     filled.run("quarantine", "appattempt_1_0002_000001")
