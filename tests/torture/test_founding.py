@@ -141,7 +141,7 @@ def spoil(kind, folder, case):
         assert result.returncode in ((0, 1, -9) if number else (0,)), result.stderr
         if result.returncode == 1:
             change.check_message(result.stderr.decode())
-        drawn = list(images(before, events, effort(0, 0.1) if number else effort(0.1, 10)))
+        drawn = list(images(before, events, effort(0, 0.02) if number else effort(0.1, 10)))
         for image, is_last in [(read_image(member.data), True), *drawn]:
             write_image(member.data, image)
             change.check(is_last and result.returncode == 0)
