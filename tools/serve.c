@@ -2,6 +2,7 @@
 #include "tools/commands.h"
 #include "tools/shared/supervisor.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,11 +10,21 @@
 /* nng can deadlock while closing. Being killed loses nothing. */
 enum { STOP_DEADLINE_S = 60 };
 
+enum { LARGE_BLOCK = 4 << 20 };
+
 static void allow_many_connections(void)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+/* Left alone, malloc raises these limits to the largest record that it has seen, and each thread then keeps that much.
+ */
+static void give_back_large_blocks(void)
+{
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK);
 }
 
 static int await_stop(struct server *server, const sigset_t *awaited)
@@ -51,6 +62,7 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
     pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     signal(SIGPIPE, SIG_IGN);
     allow_many_connections();
+    give_back_large_blocks();
     log_as_server();
 
     enum bobbin_code code = job_start_server(job, &options, error);
