@@ -26,6 +26,7 @@ struct inbox {
     struct letter *arrived[INBOX_SIZE];
     size_t arrived_count;
     bool interrupted, nudged;
+    uid_t owner;
     _Atomic uint32_t closed_last; /* So that one connection gets one line in the log. */
     struct letter letters[INBOX_SIZE];
 };
@@ -70,7 +71,8 @@ static void on_completion(void *context)
 enum bobbin_code inbox_open(nng_socket socket, struct inbox **out, struct bobbin_error *error)
 {
     struct inbox *inbox = must(malloc(sizeof *inbox));
-    *inbox = (struct inbox){.mutex = PTHREAD_MUTEX_INITIALIZER, .arrival = PTHREAD_COND_INITIALIZER};
+    *inbox =
+        (struct inbox){.mutex = PTHREAD_MUTEX_INITIALIZER, .arrival = PTHREAD_COND_INITIALIZER, .owner = geteuid()};
     for (struct letter *letter = inbox->letters; letter < inbox->letters + INBOX_SIZE; letter++) {
         letter->inbox = inbox;
         int rc = nng_ctx_open(&letter->context, socket);
@@ -144,7 +146,8 @@ int64_t letter_arrival_us(const struct letter *letter)
 bool letter_is_from_owner(const struct letter *letter)
 {
     uint64_t user;
-    return nng_pipe_get_uint64(letter->sender, NNG_OPT_IPC_PEER_UID, &user) == 0 && (user == geteuid() || user == 0);
+    return nng_pipe_get_uint64(letter->sender, NNG_OPT_IPC_PEER_UID, &user) == 0 &&
+           (user == letter->inbox->owner || user == 0);
 }
 
 void letter_answer(struct letter *letter, const ProtobufCMessage *reply)
