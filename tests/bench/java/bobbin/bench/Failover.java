@@ -44,7 +44,7 @@ final class Failover {
         return duel.medians(span);
     }
 
-    /** The first ResourceManager's own recovery warms the servers. A standby is always cold, as a real one is. */
+    /** The first ResourceManager's own recovery warms the servers. Each standby is a new JVM. */
     private static Side<Spans> side(Bench bench, Store.Kind<?> kind, Election election) {
         return Side.<Spans>of(() -> new Pair(bench, kind, election)::round).repeated(0, 3);
     }
