@@ -65,7 +65,7 @@ const struct command_row commands[] = {
     {"compact", "", 0, 0, CONNECTION "json ", "Shrink the store, and erase removed secrets", command_compact},
     {"import", " SOURCE", 1, 1, " data conf zk-auth force json ",
      "Fill an empty store from zk://HOST:PORT/PATH, leveldb:DIR, fs:DIR or jsonl:FILE", command_import},
-    {"export", " TARGET", 1, 1, CONNECTION "zk-auth zk-max-buffer force json ",
+    {"export", " TARGET", 1, 1, CONNECTION "zk-auth zk-open zk-max-buffer force json ",
      "Write every record to an empty place of those kinds", command_export},
     {"cluster", "", 0, 0, CONNECTION "json ", "Show each member's role and lag", command_cluster},
     {"cluster init", "", 0, 0, " data name peer url json ", "Make a stopped store the only member of a new cluster",

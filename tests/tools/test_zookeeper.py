@@ -164,10 +164,10 @@ def test_an_export_is_private_only_with_authentication(tree, store):
     for path in "", APPS, f"{APPS}/application_1_0001", "RMVersionNode":
         assert tree.client.get_acls(f"{tree.root}/{path}")[0] == [make_digest_acl("rm", "open:sesame", all=True)]
     assert (tree.get(APPS), tree.get("RMVersionNode")) == (None, FINISHED)
-    refusal = store.error("export", f"{tree.url}-2")
-    assert f"{tree.root}: ZooKeeper denies it" in refusal and "--force" in refusal
+    refusal = store.error("export", f"{tree.url}-2", "--force")
+    assert f"{tree.root}: ZooKeeper denies it" in refusal and "--zk-open" in refusal
     assert tree.client.exists(tree.root.replace("/rmstore/", "/rmstore-2/")) is None
-    store.run("export", f"{tree.url}-2", "--force")
+    store.run("export", f"{tree.url}-2", "--zk-open")
 
 
 def test_an_export_refuses_a_used_or_fenced_root(tree, store):

@@ -97,8 +97,8 @@ static enum bobbin_code check_may_be_open(struct target *target, struct bobbin_e
     enum bobbin_code code = zk_wait_for_all(target->session, error);
     if (code != BOBBIN_FAILED)
         return code;
-    return error_prefix(error,
-                        "a store beside the target is private, so it takes --force to write one that all may read");
+    return error_prefix(
+        error, "a store beside the target may be private, so it takes --zk-open to write one that all may read");
 }
 
 /* Deletes the leaves, except the mark. */
@@ -203,7 +203,7 @@ static enum bobbin_code open_target(const struct place *place, void **out, struc
     *target = (struct target){.room.limit = limit == 0 ? ZK_DEFAULT_MAX_BUFFER : limit, .mark = NO_MARK};
     if (zk_access_read(place->address, place->options, &target->arena, &target->access, error) != BOBBIN_OK ||
         zk_open(&target->access, &target->session, error) != BOBBIN_OK || check_is_free(target, error) != BOBBIN_OK ||
-        (target->access.identities.count == 0 && !place->options->force &&
+        (target->access.identities.count == 0 && !place->options->zk_open &&
          check_may_be_open(target, error) != BOBBIN_OK)) {
         close_target(target);
         return error_code(error);

@@ -83,6 +83,8 @@ static const struct option_row {
     {FIELD(force), FLAG, "", "Go ahead even if apps or records would be lost, or a file replaced", 0, 0},
     {"zk-auth", offsetof(struct options, zk_auth), TEXT, "FILE",
      "Holds digest:USER:PASSWORD for ZooKeeper (the variable BOBBIN_ZK_AUTH)", 0, 0},
+    {"zk-open", offsetof(struct options, zk_open), FLAG, "",
+     "Write nodes that all may read, even beside a private store", 0, 0},
     {"zk-max-buffer", offsetof(struct options, zk_max_buffer), SIZE, "SIZE",
      "The jute.maxbuffer of ZooKeeper and the RMs (1048575)", 4 << 10, INT32_MAX},
     {FIELD(html), TEXT, "FILE", "Also write the results there, as a page with charts", 0, 0},

@@ -26,6 +26,7 @@ struct options {
     bool json, csv, raw, secrets, help;
     const char *zk_auth;
     uint64_t zk_max_buffer;
+    bool zk_open;
     const char *topology, *html;
     uint64_t nodes, node_memory, node_vcores;
     char **operands; /* They end with NULL. */
