@@ -163,7 +163,10 @@ enum bobbin_code survey_for_report(struct call *call, Cluster__Call *report, str
         return BOBBIN_OK;
     if (kind == SURVEY_OF_ONE)
         return survey_one(service, list->app, out, error);
+    struct survey *survey = &service->surveys[kind];
+    /* Reports that kept undoing each other's pages would never end. */
+    bool undoes_another = is_first_call && survey->is_old && survey->scheduler != NULL && !is_whole(survey, kind);
     if (is_first_call)
-        drop_if_old(&service->surveys[kind]);
-    return take(service, kind, may_put_off(call, report) ? PAGES_AT_ONCE : SIZE_MAX, out, error);
+        drop_if_old(survey);
+    return take(service, kind, may_put_off(call, report) && !undoes_another ? PAGES_AT_ONCE : SIZE_MAX, out, error);
 }

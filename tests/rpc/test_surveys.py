@@ -45,6 +45,14 @@ def test_a_report_sees_the_writes_before_it_though_another_has_begun(store):
     assert numbers(pages(holder, "list_apps")) == list(range(2, APPS + 1))
 
 
+def test_new_reports_and_writes_do_not_put_a_report_off_for_ever(store):
+    holder = hold(store)
+    cursor = ask(holder, list_queues={}).cursor
+    assert cursor and holder.write(model.put_app(2, 1, live=False)).code == rpc.OK
+    assert ask(holder, list_queues={}).queues[0].apps == APPS
+    assert ask(holder, list_queues={"cursor": cursor}).queues[0].apps == APPS
+
+
 def test_a_report_that_was_put_off_goes_on_once_the_scheduler_is_at_work(store):
     connection = hold(store)
     cursor = ask(connection, list_queues={}).cursor
