@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "rpc/client/credentials.h"
 
+#include <errno.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -86,9 +87,15 @@ static void begin_reign(struct service *service)
 /* With these, whoever came by the directory could pose as a member, or make certificates. */
 static void give_up_keys(const struct service *service)
 {
-    unlink(PATH_IN(service->directory, STORE_AUTHORITY_FILE));
-    unlink(PATH_IN(service->directory, STORE_MEMBER_FILE));
-    file_sync_directory(service->directory, &(struct bobbin_error){0});
+    static const char *const keys[] = {STORE_AUTHORITY_FILE, STORE_MEMBER_FILE};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (unlink(PATH_IN(service->directory, keys[i])) != 0 && errno != ENOENT)
+            log_line(LOG_WARNING, "cannot delete %s/%s: %s. Delete it yourself, since it holds a key of the cluster",
+                     service->directory, keys[i], strerror(errno));
+    }
+    struct bobbin_error error;
+    if (file_sync_directory(service->directory, &error) != BOBBIN_OK)
+        log_line(LOG_WARNING, "%s", error.message);
 }
 
 enum bobbin_code reign_follow(struct service *service, struct bobbin_error *error)

@@ -220,8 +220,10 @@ static bool is_stalled(struct engine *engine)
 {
     const Store__Roster *roster = engine->entries->roster;
     uint64_t headway = 0;
-    for (size_t i = 0; i < roster->n_members; i++)
-        headway += roster->members[i]->id == engine->raft.id ? 0 : engine_matched(engine, roster->members[i]->id);
+    for (size_t i = 0; i < roster->n_members; i++) {
+        if (roster->members[i]->voter && roster->members[i]->id != engine->raft.id)
+            headway += engine_matched(engine, roster->members[i]->id);
+    }
     bool waits = raft_state(&engine->raft) == RAFT_LEADER && engine->committed < engine->entries->flushed;
     if (!waits || headway != engine->headway)
         engine->headway_ms = engine->now_ms;
