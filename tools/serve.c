@@ -10,7 +10,7 @@
 /* nng can deadlock while closing. Being killed loses nothing. */
 enum { STOP_DEADLINE_S = 60 };
 
-enum { LARGE_BLOCK = 4 << 20 };
+enum { HEAPS = 2, LARGE_BLOCK = 4 << 20 };
 
 static void allow_many_connections(void)
 {
@@ -19,10 +19,10 @@ static void allow_many_connections(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
-/* Left alone, malloc raises these limits to the largest record that it has seen, and each thread then keeps that much.
- */
-static void give_back_large_blocks(void)
+/* Left alone, malloc gives each of nng's threads a heap, and each heap keeps as much as the largest request needed. */
+static void keep_little_free_memory(void)
 {
+    mallopt(M_ARENA_MAX, HEAPS);
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK);
 }
@@ -62,7 +62,7 @@ enum bobbin_code command_serve(struct job *job, struct bobbin_error *error)
     pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     signal(SIGPIPE, SIG_IGN);
     allow_many_connections();
-    give_back_large_blocks();
+    keep_little_free_memory();
     log_as_server();
 
     enum bobbin_code code = job_start_server(job, &options, error);
