@@ -20,6 +20,7 @@ static long flush(long call, int fd, const void *data, size_t size, off_t offset
     return result;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc names them with reserved words.
 int fsync(int fd)
 {
     return (int)flush(SYS_fsync, fd, NULL, 0, 0);
@@ -36,3 +37,4 @@ ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
     bool flushes = (fcntl(fd, F_GETFL) & O_DSYNC) != 0;
     return flushes ? flush(SYS_pwrite64, fd, data, size, offset) : syscall(SYS_pwrite64, fd, data, size, offset);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
