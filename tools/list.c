@@ -12,12 +12,11 @@ struct listing {
     struct filter filter;
     struct table table;
     struct record_reader reader;
-    uint64_t set_aside;
 };
 
-static enum bobbin_code list_record(struct listing *listing, const struct bobbin_record *record,
-                                    struct bobbin_error *error)
+static enum bobbin_code list_record(void *context, const struct bobbin_record *record, struct bobbin_error *error)
 {
+    struct listing *listing = context;
     bool is_listed = record->kind == listing->kind;
     bool is_read = is_listed ? listing->filter.is_set || !listing->options->json : record->kind == BOBBIN_APP;
     if (is_read && record_reader_take(&listing->reader, record, error) != BOBBIN_OK)
@@ -35,18 +34,6 @@ static enum bobbin_code list_record(struct listing *listing, const struct bobbin
     return code;
 }
 
-static enum bobbin_code list_page(void *context, const Rpc__Reply *page, struct bobbin_error *error)
-{
-    struct listing *listing = context;
-    enum bobbin_code code = BOBBIN_OK;
-    listing->set_aside = page->set_aside;
-    for (size_t i = 0; i < page->n_records && code == BOBBIN_OK; i++) {
-        struct bobbin_record record = client_record(page->records[i]);
-        code = list_record(listing, &record, error);
-    }
-    return code;
-}
-
 /* Attempts have their user and queue from their apps, which only a load of everything brings along. */
 static enum bobbin_code list_records(struct job *job, struct listing *listing, struct bobbin_error *error)
 {
@@ -56,10 +43,10 @@ static enum bobbin_code list_records(struct job *job, struct listing *listing, s
     MESSAGE_SET(&load, only_live, filter_wants_only_live(&listing->filter));
     if (!job->options.json)
         show_titles(&listing->table, listing->kind);
-    enum bobbin_code code = client_call_paged(job->client, &(Rpc__Request){CALL(LOAD, load, &load)}, &load.cursor,
-                                              &load.has_cursor, list_page, listing, error);
+    uint64_t set_aside;
+    enum bobbin_code code = client_load(job->client, &load, list_record, listing, &set_aside, error);
     if (code == BOBBIN_OK)
-        show_set_aside(listing->set_aside);
+        show_set_aside(set_aside);
     return code;
 }
 

@@ -43,6 +43,9 @@ enum bobbin_code client_call_paged(struct bobbin *client, Rpc__Request *request,
 
 /* read.c */
 struct bobbin_record client_record(const Rpc__Record *got); /* Borrows from it. */
+/* As bobbin_load, with every choice that the protocol has. */
+enum bobbin_code client_load(struct bobbin *client, Rpc__Load *load, bobbin_visit *visit, void *context,
+                             uint64_t *set_aside, struct bobbin_error *error);
 /* *out lives in `arena`, and has all its parts. */
 enum bobbin_code client_status(struct bobbin *client, struct arena *arena, Rpc__Status **out,
                                struct bobbin_error *error);

@@ -51,19 +51,25 @@ enum bobbin_code bobbin_get(struct bobbin *client, const char *id, const char *p
     return code;
 }
 
+enum bobbin_code client_load(struct bobbin *client, Rpc__Load *load, bobbin_visit *visit, void *context,
+                             uint64_t *set_aside, struct bobbin_error *error)
+{
+    Rpc__Request request = {CALL(LOAD, load, load)};
+    struct reading reading = {visit, context, 0};
+    enum bobbin_code code =
+        client_call_paged(client, &request, &load->cursor, &load->has_cursor, visit_page, &reading, error);
+    if (set_aside != NULL)
+        *set_aside = reading.set_aside;
+    return code;
+}
+
 enum bobbin_code bobbin_load(struct bobbin *client, enum bobbin_kind kind, bobbin_visit *visit, void *context,
                              uint64_t *set_aside, struct bobbin_error *error)
 {
     Rpc__Load load = RPC__LOAD__INIT;
     load.has_kind = true;
     load.kind = (Rpc__Kind)kind;
-    Rpc__Request request = {CALL(LOAD, load, &load)};
-    struct reading reading = {visit, context, 0};
-    enum bobbin_code code =
-        client_call_paged(client, &request, &load.cursor, &load.has_cursor, visit_page, &reading, error);
-    if (set_aside != NULL)
-        *set_aside = reading.set_aside;
-    return code;
+    return client_load(client, &load, visit, context, set_aside, error);
 }
 
 enum bobbin_code client_status(struct bobbin *client, struct arena *arena, Rpc__Status **out,

@@ -107,8 +107,10 @@ static Cluster__PreemptionReport *app_report(const struct reading *reading, size
 
 static Cluster__PreemptionReport *debtor_report(const struct reading *reading, size_t index)
 {
-    const struct debtor *debtor = reading->minutes->debtors[index];
-    return usage_report(reading, debtor->queue, debtor->partition, &debtor->figures);
+    const struct debtor *debtor = reading->round->debtors[index];
+    struct app_figures figures = app_figures_of(debtor->app, &debtor->usage);
+    figures.selected = debtor->selected;
+    return usage_report(reading, &reading->round->snapshot->queues[debtor->queue], debtor->partition, &figures);
 }
 
 static Cluster__PreemptionReport *victim_report(const struct reading *reading, const struct victim *victim,
@@ -164,7 +166,7 @@ static size_t items_in(const struct reading *reading, enum section section, size
     case APPS:
         return round->leaves[group].app_count;
     case DEBTORS:
-        return reading->minutes->debtor_count;
+        return round->debtor_count;
     case RESERVATIONS:
         return round->reservation_count;
     default:

@@ -39,6 +39,15 @@ static struct fate warn_or_kill(struct cluster *cluster, const struct victim *vi
     return (struct fate){CLUSTER__FATE__FATE_KILLED, cluster->now_ms};
 }
 
+static void preload_victims_after(const struct round *round, size_t index)
+{
+    size_t near = index + VICTIMS_AHEAD, far = near + VICTIMS_AHEAD;
+    if (near < round->victim_count)
+        preload_line(round->victims[near].container->owner);
+    if (far < round->victim_count)
+        preload_line(round->victims[far].container);
+}
+
 static void act(struct cluster *cluster, struct minutes *minutes)
 {
     const struct round *round = minutes->round;
@@ -47,8 +56,7 @@ static void act(struct cluster *cluster, struct minutes *minutes)
     for (size_t i = 0; i < round->reservation_count && !observing; i++)
         allocation_unreserve(round->reservations[i].container->owner);
     for (size_t i = 0; i < round->victim_count; i++) {
-        if (i + VICTIMS_AHEAD < round->victim_count)
-            preload_line(round->victims[i + VICTIMS_AHEAD].container->owner);
+        preload_victims_after(round, i);
         minutes->fates[i] =
             observing ? (struct fate){CLUSTER__FATE__FATE_OBSERVED, 0} : warn_or_kill(cluster, &round->victims[i]);
     }
@@ -71,7 +79,6 @@ static void run_round(struct cluster *cluster)
 {
     struct minutes *minutes = open_minutes(&cluster->monitor, cluster->now_ms);
     minutes->round = round_run(snapshot_take(cluster, &minutes->arena), &minutes->arena);
-    minutes_note_debtors(minutes);
     act(cluster, minutes);
     cluster->monitor.previous_round_ms = cluster->now_ms;
 }

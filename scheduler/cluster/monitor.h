@@ -13,21 +13,12 @@ struct fate {
     int64_t kill_ms; /* The earliest time for it, or 0. */
 };
 
-/* An app that gives containers up to other queues, in one partition. */
-struct debtor {
-    const struct snapshot_queue *queue;
-    int partition;
-    struct app_figures figures; /* Only its usage and `selected`. */
-};
-
 /* A round, kept to say why. It points to nothing outside its arena. */
 struct minutes {
     struct arena arena;
     int64_t time_ms;
     const struct round *round; /* NULL if there has been none. */
     struct fate *fates;        /* As its victims. */
-    struct debtor **debtors;   /* Those that are not in its leaves. */
-    size_t debtor_count;
 };
 
 struct monitor {
@@ -41,8 +32,5 @@ struct monitor {
 /* After the start, and after each reload. */
 void monitor_follow_config(struct cluster *cluster);
 void monitor_free(struct monitor *monitor);
-
-/* debtors.c: call it before acting on the round. */
-void minutes_note_debtors(struct minutes *minutes);
 
 #endif

@@ -1,13 +1,19 @@
 /* Victims for the sake of other queues: a leaf's guests, then its apps from the last served, and their masters last. */
 #include "scheduler/preemption/internal.h"
 
+/* Whom a leaf's last victims in a partition make room for. It stays the nearest while it is short. */
+struct taker {
+    size_t queue;                            /* ROOT for none. */
+    struct resource untold;                  /* What it has been promised, and its ancestors not yet. */
+    const struct snapshot_queue *last_named; /* Victims overshoot what is needed. */
+};
+
 struct collector {
     struct chooser *chooser;
     struct branch *leaf;
     struct resource debts[CONFIG_PARTITIONS_MAX];
-    uint64_t unpaid;                      /* A bit for each partition. */
-    size_t takers[CONFIG_PARTITIONS_MAX]; /* Of this leaf's last victims. Each stays the nearest while it is short. */
-    const struct snapshot_queue *last_named[CONFIG_PARTITIONS_MAX]; /* Victims overshoot what is needed. */
+    uint64_t unpaid; /* A bit for each partition. */
+    struct taker takers[CONFIG_PARTITIONS_MAX];
 
     struct candidate **masters;
     size_t master_count;
@@ -51,21 +57,32 @@ static size_t nearest_short(struct chooser *chooser, size_t leaf, int partition)
     return found;
 }
 
+static void dismiss_taker(struct collector *collector, int partition)
+{
+    struct taker *taker = &collector->takers[partition];
+    while (taker->queue != ROOT) {
+        taker->queue = collector->chooser->snapshot->queues[taker->queue].parent;
+        struct standing *standing = standing_of(collector->chooser, taker->queue, partition);
+        standing->promised = resource_add(standing->promised, taker->untold);
+    }
+    taker->untold = RESOURCE_NONE;
+}
+
 /* Room is not earmarked, so this is only the likeliest taker: the nearest relation that is still short. */
-static const struct snapshot_queue *name_taker(struct collector *collector, int partition, struct resource size)
+static const struct snapshot_queue *name_taker(struct collector *collector, const struct snapshot_container *victim)
 {
     struct chooser *chooser = collector->chooser;
-    const struct snapshot_queue *queues = chooser->snapshot->queues;
-    size_t taker = collector->takers[partition];
-    if (taker == ROOT || !is_short(chooser, taker, partition))
-        taker = collector->takers[partition] = nearest_short(chooser, collector->leaf->index, partition);
-    if (taker != ROOT)
-        collector->last_named[partition] = &queues[taker];
-    for (size_t i = taker; i != ROOT; i = queues[i].parent) {
-        struct standing *standing = standing_of(chooser, i, partition);
-        standing->promised = resource_add(standing->promised, size);
+    struct taker *taker = &collector->takers[victim->partition];
+    if (taker->queue == ROOT || !is_short(chooser, taker->queue, victim->partition)) {
+        dismiss_taker(collector, victim->partition);
+        taker->queue = nearest_short(chooser, collector->leaf->index, victim->partition);
+        if (taker->queue == ROOT)
+            return taker->last_named;
     }
-    return collector->last_named[partition];
+    struct standing *standing = standing_of(chooser, taker->queue, victim->partition);
+    standing->promised = resource_add(standing->promised, victim->size);
+    taker->untold = resource_add(taker->untold, victim->size);
+    return taker->last_named = &chooser->snapshot->queues[taker->queue];
 }
 
 static bool collect(struct collector *collector, struct candidate *candidate)
@@ -77,8 +94,7 @@ static bool collect(struct collector *collector, struct candidate *candidate)
         return false;
     if (!is_positive(chooser, collector->debts[partition]))
         collector->unpaid &= ~(UINT64_C(1) << partition);
-    candidate_condemn(chooser, collector->leaf, candidate, name_taker(collector, partition, candidate->container->size),
-                      NULL);
+    candidate_condemn(chooser, collector->leaf, candidate, name_taker(collector, candidate->container), NULL);
     return true;
 }
 
@@ -148,7 +164,6 @@ static void turn_to(struct collector *collector, struct branch *leaf)
     collector->master_count = 0;
     collector->masters_size = RESOURCE_NONE;
     for (int i = 0; i < collector->chooser->snapshot->partition_count; i++) {
-        collector->takers[i] = ROOT;
         collector->debts[i] = round_queue(collector->chooser->round, leaf->index, i)->actually_preempted;
         collector->unpaid |= (uint64_t)is_positive(collector->chooser, collector->debts[i]) << i;
     }
@@ -164,6 +179,8 @@ static void collect_debts(struct collector *collector)
         if (leaf->holders[i].app->active)
             collect_from(collector, &leaf->holders[i]);
     collect_masters(collector);
+    for (int i = 0; i < collector->chooser->snapshot->partition_count; i++)
+        dismiss_taker(collector, i);
 }
 
 void choose_between_queues(struct chooser *chooser)

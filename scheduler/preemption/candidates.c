@@ -115,6 +115,8 @@ void candidate_condemn(struct chooser *chooser, const struct branch *leaf, struc
         bool is_patient = chooser->selector == SELECTOR_BALANCE && config->balance_wait_ms > 0;
         victim.wait_ms = is_patient ? config->balance_wait_ms : config->wait_ms;
         ARENA_APPEND(chooser->arena, round->victims, round->victim_count, victim);
+        if (for_app == NULL)
+            debtors_note(chooser, leaf, candidate);
     } else if (!candidate->dropped) {
         candidate->dropped = true;
         ARENA_APPEND(chooser->arena, round->reservations, round->reservation_count, victim);

@@ -23,6 +23,7 @@ struct holder {
     size_t user;                  /* Its place among the leaf's users, once the leaf is shared out. */
     struct candidate *candidates; /* The first to go comes first. */
     size_t candidate_count;
+    struct debtor *as_debtor;
 };
 
 /* A queue across all partitions. */
@@ -137,6 +138,11 @@ bool candidate_pick(struct chooser *chooser, struct branch *leaf, struct candida
 /* Lists it among the victims, or if it is a reservation among those to drop. */
 void candidate_condemn(struct chooser *chooser, const struct branch *leaf, struct candidate *candidate,
                        const struct snapshot_queue *for_queue, const struct snapshot_app *for_app);
+
+/* debtors.c */
+
+void debtors_note(struct chooser *chooser, const struct branch *leaf, const struct candidate *victim);
+void debtors_drop_shared_out(struct chooser *chooser);
 
 /* jams.c, between.c and within.c: the selectors. */
 

@@ -52,6 +52,7 @@ struct round *round_run(const struct snapshot *snapshot, struct arena *arena)
     if (snapshot->config.intra_queue.enabled) {
         chooser.selector = SELECTOR_INTRA_QUEUE;
         choose_within_queues(&chooser);
+        debtors_drop_shared_out(&chooser);
     }
     return chooser.round;
 }

@@ -52,6 +52,16 @@ struct app_figures {
     struct resource chosen;             /* Its victims for the sake of those. */
 };
 
+/* With only the usage set. */
+static inline struct app_figures app_figures_of(const struct snapshot_app *app, const struct app_usage *usage)
+{
+    return (struct app_figures){.app = app,
+                                .used = usage->used,
+                                .am = app->awaits_master ? RESOURCE_NONE : usage->am,
+                                .reserved = usage->reserved,
+                                .pending = usage->pending};
+}
+
 /* A leaf and partition that was shared out anew among its apps. */
 struct leaf_figures {
     const struct snapshot_queue *queue;
@@ -60,6 +70,16 @@ struct leaf_figures {
     size_t app_count;
     struct user_figures *users; /* By name. */
     size_t user_count;
+};
+
+/* An app that gives containers up to other queues, in one partition. */
+struct debtor {
+    const struct snapshot_app *app;
+    size_t queue; /* An index into the snapshot's. */
+    int partition;
+    struct debtor *next; /* The same app in another partition. */
+    struct resource selected;
+    struct app_usage usage;
 };
 
 struct round {
@@ -74,6 +94,8 @@ struct round {
     struct queue_figures *queues; /* See round_queue. */
     struct leaf_figures *leaves;
     size_t leaf_count;
+    struct debtor **debtors; /* Those that are not in these leaves. */
+    size_t debtor_count;
 };
 
 /* The result lies in `arena`, and points into the snapshot. The source is not used after the call. */

@@ -120,13 +120,8 @@ static void list_apps(struct chooser *chooser, struct sharing *sharing, const st
     figures->apps = arena_alloc(chooser->arena, figures->app_count * sizeof *figures->apps);
     for (size_t i = 0; i < figures->app_count; i++) {
         const struct holder *holder = sharing->members[i].holder;
-        const struct app_usage *usage = &usages[holder - sharing->leaf->holders];
-        figures->apps[i] = (struct app_figures){.app = holder->app,
-                                                .user = &figures->users[holder->user],
-                                                .used = usage->used,
-                                                .am = holder->app->awaits_master ? RESOURCE_NONE : usage->am,
-                                                .reserved = usage->reserved,
-                                                .pending = usage->pending};
+        figures->apps[i] = app_figures_of(holder->app, &usages[holder - sharing->leaf->holders]);
+        figures->apps[i].user = &figures->users[holder->user];
         sharing->members[i].figures = &figures->apps[i];
     }
 }
