@@ -4,7 +4,8 @@
 /* Whom a leaf's last victims in a partition make room for. It stays the nearest while it is short. */
 struct taker {
     size_t queue;                            /* ROOT for none. */
-    struct resource untold;                  /* What it has been promised, and its ancestors not yet. */
+    struct resource lacking;                 /* When it was named. */
+    struct resource given;                   /* Since then. */
     const struct snapshot_queue *last_named; /* Victims overshoot what is needed. */
 };
 
@@ -25,13 +26,18 @@ static bool is_unpaid(const struct collector *collector, int partition)
     return (collector->unpaid >> partition & 1) != 0;
 }
 
+static struct resource lack_of(const struct chooser *chooser, size_t queue, int partition)
+{
+    struct resource assured =
+        resource_add(share_of(chooser, queue, partition)->used, standing_of(chooser, queue, partition)->promised);
+    return resource_subtract(round_queue(chooser->round, queue, partition)->ideal, assured);
+}
+
 static bool is_short(const struct chooser *chooser, size_t queue, int partition)
 {
     const struct queue_figures *figures = round_queue(chooser->round, queue, partition);
-    struct resource assured =
-        resource_add(share_of(chooser, queue, partition)->used, standing_of(chooser, queue, partition)->promised);
     return is_positive(chooser, figures->pending) && !is_positive(chooser, figures->actually_preempted) &&
-           is_positive(chooser, resource_subtract(figures->ideal, assured));
+           is_positive(chooser, lack_of(chooser, queue, partition));
 }
 
 /* The first queue below this one that is short of its ideal share and has no such child; ROOT if there is none. */
@@ -60,29 +66,32 @@ static size_t nearest_short(struct chooser *chooser, size_t leaf, int partition)
 static void dismiss_taker(struct collector *collector, int partition)
 {
     struct taker *taker = &collector->takers[partition];
-    while (taker->queue != ROOT) {
-        taker->queue = collector->chooser->snapshot->queues[taker->queue].parent;
+    for (; taker->queue != ROOT; taker->queue = collector->chooser->snapshot->queues[taker->queue].parent) {
         struct standing *standing = standing_of(collector->chooser, taker->queue, partition);
-        standing->promised = resource_add(standing->promised, taker->untold);
+        standing->promised = resource_add(standing->promised, taker->given);
     }
-    taker->untold = RESOURCE_NONE;
+}
+
+static void find_taker(struct collector *collector, int partition)
+{
+    struct chooser *chooser = collector->chooser;
+    struct taker *taker = &collector->takers[partition];
+    dismiss_taker(collector, partition);
+    taker->queue = nearest_short(chooser, collector->leaf->index, partition);
+    taker->lacking = lack_of(chooser, taker->queue, partition);
+    taker->given = RESOURCE_NONE;
+    if (taker->queue != ROOT)
+        taker->last_named = &chooser->snapshot->queues[taker->queue];
 }
 
 /* Room is not earmarked, so this is only the likeliest taker: the nearest relation that is still short. */
 static const struct snapshot_queue *name_taker(struct collector *collector, const struct snapshot_container *victim)
 {
-    struct chooser *chooser = collector->chooser;
     struct taker *taker = &collector->takers[victim->partition];
-    if (taker->queue == ROOT || !is_short(chooser, taker->queue, victim->partition)) {
-        dismiss_taker(collector, victim->partition);
-        taker->queue = nearest_short(chooser, collector->leaf->index, victim->partition);
-        if (taker->queue == ROOT)
-            return taker->last_named;
-    }
-    struct standing *standing = standing_of(chooser, taker->queue, victim->partition);
-    standing->promised = resource_add(standing->promised, victim->size);
-    taker->untold = resource_add(taker->untold, victim->size);
-    return taker->last_named = &chooser->snapshot->queues[taker->queue];
+    if (taker->queue == ROOT || !is_positive(collector->chooser, resource_subtract(taker->lacking, taker->given)))
+        find_taker(collector, victim->partition);
+    taker->given = resource_add(taker->given, victim->size);
+    return taker->last_named;
 }
 
 static bool collect(struct collector *collector, struct candidate *candidate)
