@@ -206,9 +206,9 @@ struct allocation {
     int64_t request_id;
     int32_t priority;
     int asked_partition;
+    struct resource size;
     enum locality locality;
     bool relaxed[LOCALITIES]; /* As the entries of its ask were. */
-    struct resource size;
     struct seat of_tenant, on_machine;
     struct rank rank; /* Among the reservations of its ask. */
 };

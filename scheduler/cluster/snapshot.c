@@ -68,7 +68,7 @@ static void preload_containers(const struct tenant *tenant)
     PRELOAD_BEFORE(&tenant->share, pending_containers); /* This and the next are for its usage as a debtor. */
     PRELOAD(&tenant->master);
     ROSTER_EACH (const struct allocation, each, &tenant->allocations, of_tenant)
-        PRELOAD_BEFORE(each, of_tenant);
+        PRELOAD_BEFORE(each, locality);
     ROSTER_EACH (const struct allocation, each, &tenant->allocations, of_tenant) {
         preload_line(each->machine);
         preload_line(each->owner);

@@ -82,6 +82,8 @@ static bool lessens(const struct chooser *chooser, struct resource debt, struct 
     const struct preemption_config *config = chooser->config;
     if (chooser->selector == SELECTOR_INTRA_QUEUE ? config->intra_queue.conservative_drf : config->conservative_drf)
         return !lacks_a_type(chooser, debt);
+    if (!chooser->calculator.dominant)
+        return is_positive(chooser, debt) && is_positive(chooser, size);
     return exceeds(chooser, resource_most(debt, RESOURCE_NONE),
                    resource_most(resource_subtract(debt, size), RESOURCE_NONE));
 }
