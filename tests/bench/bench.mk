@@ -17,7 +17,7 @@ bench:
 
 # jute.maxbuffer lets ZooKeeper list a million children. With a hosts file Java asks no name server.
 run-bench: build/bobbin build/bobbin-migrate \
-           $(addprefix $(BENCH_OUT)/,write_floor heartbeat allocate recover admit slow_disk.so bench.jar)
+           $(addprefix $(BENCH_OUT)/,write_floor bare_server heartbeat allocate recover admit slow_disk.so bench.jar)
 	@echo "127.0.0.1 localhost $$(uname -n)" >$(BENCH_OUT)/hosts
 	@java -Xms4g -Xmx4g -Djute.maxbuffer=268435456 -Djdk.net.hosts.file=$(BENCH_OUT)/hosts \
 	    -Dlog4j.configuration=file:tests/bench/log4j.properties -Dbench.build=$(abspath build) \
@@ -33,7 +33,8 @@ $(BENCH_OUT)/slow_disk.so: tests/bench/slow_disk.c
 	@mkdir -p $(@D)
 	@$(COMPILE) -shared $< -o $@
 
-$(BENCH_OUT)/write_floor $(BENCH_OUT)/heartbeat: $(BENCH_OUT)/%: tests/bench/%.c tests/bench/floor.c build/libbobbin.a
+$(addprefix $(BENCH_OUT)/,write_floor bare_server heartbeat): $(BENCH_OUT)/%: \
+    tests/bench/%.c tests/bench/floor.c build/libbobbin.a
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) $^ $(CLIENT_LIBS) -o $@
 

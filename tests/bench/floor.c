@@ -1,16 +1,21 @@
 #include "tests/bench/floor.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <nng/protocol/reqrep0/rep.h>
 #include <nng/protocol/reqrep0/req.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #define ECHO_URL "ipc://echo.sock"
 
-enum { ECHO_TIMEOUT_MS = 10000 };
+enum { ECHO_TIMEOUT_MS = 10000, LOG_BYTES = 8 << 20, SECTOR = 4096 };
+
+static _Alignas(SECTOR) char sectors[RECORD_MAX];
 
 static void check_nng(int rc, const char *what)
 {
@@ -25,26 +30,34 @@ double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static _Noreturn void serve_echoes(void)
+bool is_new_child(void)
+{
+    pid_t child = fork();
+    if (child < 0)
+        err(1, "start a process");
+    if (child == 0)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return child == 0;
+}
+
+void serve(const char *url, void (*answer)(void *context, nng_msg *message), void *context)
 {
     nng_socket socket;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    check_nng(nng_rep0_open(&socket), "open the echo server");
-    check_nng(nng_listen(socket, ECHO_URL, NULL, 0), "listen on " ECHO_URL);
+    check_nng(nng_rep0_open(&socket), "open the server");
+    check_nng(nng_listen(socket, url, NULL, 0), url);
     for (;;) {
         nng_msg *message;
         check_nng(nng_recvmsg(socket, &message, 0), "receive");
-        check_nng(nng_sendmsg(socket, message, 0), "echo");
+        if (answer != NULL)
+            answer(context, message);
+        check_nng(nng_sendmsg(socket, message, 0), "answer");
     }
 }
 
 void start_echo_server(void)
 {
-    pid_t child = fork();
-    if (child < 0)
-        err(1, "start the echo server");
-    if (child == 0)
-        serve_echoes();
+    if (is_new_child())
+        serve(ECHO_URL, NULL, NULL);
 }
 
 nng_socket dial_echo(void)
@@ -64,4 +77,30 @@ void echo(nng_socket socket, void *data, size_t size)
     if (nng_msg_len(reply) != size)
         errx(1, "an echo has another size");
     nng_msg_free(reply);
+}
+
+/* Every block is written beforehand, so that a flush has no metadata to save. Direct I/O is the quickest way there. */
+struct log log_preallocate(void)
+{
+    int fd = mkostemp((char[]){"log-XXXXXX"}, O_DIRECT);
+    if (fd < 0)
+        err(1, "create the log");
+    for (size_t size = 0; size < LOG_BYTES; size += sizeof sectors) {
+        if (write(fd, sectors, sizeof sectors) != sizeof sectors || fsync(fd) != 0)
+            err(1, "preallocate the log");
+    }
+    return (struct log){.fd = fd};
+}
+
+void log_flush(struct log *log, const void *record, size_t size)
+{
+    if (size > sizeof sectors)
+        errx(1, "a record has over %zu bytes", sizeof sectors);
+    memcpy(sectors, record, size);
+    size_t padded = (size + SECTOR - 1) / SECTOR * SECTOR;
+    if (log->offset + padded > LOG_BYTES)
+        log->offset = 0;
+    if (pwrite(log->fd, sectors, padded, (off_t)log->offset) != (ssize_t)padded || fdatasync(log->fd) != 0)
+        err(1, "flush the log");
+    log->offset += padded;
 }

@@ -14,8 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { RECORD_MAX = 1 << 17, LOG_BYTES = 8 << 20, SECTOR = 4096 };
-
 struct record {
     char *id;
     void *value;
@@ -30,11 +28,8 @@ struct records {
 
 struct floor {
     nng_socket echo;
-    int log;
-    size_t offset;
+    struct log log;
 };
-
-static _Alignas(SECTOR) char sectors[RECORD_MAX];
 
 static int is_visible(const struct dirent *entry)
 {
@@ -43,15 +38,16 @@ static int is_visible(const struct dirent *entry)
 
 static struct record read_record(char *name)
 {
+    static char contents[RECORD_MAX];
     int fd = open(name, O_RDONLY);
-    ssize_t size = fd < 0 ? -1 : read(fd, sectors, sizeof sectors);
-    if (size <= 0 || size == sizeof sectors)
-        errx(1, "%s must be a readable file of 1 to %zu bytes", name, sizeof sectors - 1);
+    ssize_t size = fd < 0 ? -1 : read(fd, contents, sizeof contents);
+    if (size <= 0 || size == sizeof contents)
+        errx(1, "%s must be a readable file of 1 to %zu bytes", name, sizeof contents - 1);
     close(fd);
     void *value = malloc(size);
     if (value == NULL)
         err(1, "read %s", name);
-    return (struct record){.id = name, .value = memcpy(value, sectors, size), .size = size};
+    return (struct record){.id = name, .value = memcpy(value, contents, size), .size = size};
 }
 
 /* A file's name is its record's id. The records last until the process ends. */
@@ -112,41 +108,17 @@ static void time_bobbin(struct records records, char **command)
     bobbin_close(client);
 }
 
-/* Every block is written beforehand, so that a flush has no metadata to save. Direct I/O is the quickest way there. */
-static int preallocate_log(void)
-{
-    int fd = open("log", O_WRONLY | O_CREAT | O_EXCL | O_DIRECT, 0600);
-    if (fd < 0)
-        err(1, "create the log");
-    for (size_t size = 0; size < LOG_BYTES; size += sizeof sectors) {
-        if (write(fd, sectors, sizeof sectors) != sizeof sectors || fsync(fd) != 0)
-            err(1, "preallocate the log");
-    }
-    return fd;
-}
-
-static void flush(struct floor *floor, const struct record *record)
-{
-    size_t size = (record->size + SECTOR - 1) / SECTOR * SECTOR;
-    if (floor->offset + size > LOG_BYTES)
-        floor->offset = 0;
-    memcpy(sectors, record->value, record->size);
-    if (pwrite(floor->log, sectors, size, (off_t)floor->offset) != (ssize_t)size || fdatasync(floor->log) != 0)
-        err(1, "flush the log");
-    floor->offset += size;
-}
-
 static void echo_and_flush(void *context, const struct record *record)
 {
     struct floor *floor = context;
     echo(floor->echo, record->value, record->size);
-    flush(floor, record);
+    log_flush(&floor->log, record->value, record->size);
 }
 
 static void time_floor(struct records records)
 {
     start_echo_server();
-    struct floor floor = {.echo = dial_echo(), .log = preallocate_log()};
+    struct floor floor = {.echo = dial_echo(), .log = log_preallocate()};
     time_each(records, echo_and_flush, &floor);
 }
 

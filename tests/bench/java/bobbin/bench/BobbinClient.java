@@ -2,13 +2,8 @@ package bobbin.bench;
 
 import cluster.Calls.Answer;
 import cluster.Calls.Call;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.Closeable;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.io.IOException;
-import java.net.Socket;
 import java.util.List;
 import org.apache.hadoop.thirdparty.protobuf.ByteString;
 import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet;
@@ -16,10 +11,6 @@ import org.apache.hadoop.thirdparty.protobuf.UnknownFieldSet.Field;
 
 /** Just enough of rpc/protocol.proto for what the Hadoop class cannot do, such as to write in bulk or be a node. */
 final class BobbinClient implements Closeable {
-    private static final long CLIENT_GREETING = 0x0053_5000_0030_0000L;
-    private static final long SERVER_GREETING = 0x0053_5000_0031_0000L;
-    private static final int REQUEST_ID = 0x8000_0001;
-    private static final int TIMEOUT_MS = 120_000;
     /** As in the Hadoop class, so that filling asks as much of the server's memory. */
     private static final int BATCH_BYTES = 1 << 20;
     private static final int BATCH_CHANGES = 10_000;
@@ -37,9 +28,7 @@ final class BobbinClient implements Closeable {
 
     private static final int PUT = 1, REMOVE = 2;
 
-    private final Socket socket;
-    private final DataInputStream in;
-    private final DataOutputStream out;
+    private final NngSocket socket;
     private final String secret;
     private Field.Builder batch = Field.newBuilder();
     private int batchBytes;
@@ -49,14 +38,7 @@ final class BobbinClient implements Closeable {
 
     BobbinClient(int port, String secret) throws IOException {
         this.secret = secret;
-        socket = new Socket(Daemon.HOST, port);
-        socket.setTcpNoDelay(true);
-        socket.setSoTimeout(TIMEOUT_MS);
-        in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
-        out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
-        out.writeLong(CLIENT_GREETING);
-        out.flush();
-        Bench.expect("greeting", SERVER_GREETING, in.readLong());
+        socket = new NngSocket(port);
     }
 
     byte[] get(String id) throws IOException {
@@ -116,14 +98,7 @@ final class BobbinClient implements Closeable {
 
     private UnknownFieldSet call(UnknownFieldSet.Builder call) throws IOException {
         UnknownFieldSet request = call.addField(VERSION, number(1)).addField(SECRET, text(secret)).build();
-        out.writeLong(Integer.BYTES + request.getSerializedSize());
-        out.writeInt(REQUEST_ID);
-        request.writeTo(out);
-        out.flush();
-
-        int length = Math.toIntExact(in.readLong());
-        Bench.expect("request id", REQUEST_ID, in.readInt());
-        UnknownFieldSet reply = UnknownFieldSet.parseFrom(in.readNBytes(length - Integer.BYTES));
+        UnknownFieldSet reply = UnknownFieldSet.parseFrom(socket.exchange(request));
         if (reply.getField(REPLY_CODE).getVarintList().stream().anyMatch(code -> code != 0)) {
             throw new IOException("bobbin refused: " + bytesOf(reply, REPLY_MESSAGE).toStringUtf8());
         }

@@ -9,18 +9,24 @@ import java.util.stream.DoubleStream;
 /** The results of two sides that took turns, so that a change in the machine's mood falls on both. */
 record Duel<T>(List<T> ours, List<T> theirs) {
     static <T> Duel<T> run(Side<T> ours, Side<T> theirs) throws Exception {
-        Duel<T> duel = new Duel<>(new ArrayList<>(), new ArrayList<>());
-        Callable<T> ourRound = warmedUp(ours);
-        Callable<T> theirRound = Settings.WITH_PEERS ? warmedUp(theirs) : null;
-        for (int round = 0; round < Math.max(ours.rounds(), theirs.rounds()); round++) {
-            if (round < ours.rounds()) {
-                duel.ours.add(ourRound.call());
-            }
-            if (round < theirs.rounds() && Settings.WITH_PEERS) {
-                duel.theirs.add(theirRound.call());
+        return runEach(List.of(ours), theirs).get(0);
+    }
+
+    /** All take turns, and the duels share the peer's results. */
+    static <T> List<Duel<T>> runEach(List<Side<T>> ours, Side<T> theirs) throws Exception {
+        List<Player<T>> players = new ArrayList<>();
+        for (Side<T> side : ours) {
+            players.add(Player.warmedUp(side));
+        }
+        Player<T> peer = Settings.WITH_PEERS ? Player.warmedUp(theirs) : new Player<>(0, null, List.of());
+        List<Duel<T>> duels = players.stream().map(player -> new Duel<>(player.results, peer.results)).toList();
+        players.add(peer);
+        while (players.stream().anyMatch(Player::hasRoundsLeft)) {
+            for (Player<T> player : players) {
+                player.takeTurn();
             }
         }
-        return duel;
+        return duels;
     }
 
     static Figures medians(Side<Double> ours, Side<Double> theirs) throws Exception {
@@ -43,11 +49,23 @@ record Duel<T>(List<T> ours, List<T> theirs) {
         return percentile(values, 50);
     }
 
-    private static <T> Callable<T> warmedUp(Side<T> side) throws Exception {
-        Callable<T> round = side.setUp().call();
-        for (int i = 0; i < side.warmUps(); i++) {
-            round.call();
+    private record Player<T>(int rounds, Callable<T> round, List<T> results) {
+        static <T> Player<T> warmedUp(Side<T> side) throws Exception {
+            Callable<T> round = side.setUp().call();
+            for (int i = 0; i < side.warmUps(); i++) {
+                round.call();
+            }
+            return new Player<>(side.rounds(), round, new ArrayList<>());
         }
-        return round;
+
+        boolean hasRoundsLeft() {
+            return results.size() < rounds;
+        }
+
+        void takeTurn() throws Exception {
+            if (hasRoundsLeft()) {
+                results.add(round.call());
+            }
+        }
     }
 }

@@ -22,11 +22,14 @@ public final class Main {
     private static final String FLOOR = "one flush plus one nng echo";
     private static final WriteLatency LATENCY = WriteLatency.single();
     private static final WriteLatency SLOW_LATENCY = WriteLatency.single();
+    private static final WriteLatency REPLICATED = WriteLatency.replicated();
+    private static final WriteLatency SLOW_REPLICATED = WriteLatency.replicated();
     private static final Failover FAILOVER = new Failover();
 
     private static final List<Row> ROWS = List.of(
-        new Row("write-latency", ZK_STORE, MICROSECONDS, 3, bench -> LATENCY.percentile(bench, 50)),
-        new Row("write-tail", ZK_STORE, MICROSECONDS, 2, bench -> LATENCY.percentile(bench, 99)),
+        new Row("write-latency", ZK_STORE, MICROSECONDS, 3, LATENCY::median),
+        new Row("write-latency-floor", ZK_STORE, MICROSECONDS, NO_TARGET, LATENCY::floor),
+        new Row("write-tail", ZK_STORE, MICROSECONDS, 2, LATENCY::tail),
         new Row("write-floor", FLOOR, MICROSECONDS, 0.8, WriteFloor::measure),
         new Row("heartbeat", "nng echo", HEARTBEATS_A_SECOND, 0.7, Heartbeats::measure),
         new Row("apps-zk", ZK_STORE, APPS_A_SECOND, 20, Throughput::againstZooKeeper),
@@ -45,7 +48,8 @@ public final class Main {
         new Row("import-zk", ZK_STORE, MILLISECONDS, 3, Import::measure),
         new Row("rest-apps", "ResourceManager", MILLISECONDS, 10, Rest::apps),
         new Row("rest-nodes", "ResourceManager", MILLISECONDS, 10, Rest::nodes),
-        new Row("replicated-latency", ENSEMBLE, MICROSECONDS, 2, WriteLatency::replicated),
+        new Row("replicated-latency", ENSEMBLE, MICROSECONDS, 2, REPLICATED::median),
+        new Row("replicated-latency-floor", ENSEMBLE, MICROSECONDS, NO_TARGET, REPLICATED::floor),
         new Row("replicated-apps", ENSEMBLE, APPS_A_SECOND, 10, Throughput::againstEnsemble),
         new Row("resume", "the limit", MILLISECONDS, 1, Resumption::worst),
         new Row("failover", STOCK_PAIR, MILLISECONDS, 3, bench -> FAILOVER.span(bench, Spans::recovery)),
@@ -53,12 +57,12 @@ public final class Main {
         new Row("failover-detection", STOCK_PAIR, MILLISECONDS, NO_TARGET,
             bench -> FAILOVER.span(bench, Spans::detection)),
         new Row("failover-total", STOCK_PAIR, MILLISECONDS, NO_TARGET, bench -> FAILOVER.span(bench, Spans::total)),
-        slow("write-latency", ZK_STORE, MICROSECONDS, 1, bench -> SLOW_LATENCY.percentile(bench, 50)),
-        slow("write-tail", ZK_STORE, MICROSECONDS, 1, bench -> SLOW_LATENCY.percentile(bench, 99)),
+        slow("write-latency", ZK_STORE, MICROSECONDS, 1, SLOW_LATENCY::median),
+        slow("write-tail", ZK_STORE, MICROSECONDS, 1, SLOW_LATENCY::tail),
         slow("write-floor", FLOOR, MICROSECONDS, 0.8, WriteFloor::measure),
         slow("apps-zk", ZK_STORE, APPS_A_SECOND, 1, Throughput::againstZooKeeper),
         slow("apps-leveldb", LEVELDB_STORE, APPS_A_SECOND, NO_TARGET, Throughput::againstLeveldb),
-        slow("replicated-latency", ENSEMBLE, MICROSECONDS, 1, WriteLatency::replicated),
+        slow("replicated-latency", ENSEMBLE, MICROSECONDS, 1, SLOW_REPLICATED::median),
         slow("replicated-apps", ENSEMBLE, APPS_A_SECOND, 1, Throughput::againstEnsemble),
         new Row("place-queues", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byQueues),
         new Row("place-stuck", "bobbin with a hundredth of the queues", NANOSECONDS, 0.25, Placement::byStuckQueues),

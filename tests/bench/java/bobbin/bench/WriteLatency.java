@@ -6,30 +6,45 @@ import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
 
-/** The blocking update of a live app, which a change of queue, priority or timeout makes. One duel serves two rows. */
+/** The blocking update of a live app, which a change of queue, priority or timeout makes. One run has several rows. */
 final class WriteLatency {
     private final Store.Kind<?> ours;
+    private final Store.Kind<?> floor;
     private final Store.Kind<?> theirs;
-    private Duel<double[]> duel;
+    private List<Duel<double[]>> duels;
 
-    private WriteLatency(Store.Kind<?> ours, Store.Kind<?> theirs) {
+    private WriteLatency(Store.Kind<?> ours, Store.Kind<?> floor, Store.Kind<?> theirs) {
         this.ours = ours;
+        this.floor = floor;
         this.theirs = theirs;
     }
 
     static WriteLatency single() {
-        return new WriteLatency(BobbinServer::new, ZooKeeperServer::new);
+        return new WriteLatency(BobbinServer::new, home -> new BareServer(home, 0), ZooKeeperServer::new);
     }
 
-    static Figures replicated(Bench bench) throws Exception {
-        return new WriteLatency(BobbinMembers::new, ZooKeeperEnsemble::new).percentile(bench, 50);
+    static WriteLatency replicated() {
+        return new WriteLatency(BobbinMembers::new, home -> new BareServer(home, 2), ZooKeeperEnsemble::new);
     }
 
-    Figures percentile(Bench bench, int percent) throws Exception {
-        if (duel == null) {
-            duel = Duel.run(side(bench, ours), side(bench, theirs));
+    Figures median(Bench bench) throws Exception {
+        return duels(bench).get(0).medians(times -> Duel.percentile(times, 50));
+    }
+
+    Figures tail(Bench bench) throws Exception {
+        return duels(bench).get(0).medians(times -> Duel.percentile(times, 99));
+    }
+
+    /** With a bare server in bobbin's place. */
+    Figures floor(Bench bench) throws Exception {
+        return duels(bench).get(1).medians(times -> Duel.percentile(times, 50));
+    }
+
+    private List<Duel<double[]>> duels(Bench bench) throws Exception {
+        if (duels == null) {
+            duels = Duel.runEach(List.of(side(bench, ours), side(bench, floor)), side(bench, theirs));
         }
-        return duel.medians(times -> Duel.percentile(times, percent));
+        return duels;
     }
 
     private static Side<double[]> side(Bench bench, Store.Kind<?> kind) {
