@@ -77,6 +77,13 @@ enum bobbin_code member_weigh(struct store *store, Store__Frame *frame, size_t c
     return BOBBIN_OK;
 }
 
+/* Only the first record: what counts is the wait of a client that writes one at a time. */
+void member_prepare(struct store *store, const Store__Frame *frame)
+{
+    if (frame->n_entries > 0 && frame->entries[0]->n_changes > 0)
+        seal_ahead(&store->sealer, frame->entries[0]->changes[0]->key, frame->entries[0]->changes[0]->value);
+}
+
 /* An entry of the cluster's log. */
 struct logged {
     const Store__Frame *frame;

@@ -8,6 +8,7 @@ enum {
     CHECKSUM_SIZE = 4,
     HEADER_SIZE = 5,
     SMALLEST_TO_COMPRESS = 256,
+    LARGEST_AHEAD = 64 << 10,
     COMPRESSION_LEVEL = -1, /* No entropy coding: on records this small it triples the time and saves 2%. */
 };
 
@@ -32,9 +33,18 @@ static size_t compress(struct sealer *sealer, bytes value, uint8_t *out)
     return ZSTD_isError(size) || size > value.len - value.len / 8 ? 0 : size;
 }
 
-bytes seal(struct sealer *sealer, bytes key, bytes value)
+static void reset_output(struct sealer *sealer)
 {
     arena_reset(&sealer->output);
+    sealer->ahead = (struct sealing){0};
+}
+
+bytes seal(struct sealer *sealer, bytes key, bytes value)
+{
+    struct sealing ahead = sealer->ahead;
+    if (ahead.sealed.len > 0 && bytes_equal(key, ahead.key) && bytes_equal(value, ahead.value))
+        return ahead.sealed;
+    reset_output(sealer);
     uint8_t *out = arena_alloc(&sealer->output, HEADER_SIZE + value.len);
     size_t compressed = compress(sealer, value, out + HEADER_SIZE);
     if (compressed == 0 && value.len > 0)
@@ -44,6 +54,14 @@ bytes seal(struct sealer *sealer, bytes key, bytes value)
     uint32_t sum = checksum_of_sealed(key, sealed);
     memcpy(out, &sum, sizeof sum);
     return sealed;
+}
+
+void seal_ahead(struct sealer *sealer, bytes key, bytes value)
+{
+    if (value.len < SMALLEST_TO_COMPRESS || value.len > LARGEST_AHEAD)
+        return;
+    bytes sealed = seal(sealer, key, value);
+    sealer->ahead = (struct sealing){arena_bytes(&sealer->output, key), arena_bytes(&sealer->output, value), sealed};
 }
 
 static bool has_possible_size(bytes sealed)
@@ -90,7 +108,7 @@ bool unseal_into(struct sealer *sealer, bytes sealed, struct arena *arena, bytes
 
 bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value)
 {
-    arena_reset(&sealer->output);
+    reset_output(sealer);
     return unseal_into(sealer, sealed, &sealer->output, value);
 }
 

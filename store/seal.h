@@ -20,9 +20,14 @@ struct sealer {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
     struct arena output;
+    struct sealing {
+        bytes key, value, sealed;
+    } ahead; /* In `output`. */
 };
 
 bytes seal(struct sealer *sealer, bytes key, bytes value);
+/* For a caller with time to spare. If the sealer's next use is to seal the same, that costs only a comparison. */
+void seal_ahead(struct sealer *sealer, bytes key, bytes value);
 /* False if it is damaged. *value may point into `sealed`. */
 bool unseal(struct sealer *sealer, bytes key, bytes sealed, bytes *value);
 bool unseal_intact(struct sealer *sealer, bytes sealed, bytes *value); /* Once seal_is_intact has said so. */

@@ -279,28 +279,31 @@ bool consensus_open_term(struct consensus *consensus, uint64_t term)
     return index != 0;
 }
 
-/* The entry is on its way to the followers, so they flush it while this member does. They can also answer heartbeats
- * and yet flush nothing. */
-static bool see_through(struct consensus *consensus, uint64_t term, uint64_t index)
+/* The entry is on its way to the followers, so they flush it while this member does. */
+uint64_t consensus_propose(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data)
+{
+    pthread_mutex_lock(&consensus->mutex);
+    uint64_t index = consensus->awaited = submit(consensus, term, kind, data);
+    if (index != 0) {
+        flusher_stand_in(consensus);
+        consensus_notice(consensus);
+    }
+    pthread_mutex_unlock(&consensus->mutex);
+    return index;
+}
+
+/* Followers can answer heartbeats and yet flush nothing. */
+bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index)
 {
     int64_t deadline_ms = system_now_ms() + AWAIT_MS;
-    consensus->awaited = index;
-    flusher_stand_in(consensus);
-    consensus_notice(consensus);
+    pthread_mutex_lock(&consensus->mutex);
     while (look(consensus).ready < index && leads_in(consensus, term) && !consensus->is_full &&
            system_wait_until(&consensus->progress, &consensus->mutex, deadline_ms))
         continue;
     consensus->awaited = 0;
-    return look(consensus).ready >= index && entries_term_at(&consensus->entries, index) == term;
-}
-
-uint64_t consensus_commit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data)
-{
-    pthread_mutex_lock(&consensus->mutex);
-    uint64_t index = submit(consensus, term, kind, data);
-    bool is_ready = index != 0 && see_through(consensus, term, index);
+    bool is_ready = look(consensus).ready >= index && entries_term_at(&consensus->entries, index) == term;
     pthread_mutex_unlock(&consensus->mutex);
-    return is_ready ? index : 0;
+    return is_ready;
 }
 
 /* It waits for the heir to lead, which may take this member's vote. */

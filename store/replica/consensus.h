@@ -46,9 +46,11 @@ void consensus_mark(struct consensus *consensus, const Store__Marker *marker);
 
 /* Adds an empty entry and does not wait for it. False unless this member leads in `term`. */
 bool consensus_open_term(struct consensus *consensus, uint64_t term);
-/* Adds an entry, waits until it is ready and gives its index. That is 0 if this member does not lead in `term` or
- * ceases to, the log is full or some seconds pass: the entry may yet be committed. */
-uint64_t consensus_commit(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data);
+/* Adds an entry, sends and flushes it, and gives its index. That is 0 unless this member leads in `term`. */
+uint64_t consensus_propose(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data);
+/* Waits until the entry just proposed is ready. False if this member ceases to lead, the log is full or some seconds
+ * pass: the entry may yet be committed. */
+bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index);
 /* To that member, or with 0 to any that is fit. It waits a moment, and says whether the lead has gone. */
 bool consensus_hand_over(struct consensus *consensus, uint64_t id);
 
