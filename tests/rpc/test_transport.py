@@ -1,6 +1,7 @@
 """The real server against clients that are foreign, rude or broken."""
 
 import os
+import platform
 import socket
 import ssl
 import struct
@@ -54,6 +55,16 @@ def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):
         with pytest.raises(OSError):
             connect_tls(store, shown)
     assert "TLS" in store.error("status", where=("--server", store.urls["tls+tcp"], "--credentials", foreign))
+
+
+def test_tls_takes_the_quick_curve_and_cipher_and_still_has_the_others(store):
+    address, shown = store.serve().urls["tls+tcp"].removeprefix("tls+tcp://"), store.credentials("reader")
+    client = ["openssl", "s_client", "-brief", "-connect", address, "-cert", shown]
+    told = subprocess.run(client, input="", text=True, capture_output=True).stderr
+    assert "Temp Key: ECDH, prime256v1" in told
+    assert ("AES128-GCM" if platform.machine() == "x86_64" else "CHACHA20") in told
+    other = "ECDHE-ECDSA-AES256-SHA384"
+    assert other in subprocess.run([*client, "-cipher", other], input="", text=True, capture_output=True).stderr
 
 
 def test_a_reply_of_any_size_arrives_whole_over_tls_and_a_small_one_in_one_piece(store):

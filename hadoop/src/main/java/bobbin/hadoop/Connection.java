@@ -34,8 +34,6 @@ final class Connection implements AutoCloseable {
     private static final int HEADER_BYTES = Long.BYTES + Integer.BYTES;
     private static final int MAX_REPLY_BYTES = 2 * Write.MAX_RECORD_BYTES;
     private static final String SERVER_NAME = "bobbin-server";
-    /** Given the choice, mbedTLS takes ChaCha20, for which neither it nor older JVMs use the processor's help. */
-    private static final String[] CIPHER_SUITES = {"TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"};
     private static final long WATCH_MS = 50;
     private static final long SILENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
     private static final ScheduledExecutorService WATCHDOG =
@@ -104,7 +102,6 @@ final class Connection implements AutoCloseable {
             (SSLSocket) settings.tls().getSocketFactory().createSocket(socket, SERVER_NAME, socket.getPort(), true);
         SSLParameters parameters = tls.getSSLParameters();
         parameters.setEndpointIdentificationAlgorithm("HTTPS");
-        parameters.setCipherSuites(CIPHER_SUITES);
         tls.setSSLParameters(parameters);
         tls.startHandshake();
         return tls;
