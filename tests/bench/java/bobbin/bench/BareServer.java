@@ -66,7 +66,8 @@ final class BareServer extends Store {
         public synchronized void updateApplicationStateInternal(ApplicationId id, ApplicationStateData app)
                 throws Exception {
             MessageLite record = app.getProto();
-            Bench.expect("flushed bytes", record.getSerializedSize(), ByteBuffer.wrap(socket.exchange(record)).getInt());
+            int flushed = ByteBuffer.wrap(socket.exchange(record)).getInt();
+            Bench.expect("flushed bytes", record.getSerializedSize(), flushed);
             super.updateApplicationStateInternal(id, app);
         }
     }

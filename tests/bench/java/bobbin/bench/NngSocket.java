@@ -29,7 +29,8 @@ final class NngSocket implements Closeable {
 
     byte[] exchange(MessageLite request) throws IOException {
         int size = request.getSerializedSize();
-        byte[] frame = ByteBuffer.allocate(HEADER_BYTES + size).putLong(Integer.BYTES + size).putInt(REQUEST_ID).array();
+        byte[] frame = new byte[HEADER_BYTES + size];
+        ByteBuffer.wrap(frame).putLong(Integer.BYTES + size).putInt(REQUEST_ID);
         request.writeTo(CodedOutputStream.newInstance(frame, HEADER_BYTES, size));
         socket.getOutputStream().write(frame);
 
