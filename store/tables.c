@@ -35,13 +35,14 @@ static bytes bytes_of_val(MDB_val val)
     return bytes_of(val.mv_data, val.mv_size);
 }
 
-/* LMDB's own codes are negative, and with our use of it all but one mean a damaged file. */
+/* LMDB's own codes are negative, and with our use of it all but one mean a damaged file. So does EUCLEAN,
+ * from lmdb_fixes.c or a file system. */
 static bool succeeded(struct tables *tables, int rc, const char *action)
 {
     if (rc == MDB_SUCCESS || tables->fault.code != BOBBIN_OK)
         return rc == MDB_SUCCESS;
     tables->met_limit = rc == MDB_MAP_FULL;
-    if (rc > 0 || tables->met_limit)
+    if ((rc > 0 && rc != EUCLEAN) || tables->met_limit)
         error_format(&tables->fault, BOBBIN_FAILED, "%s %s: %s", action, tables->path, mdb_strerror(rc));
     else
         error_format(&tables->fault, BOBBIN_DAMAGED, "%s is damaged (%s). " ADVICE_ON_DAMAGE, tables->path,

@@ -14,6 +14,8 @@ from harness import RELEASE, Store
 from scenario import write_image
 
 PAGE = 4096
+FLAGS = 10  # Where in a page LMDB has them.
+OVERFLOW = 2  # A bit of those.
 NAMES_DAMAGE = re.compile(r"damaged|cut short|is empty")
 NAMES_NEXT_STEP = re.compile(r"(?i)restore|`bobbin \w+")
 CRASHES = []  # Of the case in hand.
@@ -213,3 +215,18 @@ def test_damage_gives_the_right_data_or_a_named_error(tmp_path, report, stop, na
     outcomes = Counter(on_all_cores(check_damage, cases))
     assert outcomes["harmless"] < len(cases)
     report(f"damage: {len(cases)} cases in {name} of a {stop} store: {dict(outcomes)}")
+
+
+def test_a_page_that_passes_for_a_large_value_does_not_make_a_commit_overwrite_others(tmp_path):
+    (files, records), store, refusals = build_store(tmp_path, killed=False), Store(tmp_path, RELEASE, journal=None), 0
+    for offset in range(2 * PAGE + FLAGS, len(files["data.mdb"].rstrip(b"\0")), PAGE):
+        write_image(store.data, damaged(files, "data.mdb", OVERFLOW, offset))
+        result = store.run("put", "app", "-", status=None, stdin=json.dumps(ADDED).encode())
+        if result.returncode != 0:
+            refusals += 1
+            check_complaint(result.stderr.decode())
+            left = {name: (store.data / name).read_bytes() for name in files}
+            write_image(store.data, damaged(left, "data.mdb", OVERFLOW, offset))  # Mended.
+            assert store.serve("--reserve", "1M").connect().load().items() >= records.items()
+            store.stop()
+    assert refusals > 3
