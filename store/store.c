@@ -21,6 +21,20 @@ enum bobbin_code store_fail_on(struct store *store, enum bobbin_code code, const
     return code;
 }
 
+/* Damage to a page's flags can make LMDB skip it. If that is its list of tables, an earlier commit shows through, whose
+ * tallies all add up. */
+static enum bobbin_code check_landed(struct store *store, struct bobbin_error *error)
+{
+    Store__State *state;
+    if (state_read(&store->tables, &state, error) != BOBBIN_OK)
+        return error_code(error);
+    bool has_landed = state->position == store->state->position;
+    state_free(state);
+    return has_landed ? BOBBIN_OK
+                      : error_set(error, BOBBIN_DAMAGED, "%s is damaged: a commit was lost. " ADVICE_ON_DAMAGE,
+                                  store->tables.path);
+}
+
 enum bobbin_code store_commit(struct store *store, struct bobbin_error *error)
 {
     if (!store->changed)
@@ -31,6 +45,8 @@ enum bobbin_code store_commit(struct store *store, struct bobbin_error *error)
     store->state->tallies_digest = store->totals.digest;
     state_write(&store->tables, store->state);
     enum bobbin_code code = tables_commit(&store->tables, error);
+    if (code == BOBBIN_OK)
+        code = check_landed(store, error);
     if (code == BOBBIN_OK)
         code = space_measure(&store->space, &store->tables, error);
     if (code == BOBBIN_OK)

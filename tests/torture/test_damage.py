@@ -15,7 +15,7 @@ from scenario import write_image
 
 PAGE = 4096
 FLAGS = 10  # Where in a page LMDB has them.
-OVERFLOW = 2  # A bit of those.
+OVERFLOW, KEEP = 2, 7  # Bits of their first byte and their second.
 NAMES_DAMAGE = re.compile(r"damaged|cut short|is empty")
 NAMES_NEXT_STEP = re.compile(r"(?i)restore|`bobbin \w+")
 CRASHES = []  # Of the case in hand.
@@ -230,3 +230,10 @@ def test_a_page_that_passes_for_a_large_value_does_not_make_a_commit_overwrite_o
             assert store.serve("--reserve", "1M").connect().load().items() >= records.items()
             store.stop()
     assert refusals > 3
+
+
+def test_a_commit_that_skips_the_list_of_tables_does_not_bring_back_an_earlier_one(tmp_path):
+    subject = Subject(tmp_path, killed=True)
+    tables = subject.files["data.mdb"]
+    starts = [start for start in range(2 * PAGE, len(tables), PAGE) if b"records" in tables[start : start + PAGE]]
+    assert {subject.check(tmp_path, ("data.mdb", KEEP, start + FLAGS + 1)) for start in starts} - {"harmless"}
