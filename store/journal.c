@@ -277,13 +277,16 @@ enum bobbin_code journal_append(struct journal *journal, uint64_t number, const 
 }
 
 /* The receipt is an empty frame where the next one will go, so it costs no flush of its own. Once it is there, damage
- * to the frame before cannot be taken for a torn write. */
+ * to the frame before cannot be taken for a torn write. It fills its block, or the kernel would first read the rest
+ * from the disk, unless it had that cached. */
 enum bobbin_code journal_flush(struct journal *journal, uint64_t number, struct bobbin_error *error)
 {
     struct frame_header receipt = {.number = number + 1};
     receipt.checksum = header_checksum(journal->header.store_id, &receipt, sizeof receipt);
+    uint8_t block[JOURNAL_BLOCK] = {0};
+    memcpy(block, &receipt, sizeof receipt);
     enum bobbin_code code = flush(journal, error);
-    return code == BOBBIN_OK ? write_at(journal, bytes_of(&receipt, sizeof receipt), journal->offset, error) : code;
+    return code == BOBBIN_OK ? write_at(journal, bytes_of(block, sizeof block), journal->offset, error) : code;
 }
 
 enum bobbin_code journal_recycle(struct journal *journal, uint64_t committed, uint32_t shape,

@@ -239,7 +239,7 @@ static enum bobbin_code enact(struct replica *replica, Replica__Entry__Kind kind
     entry.term = replica->opened_term;
     entry.data = contents == NULL ? (bytes){0} : arena_pack(&replica->arena, contents);
     entry.index = replica->reign == 0 ? 0 : consensus_propose(replica->consensus, entry.term, kind, entry.data);
-    if (following_has_writes(&entry))
+    if (entry.index != 0 && following_has_writes(&entry))
         member_prepare(replica->store, (const Store__Frame *)contents);
     if (entry.index == 0 || !consensus_await(replica->consensus, entry.term, entry.index))
         return end_reign(replica, error);

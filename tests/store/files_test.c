@@ -102,6 +102,18 @@ Test(store_files, a_bad_last_frame_is_dropped_only_if_it_has_no_receipt)
     cr_assert_str_eq(loaded(BOBBIN_APP), "application_1_0001 application_1_0002");
 }
 
+/* Before writing part of a block that it has not cached, the kernel reads the rest from the disk. */
+Test(store_files, a_receipt_is_written_as_a_whole_block)
+{
+    size_t last_byte = 3 * JOURNAL_BLOCK - 1; /* After the header's block and the frame's. */
+    close_store();
+    flip(JOURNAL, last_byte);
+    cr_assert_eq(scratch_read(JOURNAL).data[last_byte], 1);
+    ASSERT_OK(open_store());
+    WRITE(put_sample("application_1_0001"));
+    cr_assert_eq(scratch_read(JOURNAL).data[last_byte], 0);
+}
+
 Test(store_files, a_bad_frame_before_a_good_one_is_damage)
 {
     journal_three_apps_and_kill();
