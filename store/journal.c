@@ -270,10 +270,14 @@ enum bobbin_code journal_append(struct journal *journal, uint64_t number, const 
     bytes frame = build_frame(journal, number, body);
     if (code == BOBBIN_OK)
         code = write_at(journal, frame, journal->offset, error);
-    /* Only a head start: the flush waits for this write and reports its errors. */
-    sync_file_range(journal->fd, (off_t)journal->offset, (off_t)frame.len, SYNC_FILE_RANGE_WRITE);
     journal->offset += frame.len;
     return code;
+}
+
+/* The flush waits for these writes and reports their errors. */
+void journal_begin_flush(struct journal *journal)
+{
+    sync_file_range(journal->fd, JOURNAL_BLOCK, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 /* The receipt is an empty frame where the next one will go, so it costs no flush of its own. Once it is there, damage

@@ -57,9 +57,10 @@ bool journal_next_remnant(struct journal *journal, uint64_t position, struct jou
 
 uint64_t journal_size_for(size_t body_size); /* The least that takes such a frame. */
 bool journal_fits(const struct journal *journal, size_t body_size);
-/* Sets the disk to work on a frame, which is durable only after journal_flush. */
+/* The frame is durable only after journal_flush. */
 enum bobbin_code journal_append(struct journal *journal, uint64_t number, const ProtobufCMessage *body,
                                 struct bobbin_error *error);
+void journal_begin_flush(struct journal *journal); /* A head start, for a caller that has other work to do first. */
 enum bobbin_code journal_flush(struct journal *journal, uint64_t number, struct bobbin_error *error);
 
 /* Starts again from the first frame, once a durable commit holds all of them. */

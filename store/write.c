@@ -50,6 +50,7 @@ static enum bobbin_code write_frame(struct store *store, Store__Entry **entries,
         enum bobbin_code code = journal_append(&store->journal, ++store->state->position, &frame.base, error);
         if (code != BOBBIN_OK)
             return code;
+        journal_begin_flush(&store->journal);
     }
     /* The disk is busy with the frame meanwhile. Nobody sees the result before the flush. */
     apply_frame(store, &frame, answers);

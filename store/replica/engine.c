@@ -196,6 +196,7 @@ struct engine *engine_open(const Store__Member *self, struct entries *entries, s
     engine->patience_ms = ENGINE_STALL_MS;
     engine->flushed = entries->flushed;
     must(raft_init(&engine->raft, NULL, NULL, self->id, self->peer) == 0 ? engine : NULL);
+    engine->raft.tracer = NULL; /* With one, libraft formats a line for every step, even if nobody reads it. */
     raft_seed(&engine->raft, seed);
     raft_set_election_timeout(&engine->raft, ENGINE_ELECTION_MS);
     raft_set_heartbeat_timeout(&engine->raft, ENGINE_TICK_MS);
