@@ -36,7 +36,11 @@ $(BENCH_OUT)/slow_disk.so: tests/bench/slow_disk.c
 $(addprefix $(BENCH_OUT)/,write_floor bare_server heartbeat): $(BENCH_OUT)/%: \
     tests/bench/%.c tests/bench/floor.c build/libbobbin.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $^ $(CLIENT_LIBS) -o $@
+	$(COMPILE) $(LDFLAGS) $^ $(CLIENT_LIBS) $(OWN_LIBS) -o $@
+
+# A floor must have what makes nng's TLS quicker for bobbin.
+$(BENCH_OUT)/bare_server: $(call objects,rpc/server/nng_joins.c rpc/server/nng_ciphers.c $(wildcard base/*.c))
+$(BENCH_OUT)/bare_server: OWN_LIBS := -lssl -lcrypto -lmbedtls
 
 $(addprefix $(BENCH_OUT)/,allocate recover admit): $(BENCH_OUT)/%: $(call objects,tests/bench/%.c tests/bench/rig.c) $(CORE)
 	@mkdir -p $(@D)

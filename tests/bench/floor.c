@@ -40,11 +40,15 @@ bool is_new_child(void)
     return child == 0;
 }
 
-void serve(const char *url, void (*answer)(void *context, nng_msg *message), void *context)
+void serve(const char *url, const char *pem, void (*answer)(void *context, nng_msg *message), void *context)
 {
     nng_socket socket;
+    nng_listener listener;
     check_nng(nng_rep0_open(&socket), "open the server");
-    check_nng(nng_listen(socket, url, NULL, 0), url);
+    check_nng(nng_listener_create(&listener, socket, url), url);
+    if (pem != NULL)
+        check_nng(nng_listener_set_string(listener, NNG_OPT_TLS_CERT_KEY_FILE, pem), pem);
+    check_nng(nng_listener_start(listener, 0), url);
     for (;;) {
         nng_msg *message;
         check_nng(nng_recvmsg(socket, &message, 0), "receive");
@@ -57,7 +61,7 @@ void serve(const char *url, void (*answer)(void *context, nng_msg *message), voi
 void start_echo_server(void)
 {
     if (is_new_child())
-        serve(ECHO_URL, NULL, NULL);
+        serve(ECHO_URL, NULL, NULL, NULL);
 }
 
 nng_socket dial_echo(void)

@@ -11,8 +11,8 @@ double now(void); /* Seconds. */
 /* Forks. The child ends with this process. Call it before anything of nng's. */
 bool is_new_child(void);
 
-/* Sends each request back, after `answer` has had it, unless that is NULL. */
-_Noreturn void serve(const char *url, void (*answer)(void *context, nng_msg *message), void *context);
+/* Sends each request back, after `answer` has had it, unless that is NULL. A URL with TLS needs the file `pem`. */
+_Noreturn void serve(const char *url, const char *pem, void (*answer)(void *context, nng_msg *message), void *context);
 
 /* In a new child, over ipc. */
 void start_echo_server(void);

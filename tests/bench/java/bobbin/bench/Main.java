@@ -50,6 +50,7 @@ public final class Main {
         new Row("rest-nodes", "ResourceManager", MILLISECONDS, 10, Rest::nodes),
         new Row("replicated-latency", ENSEMBLE, MICROSECONDS, 2, REPLICATED::median),
         new Row("replicated-latency-floor", ENSEMBLE, MICROSECONDS, NO_TARGET, REPLICATED::floor),
+        new Row("replicated-tls-floor", ENSEMBLE, MICROSECONDS, NO_TARGET, REPLICATED::floorWithTls),
         new Row("replicated-apps", ENSEMBLE, APPS_A_SECOND, 10, Throughput::againstEnsemble),
         new Row("resume", "the limit", MILLISECONDS, 1, Resumption::worst),
         new Row("failover", STOCK_PAIR, MILLISECONDS, 3, bench -> FAILOVER.span(bench, Spans::recovery)),

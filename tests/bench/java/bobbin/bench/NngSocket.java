@@ -6,10 +6,11 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import javax.net.SocketFactory;
 import org.apache.hadoop.thirdparty.protobuf.CodedOutputStream;
 import org.apache.hadoop.thirdparty.protobuf.MessageLite;
 
-/** nng's requests and replies, over plain TCP. It has no timeout, which would add a system call to every read. */
+/** nng's requests and replies. It has no timeout, which would add a system call to every read. */
 final class NngSocket implements Closeable {
     private static final long CLIENT_GREETING = 0x0053_5000_0030_0000L;
     private static final long SERVER_GREETING = 0x0053_5000_0031_0000L;
@@ -20,7 +21,11 @@ final class NngSocket implements Closeable {
     private final DataInputStream in;
 
     NngSocket(int port) throws IOException {
-        socket = new Socket(Daemon.HOST, port);
+        this(SocketFactory.getDefault(), port);
+    }
+
+    NngSocket(SocketFactory sockets, int port) throws IOException {
+        socket = sockets.createSocket(Daemon.HOST, port);
         socket.setTcpNoDelay(true);
         in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
         socket.getOutputStream().write(ByteBuffer.allocate(Long.BYTES).putLong(CLIENT_GREETING).array());

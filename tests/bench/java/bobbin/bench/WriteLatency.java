@@ -8,23 +8,21 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
 
 /** The blocking update of a live app, which a change of queue, priority or timeout makes. One run has several rows. */
 final class WriteLatency {
-    private final Store.Kind<?> ours;
-    private final Store.Kind<?> floor;
+    private final List<Store.Kind<?>> ours; // bobbin, and then the floors.
     private final Store.Kind<?> theirs;
     private List<Duel<double[]>> duels;
 
-    private WriteLatency(Store.Kind<?> ours, Store.Kind<?> floor, Store.Kind<?> theirs) {
+    private WriteLatency(List<Store.Kind<?>> ours, Store.Kind<?> theirs) {
         this.ours = ours;
-        this.floor = floor;
         this.theirs = theirs;
     }
 
     static WriteLatency single() {
-        return new WriteLatency(BobbinServer::new, home -> new BareServer(home, 0), ZooKeeperServer::new);
+        return new WriteLatency(List.of(BobbinServer::new, bare(0, false)), ZooKeeperServer::new);
     }
 
     static WriteLatency replicated() {
-        return new WriteLatency(BobbinMembers::new, home -> new BareServer(home, 2), ZooKeeperEnsemble::new);
+        return new WriteLatency(List.of(BobbinMembers::new, bare(2, false), bare(2, true)), ZooKeeperEnsemble::new);
     }
 
     Figures median(Bench bench) throws Exception {
@@ -40,9 +38,17 @@ final class WriteLatency {
         return duels(bench).get(1).medians(times -> Duel.percentile(times, 50));
     }
 
+    Figures floorWithTls(Bench bench) throws Exception {
+        return duels(bench).get(2).medians(times -> Duel.percentile(times, 50));
+    }
+
+    private static Store.Kind<?> bare(int followers, boolean hasTls) {
+        return home -> new BareServer(home, followers, hasTls);
+    }
+
     private List<Duel<double[]>> duels(Bench bench) throws Exception {
         if (duels == null) {
-            duels = Duel.runEach(List.of(side(bench, ours), side(bench, floor)), side(bench, theirs));
+            duels = Duel.runEach(ours.stream().map(kind -> side(bench, kind)).toList(), side(bench, theirs));
         }
         return duels;
     }
