@@ -113,6 +113,8 @@ Test(client, a_call_without_a_server_fails_by_its_deadline)
 {
     struct bobbin_options options = {.data = server_options.data, .deadline_ms = 300};
     struct bobbin *client = connect_with(options);
+    /* nng leaks a connection that it has yet to take in when its listener closes. */
+    ASSERT_OK(bobbin_status(client, &(struct bobbin_status){0}, &last_error));
     stop_server();
     ASSERT_FAILS(read_record(client, APP, &(struct bobbin_record){0}), BOBBIN_UNAVAILABLE, "within 300 ms");
     ASSERT_FAILS(write_sample(client, APP), BOBBIN_UNAVAILABLE, "within 300 ms");
