@@ -6,14 +6,16 @@ import java.nio.file.Path;
 /** Gives write_floor.c its records and a server, and lets it do the timing. */
 final class WriteFloor {
     static final Path PROGRAM = Settings.BUILD.resolve("bench/write_floor");
+    private static final int ROUNDS = 15; // They vary by as much as the sides differ.
 
     private WriteFloor() {
     }
 
     static Figures measure(Bench bench) throws Exception {
         Path records = records(bench);
-        return Duel.medians(Side.eachRound(() -> throughBobbin(bench, records)),
-            Side.eachRound(() -> medianSeconds(bench, "floor", bench.newDirectory("floor"), records)));
+        Side<Double> ours = Side.eachRound(() -> throughBobbin(bench, records));
+        Side<Double> floor = Side.eachRound(() -> medianSeconds(bench, "floor", bench.newDirectory("floor"), records));
+        return Duel.medians(ours.repeated(2, ROUNDS), floor.repeated(2, ROUNDS));
     }
 
     private static Population liveApps() {
