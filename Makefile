@@ -17,7 +17,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(FLAGS.$(FLAVOUR)) -fPIC -pthread
 LINK = $(CC) $(CFLAGS) $(FLAGS.$(FLAVOUR)) $(if $(filter release,$(FLAVOUR)),-flto=auto) -Wl,-z,relro,-z,now $(LDFLAGS) -pthread
 LIBS := -lnng -llmdb -lprotobuf-c -ljansson -lisal -lzstd -lssl -lcrypto -luriparser -lunistring -lexpat -lroaring -lm
-LIBS += -lmicrohttpd -lyajl -lsystemd -lmbedtls
+LIBS += -lmicrohttpd -lyajl -lsystemd
 
 # Only a cluster needs libraft. One before 0.22.1 loses acknowledged writes, and counts as none.
 RAFT ?= $(shell $(CC) $(CPPFLAGS) $(LANGUAGE) -E store/replica/libraft.h >/dev/null 2>&1 && echo yes || echo no)

@@ -48,6 +48,8 @@ command command_cluster, command_cluster_init, command_cluster_add, command_clus
 
 /* shared/connect.c */
 enum recovery { WITHOUT_RECOVERY, WITH_RECOVERY };
+/* bobbin_connect, with the server's quicker TLS. */
+enum bobbin_code connect_client(const struct bobbin_options *options, struct bobbin **out, struct bobbin_error *error);
 /* Sets job->client. With --data and no server running, it starts one within this process. */
 enum bobbin_code job_connect(struct job *job, enum recovery recovery, struct bobbin_error *error);
 /* Starts a server, waiting for another command to finish with the store. If a server is already running it returns

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "rpc/server/authority.h"
+#include "rpc/server/tls_engine.h"
 
 #include <nng/protocol/reqrep0/rep.h>
 #include <sys/param.h>
@@ -62,6 +63,7 @@ static enum bobbin_code prepare_tls(nng_listener listener, const char *data, str
     struct arena arena = {0};
     struct identity identity;
     nng_tls_config *config;
+    tls_engine_install();
     enum bobbin_code code = authority_issue(data, BEARER_SERVER, &arena, &identity, error);
     if (code == BOBBIN_OK)
         code = endpoint_tls(identity, true, &config, error);

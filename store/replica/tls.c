@@ -37,22 +37,34 @@ static EVP_PKEY *read_key(const char *pem)
     return key;
 }
 
+bool tls_trust(SSL_CTX *context, const char *authority_pem)
+{
+    X509 *authority = read_certificate(authority_pem);
+    bool usable = authority != NULL && X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority);
+    X509_free(authority);
+    return usable;
+}
+
+bool tls_show(SSL_CTX *context, const char *certificate_pem, const char *key_pem)
+{
+    X509 *certificate = read_certificate(certificate_pem);
+    EVP_PKEY *key = read_key(key_pem);
+    bool usable = certificate != NULL && key != NULL && SSL_CTX_use_certificate(context, certificate) &&
+                  SSL_CTX_use_PrivateKey(context, key);
+    X509_free(certificate);
+    EVP_PKEY_free(key);
+    return usable;
+}
+
 /* The authority signs for clients too, so the name is what tells a member. */
 enum bobbin_code tls_prepare(struct identity identity, SSL_CTX **out, struct bobbin_error *error)
 {
     SSL_CTX *context = must(SSL_CTX_new(TLS_method()));
-    X509 *authority = read_certificate(identity.authority), *certificate = read_certificate(identity.certificate);
-    EVP_PKEY *key = read_key(identity.key);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
     SSL_CTX_set_read_ahead(context, true);
-    bool usable = authority != NULL && certificate != NULL && key != NULL &&
-                  SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) && SSL_CTX_set_num_tickets(context, 0) &&
-                  X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority) &&
+    bool usable = SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) && SSL_CTX_set_num_tickets(context, 0) &&
                   X509_VERIFY_PARAM_set1_host(SSL_CTX_get0_param(context), IDENTITY_MEMBER_NAME, 0) &&
-                  SSL_CTX_use_certificate(context, certificate) && SSL_CTX_use_PrivateKey(context, key);
-    X509_free(authority);
-    X509_free(certificate);
-    EVP_PKEY_free(key);
+                  tls_trust(context, identity.authority) && tls_show(context, identity.certificate, identity.key);
     *out = usable ? context : NULL;
     if (usable)
         return BOBBIN_OK;

@@ -10,6 +10,10 @@
 
 enum { TLS_IDLE_MS = 5000 }; /* A receiver hangs up after this. */
 
+/* On failure these leave the reason in OpenSSL's queue. */
+bool tls_trust(SSL_CTX *context, const char *authority_pem);
+bool tls_show(SSL_CTX *context, const char *certificate_pem, const char *key_pem);
+
 enum bobbin_code tls_prepare(struct identity identity, SSL_CTX **out, struct bobbin_error *error);
 /* `peer` is HOST:PORT. */
 enum bobbin_code tls_listen(const char *peer, int *fd, struct bobbin_error *error);

@@ -3,6 +3,8 @@
  * with a certificate and its key, it has TLS on every connection, from the same libraries as a member of a cluster. */
 #include "tests/bench/floor.h"
 
+#include "rpc/server/tls_engine.h"
+
 #include <arpa/inet.h>
 #include <err.h>
 #include <netinet/tcp.h>
@@ -132,5 +134,6 @@ int main(int argc, char **argv)
     for (int i = 0; i < leader.follower_count; i++)
         leader.followers[i] = start_follower(pem);
     leader.log = log_preallocate();
+    tls_engine_install();
     serve(argv[2], pem, store, &leader);
 }

@@ -38,9 +38,9 @@ $(addprefix $(BENCH_OUT)/,write_floor bare_server heartbeat): $(BENCH_OUT)/%: \
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) $^ $(CLIENT_LIBS) $(OWN_LIBS) -o $@
 
-# A floor must have what makes nng's TLS quicker for bobbin.
-$(BENCH_OUT)/bare_server: $(call objects,rpc/server/nng_joins.c rpc/server/nng_ciphers.c $(wildcard base/*.c))
-$(BENCH_OUT)/bare_server: OWN_LIBS := -lssl -lcrypto -lmbedtls
+# A floor must have the same TLS engine as bobbin.
+$(BENCH_OUT)/bare_server: $(call objects,rpc/server/tls_engine.c rpc/server/joiner.c store/replica/tls.c $(wildcard base/*.c))
+$(BENCH_OUT)/bare_server: OWN_LIBS := -lssl -lcrypto
 
 $(addprefix $(BENCH_OUT)/,allocate recover admit): $(BENCH_OUT)/%: $(call objects,tests/bench/%.c tests/bench/rig.c) $(CORE)
 	@mkdir -p $(@D)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <nng/protocol/reqrep0/rep.h>
 #include <nng/protocol/reqrep0/req.h>
+#include <nng/supplemental/tls/tls.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,8 +47,11 @@ void serve(const char *url, const char *pem, void (*answer)(void *context, nng_m
     nng_listener listener;
     check_nng(nng_rep0_open(&socket), "open the server");
     check_nng(nng_listener_create(&listener, socket, url), url);
-    if (pem != NULL)
+    if (pem != NULL) {
         check_nng(nng_listener_set_string(listener, NNG_OPT_TLS_CERT_KEY_FILE, pem), pem);
+        check_nng(nng_listener_set_int(listener, NNG_OPT_TLS_AUTH_MODE, NNG_TLS_AUTH_MODE_NONE),
+                  "ask for no certificate");
+    }
     check_nng(nng_listener_start(listener, 0), url);
     for (;;) {
         nng_msg *message;

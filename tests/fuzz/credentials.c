@@ -1,6 +1,7 @@
-/* A credentials file, as far as the TLS library. */
+/* A credentials file, as far as the TLS libraries of libbobbin and of the command. */
 #include "rpc/client/credentials.h"
 #include "rpc/server/authority.h"
+#include "store/replica/tls.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz_seeds(struct arena *arena)
@@ -21,7 +22,11 @@ void fuzz_one(bytes input, struct arena *arena)
         return;
     REQUIRE(parsed.secret.len > 0 && memmem(input.data, input.len, parsed.secret.data, parsed.secret.len) != NULL);
     struct identity identity = parsed.identity;
-    if (identity.authority != NULL && identity.certificate != NULL && identity.key != NULL &&
-        endpoint_tls(identity, false, &config, &error) == BOBBIN_OK)
+    if (identity.authority == NULL || identity.certificate == NULL || identity.key == NULL)
+        return;
+    if (endpoint_tls(identity, false, &config, &error) == BOBBIN_OK)
         nng_tls_config_free(config);
+    SSL_CTX *context;
+    if (tls_prepare(identity, &context, &error) == BOBBIN_OK)
+        SSL_CTX_free(context);
 }

@@ -1,13 +1,13 @@
 """The real server against clients that are foreign, rude or broken."""
 
 import os
-import platform
 import socket
 import ssl
 import struct
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import model
 import protocol_pb2 as rpc
@@ -57,14 +57,33 @@ def test_tls_admits_only_this_stores_certificates(store, tmp_path_factory):
     assert "TLS" in store.error("status", where=("--server", store.urls["tls+tcp"], "--credentials", foreign))
 
 
-def test_tls_takes_the_quick_curve_and_cipher_and_still_has_the_others(store):
+@pytest.mark.parametrize(
+    "is_signed, name, is_trusted",
+    [(True, "bobbin-server", True), (True, "other", False), (False, "bobbin-server", False)],
+)
+def test_a_command_trusts_only_this_stores_server(store, tmp_path, is_signed, name, is_trusted):
+    credentials, shown = store.credentials("reader"), tmp_path / "impostor.pem"
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-keyout", shown]
+    signer = ["-CA", store.data / "authority.pem"] if is_signed else []
+    request = ["openssl", "req", "-x509", "-config", os.devnull, "-subj", f"/CN={name}"]
+    subprocess.run([*request, *key, *signer, "-out", shown], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(shown)
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.settimeout(10)
+        greeting = pool.submit(lambda: context.wrap_socket(listener.accept()[0], server_side=True).recv(8))
+        url = f"tls+tcp://127.0.0.1:{listener.getsockname()[1]}"
+        told = store.error("status", "--timeout", "2", where=("--server", url, "--credentials", credentials))
+        assert isinstance(greeting.exception(), ssl.SSLError) != is_trusted
+        assert ("the TLS handshake failed" in told) != is_trusted
+
+
+def test_tls_takes_the_quick_curve_and_any_cipher(store):
     address, shown = store.serve().urls["tls+tcp"].removeprefix("tls+tcp://"), store.credentials("reader")
     client = ["openssl", "s_client", "-brief", "-connect", address, "-cert", shown]
-    told = subprocess.run(client, input="", text=True, capture_output=True).stderr
-    assert "Temp Key: ECDH, prime256v1" in told
-    assert ("AES128-GCM" if platform.machine() == "x86_64" else "CHACHA20") in told
-    other = "ECDHE-ECDSA-AES256-SHA384"
-    assert other in subprocess.run([*client, "-cipher", other], input="", text=True, capture_output=True).stderr
+    for cipher in ["ECDHE-ECDSA-AES128-GCM-SHA256", "ECDHE-ECDSA-CHACHA20-POLY1305", "ECDHE-ECDSA-AES256-SHA384"]:
+        told = subprocess.run([*client, "-cipher", cipher], input="", text=True, capture_output=True).stderr
+        assert "TLSv1.2" in told and "Temp Key: ECDH, prime256v1" in told and cipher in told
 
 
 def test_a_reply_of_any_size_arrives_whole_over_tls_and_a_small_one_in_one_piece(store):

@@ -46,7 +46,7 @@ static enum bobbin_code take_turn(struct job *job, const Rpc__Members *members, 
     if (given->credentials == NULL && given->data != NULL)
         options.credentials = arena_printf(&job->arena, "%s", PATH_IN(given->data, STORE_MEMBER_FILE));
     struct turn turn = {.member = member->name, .without_leader = members->leader == 0};
-    if (bobbin_connect(&options, &turn.client, error) != BOBBIN_OK)
+    if (connect_client(&options, &turn.client, error) != BOBBIN_OK)
         return error_code(error);
     enum bobbin_code code = work(job, &turn, error);
     bobbin_close(turn.client);

@@ -1,16 +1,23 @@
 /* Reaching the store: through its server if one runs, and otherwise through one of our own. */
 #include "base/log.h"
 #include "base/system.h"
+#include "rpc/server/tls_engine.h"
 #include "tools/commands.h"
 
 #include <unistd.h>
 
 enum { DEFAULT_PATIENCE_S = 10, RETRY_MICROSECONDS = 5000 };
 
+enum bobbin_code connect_client(const struct bobbin_options *options, struct bobbin **out, struct bobbin_error *error)
+{
+    tls_engine_install();
+    return bobbin_connect(options, out, error);
+}
+
 static enum bobbin_code connect_to(struct job *job, const char *data, const char *url, struct bobbin_error *error)
 {
     struct bobbin_options options = {data, url, job->options.credentials, (unsigned)job->options.timeout * 1000};
-    return bobbin_connect(&options, &job->client, error);
+    return connect_client(&options, &job->client, error);
 }
 
 int64_t job_deadline_ms(const struct job *job, int64_t default_s)
