@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/log.h"
-#include "base/system.h"
+#include "base/vigil.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,6 +23,7 @@ struct letter {
 struct inbox {
     pthread_mutex_t mutex;
     pthread_cond_t arrival;
+    struct vigil vigil;
     struct letter *arrived[INBOX_SIZE];
     size_t arrived_count;
     bool interrupted, nudged;
@@ -104,9 +105,10 @@ void inbox_close(struct inbox *inbox)
 bool inbox_take(struct inbox *inbox, unsigned wait_ms, struct letter *letters[INBOX_SIZE], size_t *count)
 {
     int64_t deadline_ms = system_now_ms() + wait_ms;
+    vigil_begin(&inbox->vigil);
     pthread_mutex_lock(&inbox->mutex);
     while (inbox->arrived_count == 0 && !inbox->interrupted && !inbox->nudged &&
-           system_wait_until(&inbox->arrival, &inbox->mutex, deadline_ms))
+           vigil_wait_until(&inbox->vigil, &inbox->arrival, &inbox->mutex, deadline_ms))
         continue;
     *count = inbox->arrived_count;
     memcpy(letters, inbox->arrived, *count * sizeof *letters);

@@ -296,9 +296,10 @@ uint64_t consensus_propose(struct consensus *consensus, uint64_t term, Replica__
 bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index)
 {
     int64_t deadline_ms = system_now_ms() + AWAIT_MS;
+    vigil_begin(&consensus->vigil);
     pthread_mutex_lock(&consensus->mutex);
     while (look(consensus).ready < index && leads_in(consensus, term) && !consensus->is_full &&
-           system_wait_until(&consensus->progress, &consensus->mutex, deadline_ms))
+           vigil_wait_until(&consensus->vigil, &consensus->progress, &consensus->mutex, deadline_ms))
         continue;
     consensus->awaited = 0;
     bool is_ready = look(consensus).ready >= index && entries_term_at(&consensus->entries, index) == term;

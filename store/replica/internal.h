@@ -2,6 +2,7 @@
 #ifndef STORE_REPLICA_INTERNAL_H
 #define STORE_REPLICA_INTERNAL_H
 
+#include "base/vigil.h"
 #include "store/replica/consensus.h"
 #include "store/replica/links.h"
 
@@ -41,6 +42,7 @@ struct consensus {
     struct engine *engine;
     struct outlook noticed;
     uint64_t awaited;     /* The index that the caller waits for, or 0. */
+    struct vigil vigil;   /* For that entry. */
     uint64_t store_index; /* Of the store's last commit. */
     enum erasure erasure;
     uint64_t first_fresh; /* The segment before which an erasure leaves nothing. */
