@@ -14,6 +14,7 @@ struct vigil {
     int64_t crowded_until_us;
 };
 
+/* Once, before each loop of waits. */
 void vigil_begin(struct vigil *vigil);
 /* As system_wait_until, but it may well return true without a signal. */
 bool vigil_wait_until(struct vigil *vigil, pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms);

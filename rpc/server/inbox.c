@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/log.h"
+#include "base/system.h"
 #include "base/vigil.h"
 
 #include <stdlib.h>
