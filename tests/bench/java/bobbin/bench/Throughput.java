@@ -21,7 +21,9 @@ final class Throughput {
     }
 
     static Figures againstLeveldb(Bench bench) throws Exception {
-        return Duel.medians(side(bench, BobbinServer::new, APPS), side(bench, Leveldb::new, APPS));
+        int rounds = SlowDisk.isInUse() ? 3 : 11; // On a quick disk they vary by as much as the sides differ.
+        return Duel.medians(side(bench, BobbinServer::new, APPS).repeated(1, rounds),
+            side(bench, Leveldb::new, APPS).repeated(1, rounds));
     }
 
     private static Side<Double> zooKeeper(Bench bench, Store.Kind<?> kind, int apps) {
