@@ -115,10 +115,13 @@ enum bobbin_code store_read_state(struct store *store, struct bobbin_error *erro
     return code == BOBBIN_OK ? tally_all(&store->tables, store->state->tallies_digest, &store->totals, error) : code;
 }
 
-/* The tallies' few pages lie all over the file, so reading ahead of each would read most of it. */
+/* The tallies' few pages lie all over the file. Reading ahead of each would read most of it, and waiting for each in
+ * turn would take longer than all the rest of a command. */
 static enum bobbin_code read_last_commit(struct store *store, struct bobbin_error *error)
 {
     tables_read_ahead(&store->tables, false);
+    tables_fetch(&store->tables, TABLE_RUNS);
+    tables_fetch(&store->tables, TABLE_LIVE);
     enum bobbin_code code = store_read_state(store, error);
     if (code == BOBBIN_OK)
         code = space_measure(&store->space, &store->tables, error);

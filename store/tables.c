@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "store/lmdb_pages.h"
 #include "store/seal.h"
 
 #include <errno.h>
@@ -331,6 +332,18 @@ bool scan_next_checked(struct scan *scan)
 void scan_end(struct scan *scan)
 {
     mdb_cursor_close(scan->cursor);
+}
+
+void tables_fetch(struct tables *tables, enum table table)
+{
+    MDB_val name = val_of(bytes_of_text(table_names[table])), row;
+    struct tree tree;
+    if (!ready(tables) || !found(tables, mdb_get(tables->txn, CATALOGUE, &name, &row)) || row.mv_size != sizeof tree)
+        return;
+    memcpy(&tree, row.mv_data, sizeof tree);
+    struct tables_shape shape;
+    measure_end(tables, &shape);
+    pages_fetch(&(struct pages){tables->fd, shape.page_bytes, shape.end_bytes / shape.page_bytes}, tree);
 }
 
 /* LMDB does not say where it has mapped the file, but each page starts with its number. */

@@ -4,8 +4,8 @@
 #define STORE_REPAIR_SALVAGE_H
 
 #include "store/internal.h"
+#include "store/lmdb_pages.h"
 #include "store/repair.h"
-#include "store/repair/pages.h"
 
 /* The key of a run or an app. */
 struct prefix {

@@ -1,6 +1,6 @@
 /* LMDB's file, read without LMDB and without trust. What cannot be read counts as zeros. */
-#ifndef STORE_REPAIR_PAGES_H
-#define STORE_REPAIR_PAGES_H
+#ifndef STORE_LMDB_PAGES_H
+#define STORE_LMDB_PAGES_H
 
 #include "base/arena.h"
 
@@ -58,5 +58,8 @@ struct tree_visitor {
 
 /* Visits what can be reached, and returns whether that was all of the tree. */
 bool pages_walk(const struct pages *pages, struct tree tree, struct tree_visitor visitor);
+
+/* Asks the system for all the tree's leaves at once, and does not wait for them. */
+void pages_fetch(const struct pages *pages, struct tree tree);
 
 #endif

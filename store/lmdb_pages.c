@@ -1,7 +1,8 @@
-#include "store/repair/pages.h"
+#include "store/lmdb_pages.h"
 
 #include "store/key.h"
 
+#include <fcntl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -167,6 +168,12 @@ static void walk_leaf(struct walk *walk, const struct page *page)
     }
 }
 
+static uint64_t child_of(const struct page *page, size_t index)
+{
+    struct node node;
+    return read_node(page, slot_of(page, index), &node) ? (uint64_t)node.flags << 32 | node.size : NO_PAGE;
+}
+
 /* The limits end a walk that damage has sent in a circle. */
 static void walk_page(struct walk *walk, uint64_t number, unsigned depth)
 {
@@ -179,11 +186,8 @@ static void walk_page(struct walk *walk, uint64_t number, unsigned depth)
         walk->visitor.page(walk->visitor.context, number);
     if (page.header.flags == PAGE_LEAF)
         walk_leaf(walk, &page);
-    for (size_t i = 0; i < page.slots && page.header.flags == PAGE_BRANCH; i++) {
-        struct node node;
-        bool sound = read_node(&page, slot_of(&page, i), &node);
-        walk_page(walk, sound ? (uint64_t)node.flags << 32 | node.size : NO_PAGE, depth + 1);
-    }
+    for (size_t i = 0; i < page.slots && page.header.flags == PAGE_BRANCH; i++)
+        walk_page(walk, child_of(&page, i), depth + 1);
     arena_free(&arena);
 }
 
@@ -193,4 +197,27 @@ bool pages_walk(const struct pages *pages, struct tree tree, struct tree_visitor
     if (tree.root != NO_PAGE)
         walk_page(&walk, tree.root, 0);
     return walk.whole && walk.rows == tree.rows;
+}
+
+static void fetch_below(struct walk *walk, uint64_t number, unsigned levels)
+{
+    const struct pages *pages = walk->pages;
+    struct arena arena = {0};
+    struct page page = read_page(pages, number, &arena);
+    for (size_t i = 0; i < page.slots && page.header.flags == PAGE_BRANCH; i++) {
+        uint64_t child = child_of(&page, i);
+        if (child >= pages->count || walk->visited++ >= pages->count)
+            break;
+        if (levels > 1)
+            fetch_below(walk, child, levels - 1);
+        else
+            posix_fadvise(pages->fd, (off_t)(child * pages->page_bytes), (off_t)pages->page_bytes, POSIX_FADV_WILLNEED);
+    }
+    arena_free(&arena);
+}
+
+void pages_fetch(const struct pages *pages, struct tree tree)
+{
+    if (tree.root < pages->count && tree.depth > 1 && tree.depth <= DEPTH_MAX)
+        fetch_below(&(struct walk){.pages = pages}, tree.root, tree.depth - 1);
 }
