@@ -7,8 +7,7 @@ enum { LONG_ABSENCE_US = 1000, CROWDED_US = 200 * 1000 };
 void vigil_begin(struct vigil *vigil)
 {
     int64_t now_us = system_now_us();
-    bool is_promising = vigil->ended_us - vigil->began_us < VIGIL_US && now_us >= vigil->crowded_until_us;
-    vigil->awake_until_us = is_promising ? now_us + VIGIL_US : 0;
+    vigil->may_stay_awake = vigil->ended_us - vigil->began_us < VIGIL_US && now_us >= vigil->crowded_until_us;
     vigil->began_us = vigil->ended_us = now_us;
 }
 
@@ -26,7 +25,7 @@ static void give_way(struct vigil *vigil, pthread_mutex_t *mutex)
 bool vigil_wait_until(struct vigil *vigil, pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_ms)
 {
     bool has_time = true;
-    if (vigil->ended_us < vigil->awake_until_us && vigil->ended_us / 1000 < deadline_ms)
+    if (vigil->may_stay_awake && vigil->ended_us - vigil->began_us < VIGIL_US && vigil->ended_us / 1000 < deadline_ms)
         give_way(vigil, mutex);
     else
         has_time = system_wait_until(condition, mutex, deadline_ms);

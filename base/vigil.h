@@ -10,7 +10,7 @@ enum { VIGIL_US = 300 };
 /* For one thread's waits for one thing. Start from zeros. */
 struct vigil {
     int64_t began_us, ended_us; /* Of the latest wait. */
-    int64_t awake_until_us;
+    bool may_stay_awake;
     int64_t crowded_until_us;
 };
 

@@ -35,7 +35,7 @@ Test(vigil, a_thread_that_was_kept_waiting_for_the_processor_sleeps_for_a_while)
 {
     struct vigil vigil = {0};
     vigil_begin(&vigil);
-    vigil.ended_us -= 5000;
+    vigil.began_us = vigil.ended_us -= 5000;
     pthread_mutex_lock(&mutex);
     cr_expect(vigil_wait_until(&vigil, &never, &mutex, INT64_MAX));
     pthread_mutex_unlock(&mutex);
@@ -53,7 +53,7 @@ static void *raise_flag(void *flag)
 
 Test(vigil, a_thread_that_is_awake_lets_others_have_the_mutex)
 {
-    struct vigil vigil = {.awake_until_us = INT64_MAX};
+    struct vigil vigil = {.may_stay_awake = true, .began_us = INT64_MAX};
     bool flag = false;
     pthread_mutex_lock(&mutex);
     pthread_t other = system_start_thread(raise_flag, &flag);
