@@ -46,12 +46,14 @@ static int open_config(nng_tls_engine_config *config, nng_tls_mode mode)
     *config = (nng_tls_engine_config){context, mode == NNG_TLS_MODE_SERVER};
     bool is_set = SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) &&
                   SSL_CTX_set_max_proto_version(context, TLS1_2_VERSION) && SSL_CTX_set1_groups_list(context, "P-256");
-    must(is_set ? context : NULL);
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_max_cert_list(context, CERTIFICATES_MAX_BYTES);
-    return set_auth(config, NNG_TLS_AUTH_MODE_REQUIRED);
+    set_auth(config, NNG_TLS_AUTH_MODE_REQUIRED);
+    if (!is_set) /* nng will not. */
+        SSL_CTX_free(context);
+    return accepted(is_set);
 }
 
 static void free_config(nng_tls_engine_config *config)
