@@ -104,6 +104,12 @@ static bool has_room(struct store *store, const Store__Entry *entry)
     return entry->room == STORE__ENTRY__ROOM__ENOUGH && store->totals.size + added <= store->state->quota_bytes;
 }
 
+static void apply_put(struct store *store, const Store__Change *put)
+{
+    bytes sealed = presealing_take(&store->presealing, put);
+    rows_put_sealed(store, put->key, sealed.len > 0 ? sealed : seal(&store->sealer, put->key, put->value), put->live);
+}
+
 static void apply_change(struct store *store, const Store__Entry *entry, const Store__Change *change)
 {
     if (entry->has_removal_time && change->action == STORE__CHANGE__ACTION__REMOVE &&
@@ -112,7 +118,7 @@ static void apply_change(struct store *store, const Store__Entry *entry, const S
     if (change->action == STORE__CHANGE__ACTION__RESTORE || quarantine_is_ended_by(store, change))
         quarantine_restore(store, change->key);
     if (change->action == STORE__CHANGE__ACTION__PUT)
-        rows_put(store, change->key, change->value, change->live);
+        apply_put(store, change);
     else if (change->action == STORE__CHANGE__ACTION__REMOVE)
         rows_remove(store, change->key);
     else if (change->action == STORE__CHANGE__ACTION__REMOVE_ALL)
@@ -211,6 +217,8 @@ void apply_entry(struct store *store, const Store__Entry *entry, struct store_an
 
 void apply_frame(struct store *store, const Store__Frame *frame, struct store_answer *answers)
 {
+    presealing_begin(&store->presealing, frame);
     for (size_t i = 0; i < frame->n_entries; i++)
         apply_entry(store, frame->entries[i], answers == NULL ? &(struct store_answer){0} : &answers[i]);
+    presealing_end(&store->presealing);
 }

@@ -4,6 +4,7 @@
 
 #include "store/journal.h"
 #include "store/key.h"
+#include "store/presealing.h"
 #include "store/seal.h"
 #include "store/space.h"
 #include "store/state.h"
@@ -26,6 +27,7 @@ struct store {
     struct journal journal;
     struct space space;
     struct sealer sealer;
+    struct presealing presealing; /* Of the frame that is being applied. */
     Store__State *state;
     struct totals totals;
     bool changed; /* Since the last commit. */
@@ -119,6 +121,7 @@ enum bobbin_code cramped_commit(struct store *store, struct cramped_change chang
 
 /* rows.c: every change to the records, with their tallies. */
 void rows_put(struct store *store, bytes key, bytes value, bool live);
+void rows_put_sealed(struct store *store, bytes key, bytes sealed, bool live);
 void rows_remove(struct store *store, bytes prefix);
 void rows_remove_all(struct store *store);
 void rows_tell_watchers(struct store *store, bytes key);

@@ -271,6 +271,7 @@ enum bobbin_code journal_append(struct journal *journal, uint64_t number, const 
     if (code == BOBBIN_OK)
         code = write_at(journal, frame, journal->offset, error);
     journal->offset += frame.len;
+    arena_reset(&journal->frame); /* Applying a large frame needs as much memory again. */
     return code;
 }
 

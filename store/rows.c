@@ -71,7 +71,12 @@ static void discard_aside(struct store *store, bytes key)
 
 void rows_put(struct store *store, bytes key, bytes value, bool live)
 {
-    bool existed = replace(store, key, seal(&store->sealer, key, value));
+    rows_put_sealed(store, key, seal(&store->sealer, key, value), live);
+}
+
+void rows_put_sealed(struct store *store, bytes key, bytes sealed, bool live)
+{
+    bool existed = replace(store, key, sealed);
     if (key_kind(key) == BOBBIN_APP)
         set_live(store, key, live, !existed);
     if (key_kind(key) == BOBBIN_APP && !existed && history_holds(store, key))

@@ -39,13 +39,13 @@ static void reset_output(struct sealer *sealer)
     sealer->ahead = (struct sealing){0};
 }
 
-bytes seal(struct sealer *sealer, bytes key, bytes value)
+uint8_t *seal_room(struct arena *arena, bytes value)
 {
-    struct sealing ahead = sealer->ahead;
-    if (ahead.sealed.len > 0 && bytes_equal(key, ahead.key) && bytes_equal(value, ahead.value))
-        return ahead.sealed;
-    reset_output(sealer);
-    uint8_t *out = arena_alloc(&sealer->output, HEADER_SIZE + value.len);
+    return arena_alloc(arena, HEADER_SIZE + value.len);
+}
+
+bytes seal_into(struct sealer *sealer, bytes key, bytes value, uint8_t *out)
+{
     size_t compressed = compress(sealer, value, out + HEADER_SIZE);
     if (compressed == 0 && value.len > 0)
         memcpy(out + HEADER_SIZE, value.data, value.len);
@@ -54,6 +54,15 @@ bytes seal(struct sealer *sealer, bytes key, bytes value)
     uint32_t sum = checksum_of_sealed(key, sealed);
     memcpy(out, &sum, sizeof sum);
     return sealed;
+}
+
+bytes seal(struct sealer *sealer, bytes key, bytes value)
+{
+    struct sealing ahead = sealer->ahead;
+    if (ahead.sealed.len > 0 && bytes_equal(key, ahead.key) && bytes_equal(value, ahead.value))
+        return ahead.sealed;
+    reset_output(sealer);
+    return seal_into(sealer, key, value, seal_room(&sealer->output, value));
 }
 
 void seal_ahead(struct sealer *sealer, bytes key, bytes value)

@@ -26,6 +26,9 @@ struct sealer {
 };
 
 bytes seal(struct sealer *sealer, bytes key, bytes value);
+/* The same in two steps, to last. */
+uint8_t *seal_room(struct arena *arena, bytes value);
+bytes seal_into(struct sealer *sealer, bytes key, bytes value, uint8_t *out);
 /* For a caller with time to spare. If the sealer's next use is to seal the same, that costs only a comparison. */
 void seal_ahead(struct sealer *sealer, bytes key, bytes value);
 /* False if it is damaged. *value may point into `sealed`. */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { THREADS = 8, APPS_PER_THREAD = 300 };
+enum { THREADS = 8, APPS_PER_THREAD = 300, LARGE_BATCH = 100 };
 
 static struct bobbin_options options;
 static struct bobbin *shared;
@@ -43,7 +43,10 @@ static void work_on(struct bobbin *client, const struct record_id *id, struct ar
         check(bobbin_write_async(client, &change, 1, count_stored, NULL, &error), &error);
         return;
     }
-    check(bobbin_write(client, &change, 1, &error), &error);
+    struct bobbin_change batch[LARGE_BATCH]; /* The server shares such a one between two threads. */
+    for (size_t i = 0; i < LARGE_BATCH; i++)
+        batch[i] = change;
+    check(bobbin_write(client, batch, id->number % 100 == 0 ? LARGE_BATCH : 1, &error), &error);
     stored++;
     check(bobbin_get(client, change.id, NULL, check_record, arena, &error), &error);
     check(bobbin_status(client, &(struct bobbin_status){0}, &error), &error);
