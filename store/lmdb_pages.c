@@ -145,6 +145,19 @@ bytes pages_read_value(const struct pages *pages, const struct row *row, struct 
     return value;
 }
 
+/* A row of the free list is a count followed by that many page numbers. */
+bool pages_visit_free(bytes row, void (*visit)(void *context, uint64_t number), void *context)
+{
+    uint64_t count = UINT64_MAX, number;
+    if (row.len >= sizeof count)
+        memcpy(&count, row.data, sizeof count);
+    for (uint64_t i = 1; i <= count && i < row.len / sizeof number; i++) {
+        memcpy(&number, row.data + i * sizeof number, sizeof number);
+        visit(context, number);
+    }
+    return count < row.len / sizeof number;
+}
+
 struct walk {
     const struct pages *pages;
     struct tree_visitor visitor;
@@ -199,17 +212,16 @@ bool pages_walk(const struct pages *pages, struct tree tree, struct tree_visitor
     return walk.whole && walk.rows == tree.rows;
 }
 
-static void fetch_below(struct walk *walk, uint64_t number, unsigned levels)
+static void fetch_below(const struct pages *pages, uint64_t number, unsigned levels, uint64_t *visited)
 {
-    const struct pages *pages = walk->pages;
     struct arena arena = {0};
     struct page page = read_page(pages, number, &arena);
     for (size_t i = 0; i < page.slots && page.header.flags == PAGE_BRANCH; i++) {
         uint64_t child = child_of(&page, i);
-        if (child >= pages->count || walk->visited++ >= pages->count)
+        if (child >= pages->count || (*visited)++ >= pages->count)
             break;
         if (levels > 1)
-            fetch_below(walk, child, levels - 1);
+            fetch_below(pages, child, levels - 1, visited);
         else
             posix_fadvise(pages->fd, (off_t)(child * pages->page_bytes), (off_t)pages->page_bytes, POSIX_FADV_WILLNEED);
     }
@@ -219,5 +231,5 @@ static void fetch_below(struct walk *walk, uint64_t number, unsigned levels)
 void pages_fetch(const struct pages *pages, struct tree tree)
 {
     if (tree.root < pages->count && tree.depth > 1 && tree.depth <= DEPTH_MAX)
-        fetch_below(&(struct walk){.pages = pages}, tree.root, tree.depth - 1);
+        fetch_below(pages, tree.root, tree.depth - 1, &(uint64_t){0});
 }

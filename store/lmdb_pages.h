@@ -34,6 +34,9 @@ struct leaf {
 struct leaf pages_read_leaf(const struct pages *pages, uint64_t number, struct arena *arena);
 bytes pages_read_value(const struct pages *pages, const struct row *row, struct arena *arena);
 
+/* Visits the pages that a row of the free list names, and returns whether it has as many as it claims. */
+bool pages_visit_free(bytes row, void (*visit)(void *context, uint64_t number), void *context);
+
 /* As LMDB stores it. */
 struct tree {
     uint32_t unused;

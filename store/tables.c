@@ -400,19 +400,16 @@ enum bobbin_code tables_measure(struct tables *tables, struct tables_shape *out,
     return tables_fault(tables, error);
 }
 
-/* Each row of LMDB's free list is a count followed by that many page numbers. */
-static void mark_free_pages(struct tables *tables, MDB_txn *txn, bool *is_free, size_t pages)
+struct free_pages {
+    bool *is_free;
+    size_t count;
+};
+
+static void mark_free_page(void *context, uint64_t number)
 {
-    struct scan scan = scan_in(tables, txn, FREE_LIST, (bytes){0}, (bytes){0});
-    while (scan_next(&scan)) {
-        size_t count, page;
-        memcpy(&count, scan.value.data, sizeof count);
-        for (size_t i = 1; i <= count && i < scan.value.len / sizeof page; i++) {
-            memcpy(&page, scan.value.data + i * sizeof page, sizeof page);
-            is_free[page < pages ? page : 0] = true;
-        }
-    }
-    scan_end(&scan);
+    const struct free_pages *pages = context;
+    if (number < pages->count)
+        pages->is_free[number] = true;
 }
 
 enum bobbin_code tables_measure_stretches(struct tables *tables, const struct tables_shape *shape, uint64_t *free_bytes,
@@ -423,7 +420,10 @@ enum bobbin_code tables_measure_stretches(struct tables *tables, const struct ta
         return tables_fault(tables, error);
     size_t pages = shape->end_bytes / shape->page_bytes;
     bool *is_free = must(calloc(pages + 1, sizeof *is_free));
-    mark_free_pages(tables, txn, is_free, pages);
+    struct scan scan = scan_in(tables, txn, FREE_LIST, (bytes){0}, (bytes){0});
+    while (scan_next(&scan))
+        pages_visit_free(scan.value, mark_free_page, &(struct free_pages){is_free, pages});
+    scan_end(&scan);
     mdb_txn_abort(txn);
     *free_bytes = 0;
     for (uint64_t page = 0, stretch = 0; page <= pages; page++) {

@@ -49,7 +49,7 @@ void tables_adopt(struct tables *tables, const char *path);
 
 /* Whether the system reads on beyond a page that it must fetch, as it does at first. All must be committed. */
 void tables_read_ahead(struct tables *tables, bool reads_ahead);
-/* Has the system fetch a table that is about to be scanned, as the last commit left it. */
+/* Starts the disk on a table that is about to be scanned, and does not wait for it. */
 void tables_fetch(struct tables *tables, enum table table);
 
 enum bobbin_code tables_fault(const struct tables *tables, struct bobbin_error *error);

@@ -19,19 +19,18 @@ static void mark_page(void *context, uint64_t page)
         salvage->marks[page] |= marking->mark;
 }
 
+static void mark_free_page(void *context, uint64_t page)
+{
+    struct salvage *salvage = context;
+    if (page < salvage->pages.count || page > salvage->commit.header.last_page) /* The file may be cut. */
+        mark_page(&(struct marking){salvage, MARK_FREE, false}, page);
+}
+
 static void mark_free_pages(void *context, const struct row *row)
 {
     struct salvage *salvage = ((struct marking *)context)->salvage;
-    bytes value = salvage_value(salvage, row);
-    uint64_t count = UINT64_MAX, page;
-    if (value.len >= sizeof count)
-        memcpy(&count, value.data, sizeof count);
-    salvage->free_list_is_whole &= count < value.len / sizeof page;
-    for (uint64_t i = 1; i <= count && i < value.len / sizeof page; i++) {
-        memcpy(&page, value.data + i * sizeof page, sizeof page);
-        if (page < salvage->pages.count || page > salvage->commit.header.last_page) /* The file may be cut. */
-            mark_page(&(struct marking){salvage, MARK_FREE, false}, page);
-    }
+    if (!pages_visit_free(salvage_value(salvage, row), mark_free_page, salvage))
+        salvage->free_list_is_whole = false;
 }
 
 bool survey_read_tally(struct salvage *salvage, const struct row *row, struct found_tally *out)
