@@ -1,5 +1,11 @@
 #include "store/presealing.h"
 
+static bool is_worth_sharing(const Store__Change *change)
+{
+    return change->action == STORE__CHANGE__ACTION__PUT && change->value.len >= SMALLEST_TO_COMPRESS;
+}
+
+/* The count goes below zero once there is nothing left. */
 static bool claim_one(struct presealing *presealing)
 {
     return atomic_fetch_sub(&presealing->unclaimed, 1) > 0;
@@ -24,11 +30,11 @@ static size_t list_puts(struct presealing *presealing, const Store__Frame *frame
     for (size_t i = 0; i < frame->n_entries; i++) {
         for (size_t j = 0; j < frame->entries[i]->n_changes; j++) {
             const Store__Change *change = frame->entries[i]->changes[j];
-            if (change->action != STORE__CHANGE__ACTION__PUT)
+            if (!is_worth_sharing(change))
                 continue;
-            if (size + change->key.len + change->value.len > PRESEALING_MOST_BYTES)
+            if (size + change->value.len > PRESEALING_MOST_BYTES)
                 return size;
-            size += change->key.len + change->value.len;
+            size += change->value.len;
             ARENA_APPEND(&presealing->arena, presealing->records, presealing->count, (struct presealed){.put = change});
         }
     }
@@ -37,6 +43,8 @@ static size_t list_puts(struct presealing *presealing, const Store__Frame *frame
 
 void presealing_begin(struct presealing *presealing, const Store__Frame *frame)
 {
+    if (store__frame__get_packed_size(frame) < PRESEALING_LEAST_BYTES) /* A single write allocates nothing here. */
+        return;
     if (list_puts(presealing, frame) < PRESEALING_LEAST_BYTES || presealing->count == 1)
         return;
     for (size_t i = 0; i < presealing->count; i++) /* Here, or a second heap would grow to hold it. */
@@ -54,7 +62,7 @@ static void await_thread(struct presealing *presealing)
 
 bytes presealing_take(struct presealing *presealing, const Store__Change *put)
 {
-    while (presealing->passed < presealing->count) {
+    while (is_worth_sharing(put) && presealing->passed < presealing->count) {
         if (!claim_one(presealing))
             await_thread(presealing);
         const struct presealed *record = &presealing->records[presealing->passed++];

@@ -7,7 +7,6 @@ enum compression { UNCOMPRESSED, ZSTANDARD };
 enum {
     CHECKSUM_SIZE = 4,
     HEADER_SIZE = 5,
-    SMALLEST_TO_COMPRESS = 256,
     LARGEST_AHEAD = 64 << 10,
     COMPRESSION_LEVEL = -1, /* No entropy coding: on records this small it triples the time and saves 2%. */
 };

@@ -10,7 +10,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored integers are little-endian, and copied as they are");
 
-enum { SEALED_MAX = 5 + BOBBIN_RECORD_MAX };
+enum { SEALED_MAX = 5 + BOBBIN_RECORD_MAX, SMALLEST_TO_COMPRESS = 256 };
 
 /* CRC32C of `data`, continuing from `before`; start from 0. */
 uint32_t checksum(uint32_t before, bytes data);
@@ -26,7 +26,7 @@ struct sealer {
 };
 
 bytes seal(struct sealer *sealer, bytes key, bytes value);
-/* The same in two steps, to last. */
+/* The same in two steps, to last as long as `arena`. `out` is the room for that value. */
 uint8_t *seal_room(struct arena *arena, bytes value);
 bytes seal_into(struct sealer *sealer, bytes key, bytes value, uint8_t *out);
 /* For a caller with time to spare. If the sealer's next use is to seal the same, that costs only a comparison. */

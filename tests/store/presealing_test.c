@@ -22,7 +22,10 @@ static Store__Entry *apps_entry(uint64_t generation, size_t first, size_t count,
 
 static void begin_and_let_finish(struct presealing *presealing, Store__Entry *entry)
 {
-    presealing_begin(presealing, &(Store__Frame){.entries = &entry, .n_entries = 1});
+    Store__Frame frame = STORE__FRAME__INIT;
+    frame.entries = &entry;
+    frame.n_entries = 1;
+    presealing_begin(presealing, &frame);
     while (presealing->unclaimed > 0)
         sched_yield();
 }
@@ -30,9 +33,11 @@ static void begin_and_let_finish(struct presealing *presealing, Store__Entry *en
 Test(store_presealing, each_put_gets_its_own_seal_though_others_are_left_out)
 {
     Store__Entry *entry = apps_entry(0, 1, MANY, PADDING);
+    entry->changes[0] = put_sample("epoch");
     struct presealing presealing = {0};
     struct sealer sealer = {0};
     begin_and_let_finish(&presealing, entry);
+    cr_assert_eq(presealing_take(&presealing, entry->changes[0]).len, 0);
     for (size_t i = 1; i < MANY; i += 3) {
         const Store__Change *put = entry->changes[i];
         cr_assert(bytes_equal(presealing_take(&presealing, put), seal(&sealer, put->key, put->value)));
