@@ -58,10 +58,10 @@ $(OUT)/libbobbin.so: $(CLIENT) rpc/client/libbobbin.map
 # The library holds this one, and is not put together by the compiler.
 $(call objects,scheduler/calls.proto): FLAGS.release += -fno-lto
 
-# One object with only the public names, so that ours cannot clash with a program's own.
+# One object with only the public names and those of rpc/nng_transfers.c, so that ours cannot clash with a program's own.
 $(OUT)/libbobbin.a: $(CLIENT)
 	$(LD) -r $^ -o $(OUT)/objects/libbobbin.o
-	objcopy --wildcard --keep-global-symbol='bobbin_*' $(OUT)/objects/libbobbin.o
+	objcopy --wildcard --keep-global-symbol='bobbin_*' --keep-global-symbol='*nng_stream_*' $(OUT)/objects/libbobbin.o
 	$(AR) rcs $@ $(OUT)/objects/libbobbin.o
 
 demo:
