@@ -128,7 +128,12 @@ final class Settings {
     }
 
     private static long deadlineMs(Configuration conf) throws IOException {
-        long value = conf.getTimeDuration(DEADLINE, DEFAULT_DEADLINE_MS, TimeUnit.MILLISECONDS);
+        long value;
+        try {
+            value = conf.getTimeDuration(DEADLINE, DEFAULT_DEADLINE_MS, TimeUnit.MILLISECONDS);
+        } catch (NumberFormatException e) {
+            throw new IOException(DEADLINE + " is '" + conf.get(DEADLINE) + "'; give it in milliseconds", e);
+        }
         if (value < LEAST_DEADLINE_MS) {
             throw new IOException(DEADLINE + " is " + value + "; make it at least " + LEAST_DEADLINE_MS);
         }

@@ -98,6 +98,8 @@ public class AccessTest {
 
     @Test
     public void badSettingsAreExplained() throws Exception {
+        conf.set(Settings.DEADLINE, "soon");
+        assertInitFails(Settings.DEADLINE + " is 'soon'");
         conf.set(Settings.DEADLINE, "5");
         assertInitFails("at least 1000");
         String url = bobbin.url();
