@@ -43,10 +43,11 @@ static void work_on(struct bobbin *client, const struct record_id *id, struct ar
         check(bobbin_write_async(client, &change, 1, count_stored, NULL, &error), &error);
         return;
     }
-    struct bobbin_change batch[LARGE_BATCH]; /* The server shares such a one between two threads. */
-    for (size_t i = 0; i < LARGE_BATCH; i++)
-        batch[i] = change;
-    check(bobbin_write(client, batch, id->number % 100 == 0 ? LARGE_BATCH : 1, &error), &error);
+    size_t copies = id->number % 100 == 0 ? LARGE_BATCH : 1; /* The server shares a large one between two threads. */
+    struct bobbin_change *batch = NULL;
+    for (size_t count = 0; count < copies;)
+        ARENA_APPEND(arena, batch, count, change);
+    check(bobbin_write(client, batch, copies, &error), &error);
     stored++;
     check(bobbin_get(client, change.id, NULL, check_record, arena, &error), &error);
     check(bobbin_status(client, &(struct bobbin_status){0}, &error), &error);
