@@ -13,14 +13,16 @@ final class Heartbeats {
     private static final int NODES = Settings.scaled(10_000);
     private static final int PARENTS = Settings.scaled(50);
     private static final int LEAVES_EACH = 20;
+    /** The median of three varies by more than the distance to the target. */
+    private static final int ROUNDS = 7;
 
     private Heartbeats() {
     }
 
     static Figures measure(Bench bench) throws Exception {
         Path conf = configure(bench.newDirectory("conf"));
-        return Duel.medians(Side.eachRound(() -> throughBobbin(bench, conf)).repeated(0, 3),
-            Side.eachRound(() -> perSecond(bench, "echo", bench.newDirectory("echo"))).repeated(0, 3));
+        return Duel.medians(Side.eachRound(() -> throughBobbin(bench, conf)).repeated(0, ROUNDS),
+            Side.eachRound(() -> perSecond(bench, "echo", bench.newDirectory("echo"))).repeated(0, ROUNDS));
     }
 
     private static Path configure(Path directory) throws IOException {
