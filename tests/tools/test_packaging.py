@@ -67,7 +67,7 @@ def test_the_man_pages_render_cleanly_and_leave_nothing_out(prefix):
     for line in (output(RELEASE, "--help") + output(RELEASE, "serve", "--help")).splitlines():
         assert not line.startswith("  ") or " ".join(line.split()) in " ".join(command.split())
     exported = output("nm", "--dynamic", "--defined-only", "--just-symbols", prefix / "lib/libbobbin.so").split()
-    assert exported and set(exported) - set(re.findall(r"\w+", library)) == {"nng_stream_send", "nng_stream_recv"}
+    assert exported and set(exported) <= set(re.findall(r"\w+", library))
 
 
 @pytest.mark.parametrize(
