@@ -9,15 +9,16 @@ typedef void transfer(nng_stream *stream, nng_aio *aio);
 static transfer *own_send, *own_receive;
 static struct dl_find_object libnng;
 
-__attribute__((constructor)) static void find_nngs_own(void)
+/* Before the constructors of a program, which may connect. */
+__attribute__((constructor(101))) static void find_nngs_own(void)
 {
     own_send = (transfer *)dlsym(RTLD_NEXT, "nng_stream_send");
     own_receive = (transfer *)dlsym(RTLD_NEXT, "nng_stream_recv");
     _dl_find_object((void *)own_send, &libnng);
 }
 
-/* Only that refusal leaves NNG_ECANCELED here: nng cancels a transfer with NNG_ECLOSED, and holds a lock that keeps
- * the callback waiting. */
+/* Only that refusal leaves NNG_ECANCELED here: nng closes an aio, with NNG_ECLOSED, before it stops it, and holds a
+ * lock that keeps the callback waiting. */
 static void transfer_with_callback(transfer *own, nng_stream *stream, nng_aio *aio)
 {
     own(stream, aio);

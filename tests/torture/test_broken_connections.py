@@ -32,7 +32,7 @@ class Breaker(socketserver.BaseRequestHandler):
     def handle(self):
         relay, client = self.server, self.request
         left = relay.random.randrange(10_000, 2_400_000)
-        with contextlib.suppress(OSError), relay.store.dial("ipc") as server:
+        with contextlib.suppress(OSError), relay.store.dial(relay.transport) as server:
             threading.Thread(target=pass_replies, args=(server, client), daemon=True).start()
             while left > 0 and (data := client.recv(1 << 16)):
                 server.sendall(data)
@@ -44,28 +44,45 @@ class Breaker(socketserver.BaseRequestHandler):
                 pass
 
 
-class Relay(socketserver.ThreadingUnixStreamServer):
+class Relay(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, path, store):
-        super().__init__(path, Breaker)
-        self.store, self.random, self.breaks = store, Random(1), []
+    def __init__(self, transport, store):
+        self.address_family = socket.AF_UNIX if transport == "ipc" else socket.AF_INET
+        super().__init__("relay" if transport == "ipc" else ("127.0.0.1", 0), Breaker)
+        self.url = "ipc://relay" if transport == "ipc" else f"{transport}://127.0.0.1:{self.server_address[1]}"
+        self.transport, self.store, self.random, self.breaks = transport, store, Random(1), []
 
 
-@pytest.mark.parametrize("link", LINKS)
-def test_a_client_outlives_connections_that_break_in_mid_request(tmp_path, monkeypatch, link, report):
-    program, writes = tmp_path / "large_writer", effort(10, 100)
-    source = ROOT / "tests/torture/large_writer.c"
-    subprocess.run(["cc", "-pthread", f"-I{ROOT}/include", source, *LINKS[link], "-o", program], check=True)
+def build(folder, link, *more):
+    program, source = folder / "large_writer", ROOT / "tests/torture/large_writer.c"
+    subprocess.run(["cc", "-pthread", f"-I{ROOT}/include", source, *more, *LINKS[link], "-o", program], check=True)
+    return program
+
+
+@pytest.mark.parametrize(("link", "transport"), [*((link, "ipc") for link in LINKS), ("shared", "tls+tcp")])
+def test_a_client_outlives_connections_that_break_in_mid_request(tmp_path, monkeypatch, link, transport, report):
+    program, writes = build(tmp_path, link), effort(10, 100)
     monkeypatch.chdir(tmp_path)  # A socket's whole path could be too long.
-    with Store(tmp_path, RELEASE) as store, Relay("relay", store.serve()) as relay:
+    with Store(tmp_path, RELEASE) as store, Relay(transport, store.serve()) as relay:
         threading.Thread(target=relay.serve_forever, daemon=True).start()
-        command = [program, "ipc://relay", store.credentials("writer"), str(writes)]
+        command = [program, relay.url, store.credentials("writer"), str(writes)]
         try:
             run = subprocess.run(command, capture_output=True, text=True, timeout=effort(90, 600))
         finally:
             relay.shutdown()
     assert (run.returncode, run.stderr) == (0, "written\n" * THREADS)
     assert len(relay.breaks) > THREADS * writes
-    report(f"libbobbin, {link}: {len(relay.breaks)} connections broken in mid-request")
+    report(f"libbobbin, {link}, {transport}: {len(relay.breaks)} connections broken in mid-request")
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_a_constructor_of_the_program_may_connect(tmp_path, store, link):
+    (early := tmp_path / "early.c").write_text(
+        "int main(int, char **); void exit(int);"
+        "__attribute__((constructor)) static void early(int argc, char **argv) { exit(main(argc, argv)); }"
+    )
+    command = [build(tmp_path, link, early), store.serve().urls["tcp"], store.credentials("writer"), "1"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=90)
+    assert (run.returncode, run.stderr) == (0, "written\n" * THREADS)
