@@ -1,7 +1,9 @@
 """A whole bobbin client on pynng: claims a new store, stores an epoch, and lists every record.
 
 protoc --proto_path=rpc --python_out=examples protocol.proto
-python examples/client.py tcp://127.0.0.1:7878 CREDENTIALS_FILE
+python examples/client.py tcp://127.0.0.1:7879 CREDENTIALS_FILE
+
+It has no TLS, so serve the store with --listen tcp://127.0.0.1:7879.
 """
 
 import re

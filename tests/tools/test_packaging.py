@@ -109,6 +109,13 @@ def test_lintian_accepts_the_package():
     assert output("dpkg-deb", "--field", package, "Maintainer").startswith("Unofficial build")
 
 
+def test_the_package_listens_only_where_a_client_can_tell_it_from_an_impostor(store):
+    (options,) = re.findall(r'^BOBBIN_OPTIONS="(.*)"', (ROOT / "packaging/debian/bobbin.default").read_text(), re.M)
+    assert store.start(*options.replace(":7878", ":0").split())
+    assert set(store.urls) == {"ipc", "tls+tcp"}
+    store.run("status", where=("--server", store.urls["tls+tcp"], "--credentials", store.credentials("writer")))
+
+
 def test_the_server_says_when_it_is_ready_and_when_it_stops(store, systemd):
     store.serve(env={"NOTIFY_SOCKET": systemd.getsockname()})
     assert systemd.recv(4096).startswith(b"READY=1\n")

@@ -197,3 +197,14 @@ def test_removal_and_compaction_leave_no_secret_in_any_file(planted, damaged, se
     assert planted.shows_in(planted.files())
     store.run("compact")
     assert not planted.shows_in(planted.files())
+
+
+@pytest.mark.parametrize("serving", [False, True])
+def test_a_removed_secret_does_not_leave_the_data_directory(planted, serving):
+    store = planted.store
+    if not serving:
+        store.stop()
+    assert planted.shows_in(store.run("backup", "-").stdout)
+    store.run("remove", *(record_id for record_id in planted.ids if record_id != ATTEMPT))
+    assert planted.shows_in(planted.files())
+    assert not planted.shows_in(store.run("backup", "-").stdout)
