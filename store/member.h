@@ -17,7 +17,7 @@ bool member_is_committed(const struct store *store); /* Up to its marker. */
  * includes any above `cramped_size_max`. */
 enum bobbin_code member_weigh(struct store *store, Store__Frame *frame, size_t cramped_size_max,
                               struct bobbin_error *error);
-/* Does some of the work of member_apply while the leader waits for the others. It changes nothing. */
+/* Does some of the work of member_apply while the leader waits for its disk. It changes nothing. */
 void member_prepare(struct store *store, const Store__Frame *frame);
 /* Applies the next entry of the log, and moves the marker to it. A NULL roster stays as it is, and `answers` may be
  * NULL. BOBBIN_FULL has changed nothing, and any other failure is the store's fault. */

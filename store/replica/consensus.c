@@ -112,7 +112,7 @@ static void receive(void *context, const Replica__Message *message, bool may_wai
         engine_receive(consensus->engine, message);
     }
     if (may_wait)
-        flusher_stand_in(consensus);
+        flusher_stand_in(consensus, NULL);
     bool ends_wait = take_stock(consensus);
     pthread_mutex_unlock(&consensus->mutex);
     if (ends_wait) /* Any sooner, and the caller would wake up only to wait for the lock. */
@@ -280,12 +280,13 @@ bool consensus_open_term(struct consensus *consensus, uint64_t term)
 }
 
 /* The entry is on its way to the followers, so they flush it while this member does. */
-uint64_t consensus_propose(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data)
+uint64_t consensus_propose(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data,
+                           const struct chore *chore)
 {
     pthread_mutex_lock(&consensus->mutex);
     uint64_t index = consensus->awaited = submit(consensus, term, kind, data);
     if (index != 0) {
-        flusher_stand_in(consensus);
+        flusher_stand_in(consensus, chore);
         consensus_notice(consensus);
     }
     pthread_mutex_unlock(&consensus->mutex);

@@ -46,8 +46,10 @@ void consensus_mark(struct consensus *consensus, const Store__Marker *marker);
 
 /* Adds an empty entry and does not wait for it. False unless this member leads in `term`. */
 bool consensus_open_term(struct consensus *consensus, uint64_t term);
-/* Adds an entry, sends and flushes it, and gives its index. That is 0 unless this member leads in `term`. */
-uint64_t consensus_propose(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data);
+/* Adds an entry, sends and flushes it, and gives its index. That is 0 unless this member leads in `term`. If the
+ * flush falls to this thread, it does the chore meanwhile, without the lock. */
+uint64_t consensus_propose(struct consensus *consensus, uint64_t term, Replica__Entry__Kind kind, bytes data,
+                           const struct chore *chore);
 /* Waits until the entry just proposed is ready. False if this member ceases to lead, the log is full or some seconds
  * pass: the entry may yet be committed. */
 bool consensus_await(struct consensus *consensus, uint64_t term, uint64_t index);

@@ -22,13 +22,13 @@ static void release_held(struct consensus *consensus)
     consensus->held_count = 0;
 }
 
-static enum bobbin_code flush(struct consensus *consensus, struct bobbin_error *error)
+static enum bobbin_code flush(struct consensus *consensus, const struct chore *chore, struct bobbin_error *error)
 {
     Replica__Frame *frame = entries_frame(&consensus->entries, &consensus->frame_arena);
     uint64_t spent = spent_index(consensus);
     struct place place;
     pthread_mutex_unlock(&consensus->mutex);
-    enum bobbin_code code = segments_append(&consensus->segments, frame, spent, &place, error);
+    enum bobbin_code code = segments_append(&consensus->segments, frame, spent, chore, &place, error);
     pthread_mutex_lock(&consensus->mutex);
     consensus->is_full = code == BOBBIN_FULL;
     if (code == BOBBIN_OK) {
@@ -50,7 +50,7 @@ static enum bobbin_code begin_erasure(struct consensus *consensus, struct bobbin
     if (code != BOBBIN_OK)
         return code;
     consensus->erasure = ERASURE_BEGUN;
-    return flush(consensus, error);
+    return flush(consensus, NULL, error);
 }
 
 static enum bobbin_code erase(struct consensus *consensus, struct bobbin_error *error)
@@ -64,9 +64,9 @@ static enum bobbin_code erase(struct consensus *consensus, struct bobbin_error *
     return code;
 }
 
-static enum bobbin_code work(struct consensus *consensus, struct bobbin_error *error)
+static enum bobbin_code work(struct consensus *consensus, const struct chore *chore, struct bobbin_error *error)
 {
-    enum bobbin_code code = entries_are_flushed(&consensus->entries) ? BOBBIN_OK : flush(consensus, error);
+    enum bobbin_code code = entries_are_flushed(&consensus->entries) ? BOBBIN_OK : flush(consensus, chore, error);
     if (code == BOBBIN_OK && consensus->erasure == ERASURE_WANTED)
         code = begin_erasure(consensus, error);
     if (code == BOBBIN_OK && consensus->erasure == ERASURE_BEGUN)
@@ -75,23 +75,23 @@ static enum bobbin_code work(struct consensus *consensus, struct bobbin_error *e
     return code;
 }
 
-static void take_turn(struct consensus *consensus)
+static void take_turn(struct consensus *consensus, const struct chore *chore)
 {
     struct bobbin_error error;
     if (consensus->is_flushing || consensus->fault.code != BOBBIN_OK)
         return;
     consensus->is_flushing = true;
-    enum bobbin_code code = work(consensus, &error);
+    enum bobbin_code code = work(consensus, chore, &error);
     consensus->is_flushing = false;
     if (code != BOBBIN_OK && code != BOBBIN_FULL)
         consensus->fault = error;
 }
 
 /* Waiting for space and erasing are left to the flusher's own thread. */
-void flusher_stand_in(struct consensus *consensus)
+void flusher_stand_in(struct consensus *consensus, const struct chore *chore)
 {
     if (!consensus->is_full && consensus->erasure == ERASURE_NONE)
-        take_turn(consensus);
+        take_turn(consensus, chore);
 }
 
 bool flusher_is_wanted(const struct consensus *consensus)
@@ -104,7 +104,7 @@ void *flusher_run(void *context)
     struct consensus *consensus = context;
     pthread_mutex_lock(&consensus->mutex);
     while (!consensus->stopping && consensus->fault.code == BOBBIN_OK) {
-        take_turn(consensus);
+        take_turn(consensus, NULL);
         consensus_notice(consensus);
         if (consensus->is_full)
             system_wait_until(&consensus->stop, &consensus->mutex, system_now_ms() + RETRY_MS);

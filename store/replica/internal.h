@@ -63,7 +63,7 @@ void consensus_send(void *context, const char *peer, Replica__Message *message, 
 void *flusher_run(void *context); /* It takes the lock itself. */
 bool flusher_is_wanted(const struct consensus *consensus);
 /* Flushes on this thread, which spares a wake-up, unless another is at it. It lets go of the lock meanwhile. */
-void flusher_stand_in(struct consensus *consensus);
+void flusher_stand_in(struct consensus *consensus, const struct chore *chore);
 
 /* gossip.c */
 void gossip_hear(struct consensus *consensus, uint64_t id, const Replica__Health *health);

@@ -7,10 +7,11 @@
 #include "store/history.h"
 #include "store/replica/following.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { SLICE_MS = 10, RETRY_MS = 200 };
+enum { SLICE_MS = 10, RETRY_MS = 200, GIVE_WAY_MS = 50 };
 
 struct replica {
     struct store *store;
@@ -22,6 +23,7 @@ struct replica {
     uint64_t reign, reigns;
     uint64_t uncommitted_bytes; /* Of the log. */
     int64_t stalled_until_ms;   /* Not 0 while the next entry does not fit the disk. */
+    int64_t gives_way_until_ms;
     bool is_copying;
     bool has_backlog; /* From the time of a copy. */
 
@@ -162,12 +164,23 @@ static void seek_reign(struct replica *replica)
     }
 }
 
+/* The leader waits for a follower's flushes and not for its tables, so those can wait a little for a processor. */
+static void give_way(const struct replica *replica)
+{
+    if (!replica->outlook.standing.leads && system_now_ms() < replica->gives_way_until_ms)
+        sched_yield();
+}
+
 enum bobbin_code replica_follow(struct replica *replica, struct bobbin_error *error)
 {
-    int64_t deadline_ms = system_now_ms() + SLICE_MS;
+    int64_t began_ms = system_now_ms();
+    if (!can_apply(replica)) /* By the old outlook: the last call caught up. */
+        replica->gives_way_until_ms = began_ms + GIVE_WAY_MS;
     enum bobbin_code code = consensus_look(replica->consensus, &replica->outlook, error);
-    while (code == BOBBIN_OK && can_apply(replica) && system_now_ms() < deadline_ms)
+    while (code == BOBBIN_OK && can_apply(replica) && system_now_ms() < began_ms + SLICE_MS) {
         code = apply_next(replica, error);
+        give_way(replica);
+    }
     if (code != BOBBIN_OK)
         return code;
     replica->has_backlog &= can_apply(replica);
@@ -229,6 +242,17 @@ static enum bobbin_code end_reign(struct replica *replica, struct bobbin_error *
                      member_of(replica->store)->self->name);
 }
 
+struct preparation {
+    struct store *store;
+    const Store__Frame *frame;
+};
+
+static void prepare(void *context)
+{
+    const struct preparation *preparation = context;
+    member_prepare(preparation->store, preparation->frame);
+}
+
 /* A leader that reigns has applied every entry before, so it can apply this one from what it has in hand. */
 static enum bobbin_code enact(struct replica *replica, Replica__Entry__Kind kind, const ProtobufCMessage *contents,
                               struct store_answer *answers, struct bobbin_error *error)
@@ -238,9 +262,10 @@ static enum bobbin_code enact(struct replica *replica, Replica__Entry__Kind kind
     entry.kind = kind;
     entry.term = replica->opened_term;
     entry.data = contents == NULL ? (bytes){0} : arena_pack(&replica->arena, contents);
-    entry.index = replica->reign == 0 ? 0 : consensus_propose(replica->consensus, entry.term, kind, entry.data);
-    if (entry.index != 0 && following_has_writes(&entry))
-        member_prepare(replica->store, (const Store__Frame *)contents);
+    struct chore chore = {prepare, &(struct preparation){replica->store, (const Store__Frame *)contents}};
+    if (replica->reign != 0)
+        entry.index = consensus_propose(replica->consensus, entry.term, kind, entry.data,
+                                        following_has_writes(&entry) ? &chore : NULL);
     if (entry.index == 0 || !consensus_await(replica->consensus, entry.term, entry.index))
         return end_reign(replica, error);
     enum bobbin_code code = following_apply_unpacked(replica->store, &entry, contents, answers, error);

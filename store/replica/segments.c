@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,10 +181,17 @@ static enum bobbin_code delete_oldest(struct segments *segments, struct bobbin_e
                              : error_from_errno(error, "remove %s", path);
 }
 
+/* Only a start or a lagging member reads a full segment. Its pages are still warm, and so serve the next one best. */
+static void leave_cache(const struct journal *segment)
+{
+    posix_fadvise(segment->fd, JOURNAL_BLOCK, 0, POSIX_FADV_DONTNEED);
+}
+
 /* A failure here is never BOBBIN_FULL, since the name may or may not have changed. */
 static enum bobbin_code make_newest(struct segments *segments, const char *name, struct bobbin_error *error)
 {
     uint64_t number = segments->last_number + 1;
+    leave_cache(&segments->newest);
     if (file_rename(segments->directory, name, NAME_OF(number), error) != BOBBIN_OK ||
         journal_mark_continued(&segments->newest, number, error) != BOBBIN_OK ||
         go_on_in(segments, number, error) != BOBBIN_OK)
@@ -225,14 +233,19 @@ static enum bobbin_code roll(struct segments *segments, size_t body_size, uint64
 }
 
 enum bobbin_code segments_append(struct segments *segments, const Replica__Frame *frame, uint64_t spent_index,
-                                 struct place *place, struct bobbin_error *error)
+                                 const struct chore *chore, struct place *place, struct bobbin_error *error)
 {
     size_t size = replica__frame__get_packed_size(frame);
     if (!journal_fits(&segments->newest, size) && roll(segments, size, spent_index, error) != BOBBIN_OK)
         return error_code(error);
     *place = next_place(segments);
-    if (journal_append(&segments->newest, place->frame, &frame->base, error) != BOBBIN_OK ||
-        journal_flush(&segments->newest, place->frame, error) != BOBBIN_OK)
+    if (journal_append(&segments->newest, place->frame, &frame->base, error) != BOBBIN_OK)
+        return error->code = BOBBIN_FAILED;
+    if (chore != NULL) {
+        journal_begin_flush(&segments->newest);
+        chore->run(chore->context);
+    }
+    if (journal_flush(&segments->newest, place->frame, error) != BOBBIN_OK)
         return error->code = BOBBIN_FAILED;
     count_frame(segments, frame);
     return BOBBIN_OK;

@@ -48,10 +48,16 @@ enum bobbin_code segments_open(struct segments *segments, struct log_site site, 
 void segments_close(struct segments *segments);
 enum bobbin_code segments_explain_damage(const struct segments *segments, struct bobbin_error *error);
 
+/* Something to do while the disk works. It may be left undone, and a NULL one is nothing. */
+struct chore {
+    void (*run)(void *context);
+    void *context;
+};
+
 /* Appends and flushes. Entries up to `spent_index` may make way. BOBBIN_FULL has changed nothing that matters; after
  * any other failure, only close. */
 enum bobbin_code segments_append(struct segments *segments, const Replica__Frame *frame, uint64_t spent_index,
-                                 struct place *place, struct bobbin_error *error);
+                                 const struct chore *chore, struct place *place, struct bobbin_error *error);
 
 /* Goes on in files that hold nothing old. *first is the number of the first of them. Fails likewise. */
 enum bobbin_code segments_start_afresh(struct segments *segments, uint64_t *first, struct bobbin_error *error);

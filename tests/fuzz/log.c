@@ -50,7 +50,7 @@ static void write_frames(struct log_site site, bytes input, struct arena *arena)
     for (size_t at = 0; at < input.len && input.data[at] < input.len - at; at += 1 + input.data[at]) {
         const Replica__Frame *frame =
             arena_unpack(arena, &replica__frame__descriptor, bytes_of(input.data + at + 1, input.data[at]));
-        REQUIRE(frame == NULL || segments_append(&segments, frame, 0, &(struct place){0}, &error) == BOBBIN_OK);
+        REQUIRE(frame == NULL || segments_append(&segments, frame, 0, NULL, &(struct place){0}, &error) == BOBBIN_OK);
     }
     segments_close(&segments);
     entries_free(&entries);

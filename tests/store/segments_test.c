@@ -32,7 +32,7 @@ static void flush(void)
 {
     struct place place;
     Replica__Frame *frame = entries_frame(&entries, &scratch_arena);
-    ASSERT_OK(segments_append(&segments, frame, marker.index, &place, &last_error));
+    ASSERT_OK(segments_append(&segments, frame, marker.index, NULL, &place, &last_error));
     entries_note_flushed(&entries, frame, place);
 }
 
@@ -113,9 +113,26 @@ Test(segments, an_entry_that_is_replaced_during_its_flush_stays_unflushed)
     add(FIRST, 1, "old");
     Replica__Frame *frame = entries_frame(&entries, &scratch_arena);
     add(FIRST, 2, "new");
-    ASSERT_OK(segments_append(&segments, frame, 0, &place, &last_error));
+    ASSERT_OK(segments_append(&segments, frame, 0, NULL, &place, &last_error));
     entries_note_flushed(&entries, frame, place);
     cr_assert_eq(entries.flushed, FIRST - 1);
+}
+
+static void count_if_written(void *runs)
+{
+    *(int *)runs += disk_holds("meanwhile");
+}
+
+Test(segments, a_chore_runs_once_the_frame_is_written)
+{
+    int runs = 0;
+    add(FIRST, 1, "meanwhile");
+    Replica__Frame *frame = entries_frame(&entries, &scratch_arena);
+    struct chore chore = {count_if_written, &runs};
+    ASSERT_OK(segments_append(&segments, frame, 0, &chore, &(struct place){0}, &last_error));
+    cr_assert_eq(runs, 1);
+    ASSERT_OK(reopen());
+    cr_assert(bytes_equal(entries_at(&entries, FIRST)->data, bytes_of_text("meanwhile")));
 }
 
 Test(segments, the_ring_keeps_what_the_store_lacks_and_then_shrinks)

@@ -172,7 +172,7 @@ void node_flush(struct node *node)
     }
     struct place place;
     uint64_t spent = MIN(node->committed->index, node->entries.marker->index);
-    ASSERT_OK(segments_append(&node->segments, node->flushing, spent, &place, &last_error));
+    ASSERT_OK(segments_append(&node->segments, node->flushing, spent, NULL, &place, &last_error));
     entries_note_flushed(&node->entries, node->flushing, place);
     node->flushing = NULL;
     engine_note_flushed(node->engine);
