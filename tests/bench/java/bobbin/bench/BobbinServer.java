@@ -21,6 +21,7 @@ final class BobbinServer extends Server {
     private final String url = "tcp://" + Daemon.HOST + ":" + port;
     private final String secret;
     private final Object[] options;
+    private String managersUrl = url;
 
     BobbinServer(Path home, Object... options) throws IOException {
         super(home, POLL_MS);
@@ -28,6 +29,14 @@ final class BobbinServer extends Server {
         Child.run(COMMAND, "init", "--data", data);
         Child.run(COMMAND, "credentials", "--data", data, "--role", "writer", "--output", credentials);
         secret = Files.readString(credentials).split("(?m)^secret: *")[1].lines().findFirst().orElseThrow();
+    }
+
+    /** The store class comes over TLS, as the package has it. The benchmark's own client has no TLS. */
+    static BobbinServer withTls(Path home) throws IOException {
+        String tlsUrl = "tls+tcp://" + Daemon.freeAddress();
+        BobbinServer server = new BobbinServer(home, "--listen", tlsUrl);
+        server.managersUrl = tlsUrl;
+        return server;
     }
 
     @Override
@@ -38,7 +47,7 @@ final class BobbinServer extends Server {
     @Override
     protected void configure(Configuration conf) {
         conf.set(YarnConfiguration.RM_STORE, BobbinRMStateStore.class.getName());
-        conf.set(URL_SETTING, url);
+        conf.set(URL_SETTING, managersUrl);
         conf.set("yarn.resourcemanager.bobbin.credentials", credentials.toString());
     }
 

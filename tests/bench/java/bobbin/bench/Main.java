@@ -22,13 +22,14 @@ public final class Main {
     private static final String FLOOR = "one flush plus one nng echo";
     private static final WriteLatency LATENCY = WriteLatency.single();
     private static final WriteLatency SLOW_LATENCY = WriteLatency.single();
-    private static final WriteLatency REPLICATED = WriteLatency.replicated();
-    private static final WriteLatency SLOW_REPLICATED = WriteLatency.replicated();
+    private static final WriteLatency REPLICATED = WriteLatency.replicated(15);
+    private static final WriteLatency SLOW_REPLICATED = WriteLatency.replicated(5);
     private static final Failover FAILOVER = new Failover();
 
     private static final List<Row> ROWS = List.of(
         new Row("write-latency", ZK_STORE, MICROSECONDS, 3, LATENCY::median),
         new Row("write-latency-floor", ZK_STORE, MICROSECONDS, NO_TARGET, LATENCY::floor),
+        new Row("write-latency-tls", ZK_STORE, MICROSECONDS, NO_TARGET, LATENCY::withTls),
         new Row("write-tail", ZK_STORE, MICROSECONDS, 2, LATENCY::tail),
         new Row("write-floor", FLOOR, MICROSECONDS, 0.8, WriteFloor::measure),
         new Row("heartbeat", "nng echo", HEARTBEATS_A_SECOND, 0.7, Heartbeats::measure),
@@ -50,7 +51,7 @@ public final class Main {
         new Row("rest-nodes", "ResourceManager", MILLISECONDS, 10, Rest::nodes),
         new Row("replicated-latency", ENSEMBLE, MICROSECONDS, 2, REPLICATED::median),
         new Row("replicated-latency-floor", ENSEMBLE, MICROSECONDS, NO_TARGET, REPLICATED::floor),
-        new Row("replicated-tls-floor", ENSEMBLE, MICROSECONDS, NO_TARGET, REPLICATED::floorWithTls),
+        new Row("replicated-tls-floor", ENSEMBLE, MICROSECONDS, NO_TARGET, REPLICATED::withTls),
         new Row("replicated-apps", ENSEMBLE, APPS_A_SECOND, 10, Throughput::againstEnsemble),
         new Row("resume", "the limit", MILLISECONDS, 1, Resumption::worst),
         new Row("failover", STOCK_PAIR, MILLISECONDS, 3, bench -> FAILOVER.span(bench, Spans::recovery)),

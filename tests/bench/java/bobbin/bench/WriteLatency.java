@@ -8,21 +8,25 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
 
 /** The blocking update of a live app, which a change of queue, priority or timeout makes. One run has several rows. */
 final class WriteLatency {
-    private final List<Store.Kind<?>> ours; // bobbin, and then the floors.
+    private final List<Store.Kind<?>> ours; // bobbin, its floor, and one of those with TLS.
     private final Store.Kind<?> theirs;
+    private final int rounds;
     private List<Duel<double[]>> duels;
 
-    private WriteLatency(List<Store.Kind<?>> ours, Store.Kind<?> theirs) {
+    private WriteLatency(List<Store.Kind<?>> ours, Store.Kind<?> theirs, int rounds) {
         this.ours = ours;
         this.theirs = theirs;
+        this.rounds = rounds;
     }
 
     static WriteLatency single() {
-        return new WriteLatency(List.of(BobbinServer::new, bare(0, false)), ZooKeeperServer::new);
+        return new WriteLatency(List.of(BobbinServer::new, bare(0, false), BobbinServer::withTls),
+            ZooKeeperServer::new, 5);
     }
 
-    static WriteLatency replicated() {
-        return new WriteLatency(List.of(BobbinMembers::new, bare(2, false), bare(2, true)), ZooKeeperEnsemble::new);
+    static WriteLatency replicated(int rounds) {
+        return new WriteLatency(List.of(BobbinMembers::new, bare(2, false), bare(2, true)), ZooKeeperEnsemble::new,
+            rounds);
     }
 
     Figures median(Bench bench) throws Exception {
@@ -38,7 +42,7 @@ final class WriteLatency {
         return duels(bench).get(1).medians(times -> Duel.percentile(times, 50));
     }
 
-    Figures floorWithTls(Bench bench) throws Exception {
+    Figures withTls(Bench bench) throws Exception {
         return duels(bench).get(2).medians(times -> Duel.percentile(times, 50));
     }
 
@@ -53,8 +57,8 @@ final class WriteLatency {
         return duels;
     }
 
-    private static Side<double[]> side(Bench bench, Store.Kind<?> kind) {
-        return Side.of(() -> new Updater(bench, kind)::round);
+    private Side<double[]> side(Bench bench, Store.Kind<?> kind) {
+        return Side.of(() -> new Updater(bench, kind)::round).repeated(2, rounds);
     }
 
     private static final class Updater {
