@@ -1,10 +1,13 @@
 /* If a connection closes between two parts of a message, nng 1.5 refuses the second part without a callback. The
  * message then never finishes, and the one thread that frees connections waits for it for ever. A definition here comes
  * before libnng's own, so the callback is made up for, in the server and in every program that has libbobbin. */
+#include "rpc/nng_transfers.h"
+
 #include <dlfcn.h>
-#include <nng/nng.h>
 
 typedef void transfer(nng_stream *stream, nng_aio *aio);
+
+_Thread_local nng_duration transfers_read_timeout;
 
 static transfer *own_send, *own_receive;
 static struct dl_find_object libnng;
@@ -42,6 +45,8 @@ __attribute__((weak)) void nng_stream_send(nng_stream *stream, nng_aio *aio)
 
 __attribute__((weak)) void nng_stream_recv(nng_stream *stream, nng_aio *aio)
 {
+    if (transfers_read_timeout != 0)
+        nng_aio_set_timeout(aio, transfers_read_timeout);
     transfer_for(__builtin_return_address(0), own_receive, stream, aio);
 }
 

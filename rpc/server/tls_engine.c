@@ -1,5 +1,7 @@
 #include "rpc/server/tls_engine.h"
 
+#include "base/system.h"
+#include "rpc/nng_transfers.h"
 #include "rpc/server/joiner.h"
 #include "store/replica/tls.h"
 
@@ -8,8 +10,9 @@
 #include <nng/supplemental/tls/engine.h>
 #include <openssl/err.h>
 #include <pthread.h>
+#include <sys/param.h>
 
-enum { CERTIFICATES_MAX_BYTES = 16 << 10 };
+enum { CERTIFICATES_MAX_BYTES = 16 << 10, HANDSHAKE_MS = 20000 };
 
 struct nng_tls_engine_config {
     SSL_CTX *context;
@@ -19,7 +22,9 @@ struct nng_tls_engine_config {
 /* nng uses each from one thread at a time. It may close and free one that it never opened. */
 struct nng_tls_engine_conn {
     SSL *tls;
+    void *stream;
     struct joiner joiner;
+    int64_t handshake_due_ms;
 };
 
 /* Settings */
@@ -86,9 +91,20 @@ static int set_versions(nng_tls_engine_config *config, nng_tls_version least, nn
 
 static BIO_METHOD *buffers;
 
+/* nng's own deadline misses a handshake that waits to read, so a silent stranger would stay for ever. */
+static nng_duration read_timeout(const nng_tls_engine_conn *connection)
+{
+    if (!SSL_is_server(connection->tls) || SSL_is_init_finished(connection->tls))
+        return NNG_DURATION_INFINITE;
+    return (nng_duration)MAX(1, connection->handshake_due_ms - system_now_ms());
+}
+
 static int read_buffer(BIO *bio, char *into, size_t room, size_t *size)
 {
-    int rc = nng_tls_engine_recv(BIO_get_data(bio), (uint8_t *)into, &room);
+    const nng_tls_engine_conn *connection = BIO_get_data(bio);
+    transfers_read_timeout = read_timeout(connection);
+    int rc = nng_tls_engine_recv(connection->stream, (uint8_t *)into, &room);
+    transfers_read_timeout = 0;
     *size = rc == 0 ? room : 0;
     BIO_clear_retry_flags(bio);
     if (rc == NNG_EAGAIN)
@@ -98,7 +114,8 @@ static int read_buffer(BIO *bio, char *into, size_t room, size_t *size)
 
 static int write_buffer(BIO *bio, const char *data, size_t offered, size_t *size)
 {
-    int rc = nng_tls_engine_send(BIO_get_data(bio), (const uint8_t *)data, &offered);
+    const nng_tls_engine_conn *connection = BIO_get_data(bio);
+    int rc = nng_tls_engine_send(connection->stream, (const uint8_t *)data, &offered);
     *size = rc == 0 ? offered : 0;
     BIO_clear_retry_flags(bio);
     if (rc == NNG_EAGAIN)
@@ -117,8 +134,9 @@ static long control_buffer(BIO *bio, int command, long number, void *pointer)
 static int open_connection(nng_tls_engine_conn *connection, void *stream, nng_tls_engine_config *config)
 {
     BIO *bio = must(BIO_new(buffers));
-    BIO_set_data(bio, stream);
-    *connection = (nng_tls_engine_conn){must(SSL_new(config->context)), joiner_start()};
+    BIO_set_data(bio, connection);
+    *connection =
+        (nng_tls_engine_conn){must(SSL_new(config->context)), stream, joiner_start(), system_now_ms() + HANDSHAKE_MS};
     SSL_set_bio(connection->tls, bio, bio);
     (config->is_server ? SSL_set_accept_state : SSL_set_connect_state)(connection->tls);
     return 0;

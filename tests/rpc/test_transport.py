@@ -115,6 +115,16 @@ def test_tls_takes_a_crowd_of_nodes_with_up_to_half_of_the_descriptors(store):
     assert store.status()["serving"]
 
 
+def test_an_unfinished_handshake_is_closed_and_an_idle_client_is_not(store):
+    idle = connect_tls(store.serve(), store.credentials("reader"))
+    silent, halfway = ([store.dial("tls+tcp") for _ in range(50)] for _ in range(2))
+    for stranger in halfway:
+        stranger.sendall(b"\x16\x03\x01\x02\x00\x01")  # The start of a hello.
+    assert {stranger.recv(1) for stranger in silent + halfway} == {b""}
+    for client in (idle, connect_tls(store, store.credentials("reader"))):
+        assert client.call(status=rpc.Empty()).code == rpc.OK
+
+
 def test_requests_that_make_no_sense_get_distinct_errors(store):
     connection = store.serve().connect()
     for body, code in [
