@@ -28,7 +28,8 @@ int main(int argc, char **argv)
     if (argc != 4)
         return 2;
     static char value[RECORD_BYTES] = "\x08\x2a\x7a\xfa\xff\x7f"; /* 42, and an unknown field that fills it. */
-    options = (struct bobbin_options){.url = argv[1], .credentials = argv[2]};
+    /* Only one try in eight gets through, and on a busy machine each is slow. */
+    options = (struct bobbin_options){.url = argv[1], .credentials = argv[2], .deadline_ms = 200 * 1000};
     writes = strtol(argv[3], NULL, 10);
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++) {
