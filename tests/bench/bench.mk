@@ -39,7 +39,8 @@ $(addprefix $(BENCH_OUT)/,write_floor bare_server heartbeat): $(BENCH_OUT)/%: \
 	$(COMPILE) $(LDFLAGS) $^ $(CLIENT_LIBS) $(OWN_LIBS) -o $@
 
 # A floor must have the same TLS engine as bobbin.
-$(BENCH_OUT)/bare_server: $(call objects,rpc/server/tls_engine.c rpc/server/joiner.c store/replica/tls.c $(wildcard base/*.c))
+$(BENCH_OUT)/bare_server: $(call objects,rpc/nng_transfers.c rpc/server/tls_engine.c rpc/server/joiner.c \
+                                         store/replica/tls.c $(wildcard base/*.c))
 $(BENCH_OUT)/bare_server: OWN_LIBS := -lssl -lcrypto
 
 $(addprefix $(BENCH_OUT)/,allocate recover admit): $(BENCH_OUT)/%: $(call objects,tests/bench/%.c tests/bench/rig.c) $(CORE)
