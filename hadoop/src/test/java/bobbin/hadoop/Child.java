@@ -4,6 +4,7 @@ import static org.junit.Assert.assertEquals;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -58,6 +59,12 @@ final class Child implements AutoCloseable {
         assertEquals(0, new ProcessBuilder("sh", "-c", "kill -s " + name + " " + pid()).start().waitFor());
     }
 
+    /** Until SIGCONT. On a busy machine its threads run on for a while after the signal has been sent. */
+    void freeze() throws IOException, InterruptedException {
+        signal("STOP");
+        Workspace.await("every thread of " + pid() + " to stop", this::isFrozen);
+    }
+
     void terminate() throws InterruptedException {
         process.destroy();
         process.waitFor();
@@ -68,5 +75,16 @@ final class Child implements AutoCloseable {
     public void close() {
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly().onExit().join();
+    }
+
+    private boolean isFrozen() throws IOException {
+        try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/" + pid() + "/task"))) {
+            for (Path thread : threads) {
+                if (!Files.readString(thread.resolve("status"), StandardCharsets.ISO_8859_1).contains("State:\tT")) {
+                    return false;
+                }
+            }
+        }
+        return true;
     }
 }

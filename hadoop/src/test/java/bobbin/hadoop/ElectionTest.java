@@ -90,7 +90,7 @@ public class ElectionTest {
         Configuration conf = electing(bobbin.serve("--lease", "1").configuration());
         conf.set(Settings.DEADLINE, "1h");
         DrivenStore store = DrivenStore.active(workspace, conf);
-        bobbin.server().signal("STOP");
+        bobbin.server().freeze();
         Future<?> update = Workspace.inBackground(() -> store.updateNow(Fixtures.app(1)).get());
         store.expectFatal(Refusal.Code.UNAVAILABLE);
         assertThrows(Exception.class, update::get);

@@ -70,7 +70,7 @@ public class HandoverTest {
         ContainerId worker = manager.allocateUnmanaged(unmanaged);
         ApplicationId killed = manager.submitAndAwaitAttempt("killed", bobbin);
         manager.kill(killed);
-        nodeManager.signal("STOP"); // So that the next app waits, and the ResourceManager hears of no end.
+        nodeManager.freeze(); // So that the next app waits, and the ResourceManager hears of no end.
         ApplicationId pending = manager.submit(context("pending", "default"));
         manager.await(pending, ACCEPTED);
         Map<ApplicationId, List<Object>> before =

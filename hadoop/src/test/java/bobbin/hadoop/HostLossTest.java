@@ -66,7 +66,7 @@ public class HostLossTest {
         members.restart(killed);
 
         Bobbin paused = members.leader();
-        paused.server().signal("STOP");
+        paused.server().freeze();
         submitTo(first);
         paused.server().signal("CONT");
         members.settle();
@@ -81,7 +81,7 @@ public class HostLossTest {
     /** It wakes up believing itself active, with a submission waiting in its socket. */
     private void pauseTheActiveOne() throws Exception {
         ApplicationSubmissionContext late = first.identify(Manager.unmanaged("late", 0));
-        first.process.signal("STOP");
+        first.process.freeze();
         Workspace.inBackground(() -> first.client.submitApplication(SubmitApplicationRequest.newInstance(late)));
         second.await(ACTIVE);
         submitTo(second);

@@ -40,7 +40,7 @@ public class MembersTest {
             store.queueNew(app(number, 4000));
         }
         store.expect(APP_NEW_SAVED, 0);
-        paused.server().signal("STOP");
+        paused.server().freeze();
         store.queueNew(app(APPS));
         for (int number = 1; number <= APPS; number++) {
             store.expect(APP_NEW_SAVED, number);

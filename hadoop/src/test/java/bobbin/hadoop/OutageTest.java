@@ -71,7 +71,7 @@ public class OutageTest {
     @Test
     public void aWriteThatAFrozenServerDoesNotReadFailsAtTheDeadline() throws Exception {
         DrivenStore store = impatientStore();
-        bobbin.server().signal("STOP");
+        bobbin.server().freeze();
         long start = System.nanoTime();
         assertThrows(ExecutionException.class, store.updateNow(app(1, 24 * MIB))::get);
         assertTookTheDeadline(start);

@@ -118,7 +118,7 @@ public class RehearsalTest {
                 app.setReservationID(reservation);
             }));
         Workspace.await("the attempts", () -> bobbin.ids("attempts").size() == started.size());
-        nodeManager.signal("STOP");
+        nodeManager.freeze();
         manager.kill(submit(manager, "killed", "etl", app -> { }));
         submit(manager, "waiting", "etl", app -> { });
         submit(manager, "waiting by path", "root.team.etl", app -> { });

@@ -78,7 +78,7 @@ public class ResourceManagerTest {
         Manager manager = yarn.startResourceManager(null).awaitActive();
         bobbin.kill();
         ApplicationId waiting = manager.submitUnmanaged("waiting");
-        manager.process.signal("STOP");
+        manager.process.freeze();
         Thread.sleep(5000); // Longer than the deadline.
         bobbin.serve();
         manager.process.signal("CONT");
