@@ -89,6 +89,7 @@ def test_a_store_grows_into_a_cluster_and_back_under_one_holder(tmp_path):
         last.stop()
         assert "`bobbin cluster remove`" in last.error("cluster", "dissolve")
         members.serve(last)
+        members.settle()  # The other cannot go until the leader has heard from this one.
         members.remove(members[0])
         assert "in use" in last.error("cluster", "dissolve")
         (holder := holder.carry_on(members.leader())).write(model.remove(SECOND))
