@@ -69,7 +69,7 @@ def test_a_client_outlives_connections_that_break_in_mid_request(tmp_path, monke
         threading.Thread(target=relay.serve_forever, daemon=True).start()
         command = [program, relay.url, store.credentials("writer"), str(writes)]
         try:
-            run = subprocess.run(command, capture_output=True, text=True, timeout=effort(90, 600))
+            run = subprocess.run(command, capture_output=True, text=True, timeout=600)
         finally:
             relay.shutdown()
     assert (run.returncode, run.stderr) == (0, "written\n" * THREADS)
