@@ -48,10 +48,11 @@ $(addprefix $(BENCH_OUT)/,allocate recover admit): $(BENCH_OUT)/%: $(call object
 	@$(LINK) $^ $(LIBS) -o $@
 
 bench-wide:
-	@$(INSTALL_PACKAGES) build cluster test
+	@$(INSTALL_PACKAGES) build cluster java test
 	@$(MAKE) run-bench-wide
 
-run-bench-wide: build/bobbin build/bobbin-migrate $(BENCH_OUT)/wide $(VENV)/ready $(PYTHON_PROTOCOL)
+run-bench-wide: build/bobbin build/bobbin-migrate $(BENCH_OUT)/wide $(VENV)/ready $(PYTHON_PROTOCOL) \
+                $(call hadoop_libraries,$(HADOOP_TESTED))
 	@PYTHONPATH=tests/support:build/python $(VENV)/bin/python -B tests/bench/wide --only '$(value ONLY)' \
 	    $(if $(SEED),--seed $(SEED)) $(if $(STORES),--keep $(abspath $(STORES)))
 

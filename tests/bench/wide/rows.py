@@ -5,10 +5,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from cluster import configure
 from harness import wait_for
 from members import is_fit_voter
-from stage import Stage
+from stage import KEPT_APPS, SETTINGS, Stage
 from web import REST
+from zookeeper import ZooKeeper
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ def making(job, text="", before=(), **options):
     return Row(job, text, before=(clear, *before), after=(clear,), **options)
 
 
+def importing(source, **options):
+    return making(f"import {source} --data {{new}}", before=(f"export {source}", "init --data {new}"), **options)
+
+
 def remember(name):
     return lambda stage: stage.remember(name)
 
@@ -81,14 +87,13 @@ STATUS, GET, PUT = (
     brief("get {app}", "{app}"),
     brief("put app --raw {files}/app.bin", "{app}"),
 )
-GET_TOKEN = brief("get {token}", "{token}")
 ONE_RECORD = [
     STATUS,
     GET,
     brief("get {app} --json", "{app}"),
     brief("get {app} --raw", "libjars"),
     brief("get {finished}", "{finished}"),
-    GET_TOKEN,
+    brief("get {token}", "{token}"),
     PUT,
     brief("put app {files}/app.json", "{app}"),
     brief("remove {finished}", "{finished}", before=SAVE, after=PUT_BACK),
@@ -102,8 +107,6 @@ ONE_RECORD = [
 ]
 ONE_REPORT = brief("list reports {app}", "{app}")
 LIST_APPS = Row("list apps", "application_", "{apps}")
-BACKUP = making("backup {new}")
-SERVE = Row(Stage.serve, name="serve", before=(Stage.stop,), after=(Stage.stop,))
 
 WHOLE_STORE = [
     LIST_APPS,
@@ -115,11 +118,11 @@ WHOLE_STORE = [
     Row("list history", "application_", "{removed}"),
     Row("list recovered", "application_", "{live}"),
     Row("list reports", "application_", "{live}"),
-    Row("list queues", "root.q", 100),
+    Row("list queues --conf {conf}", "root.q", 100),
     Row("usage", "LARGEST"),
     Row("rehearse --conf {conf}"),
     Row("verify"),
-    BACKUP,
+    making("backup {new}"),
     making("export jsonl:{new}", on_large=False),
     making("export leveldb:{new}"),
     making("export fs:{new}", on_large=False),
@@ -127,30 +130,29 @@ WHOLE_STORE = [
 ]
 
 WITHOUT_SERVER = [
-    SERVE,
-    Row("compact"),
+    Row(Stage.serve, name="serve", before=(Stage.stop,), after=(Stage.stop,)),
     making("init --data {new}"),
     making("restore {files}/backup --data {new}", before=("backup {files}/backup --force",)),
     making("repair --data {data} --output {new}"),
-    making("import leveldb:{files}/old --data {new}", before=("export leveldb:{files}/old", "init --data {new}")),
-    making(
-        "import jsonl:{files}/in --data {new}", before=("export jsonl:{files}/in", "init --data {new}"), on_large=False
-    ),
+    importing("leveldb:{files}/leveldb"),
+    importing("jsonl:{files}/jsonl", on_large=False),
+    importing("fs:{files}/fs", on_large=False),
     Row("simulate {files}/trace.json --conf {conf}", "root.q0"),
 ]
 
-FINISHED_OVER_HTTP = brief(f"GET {REST}/apps/{{finished}}", "{finished}")
-ONE_APP_OVER_HTTP = [
+ZNODE_BYTES = 64 << 20
+WITH_ZOOKEEPER = [
+    Row(f"export {{zookeeper}} --zk-max-buffer {ZNODE_BYTES}", name="export zk://", on_large=False),
+    making("import {zookeeper} --data {new}", before=("init --data {new}",), name="import zk://", on_large=False),
+]
+
+REST_APPS = Row(f"GET {REST}/apps", '"id":"application_', "{apps}")
+HTTP = [
     brief(f"GET {REST}/apps/{{app}}", "{app}"),
-    FINISHED_OVER_HTTP,
+    brief(f"GET {REST}/apps/{{finished}}", "{finished}"),
     brief(f"GET {REST}/apps/{{app}}/appattempts", "containerId"),
     brief(f"GET {REST}/apps/{{app}}/state", "state"),
     brief("GET /api/apps/{app}", "{app}"),
-]
-REST_APPS = Row(f"GET {REST}/apps", '"id":"application_', "{apps}")
-LIVE_APPS = Row(f"GET {REST}/apps?states=accepted,running", '"id":"application_', "{live}")
-HTTP = [
-    *ONE_APP_OVER_HTTP,
     brief("GET /", "<html"),
     brief("GET /dashboard/main.js", "import"),
     brief("GET /cluster", "<html"),
@@ -164,15 +166,14 @@ HTTP = [
     brief(f"GET {REST}/info", "ACTIVE"),
     brief(f"GET {REST}/apps?limit=10", "application_", 3),
     brief(f"GET {REST}/metrics", "appsSubmitted"),
-    LIVE_APPS,
+    Row(f"GET {REST}/apps?states=accepted,running", '"id":"application_', "{live}"),
     Row(f"GET {REST}/reservation/list?queue=planned", "reservation_", "{reservations}"),
     Row("GET /api/reservations", "reservation_"),
 ]
 
-LOAD = listing_call("load", "load {records}")
 STORE_CALLS = [
     *calls("connect status get write write_async drain close", "record {app}"),
-    LOAD,
+    listing_call("load", "load {records}"),
 ]
 CLAIM = replace(calls("claim", "claim")[0], before=(Stage.stop_writer,), after=(Stage.start_writer,))
 
@@ -195,7 +196,10 @@ SCHEDULER_COMMANDS = [
     Row("list queues", "root.q", 100),
     Row("list containers", "container_", "{containers}"),
 ]
-WITHOUT_NODES = [Row("reprioritise {app} 2 --conf {conf}", "priority 2")]
+TAKEOVER = [
+    Row("takeover", before=(Stage.serve,), after=(Stage.stop,)),
+    brief("reprioritise {app} 2 --conf {conf}", "priority 2"),
+]
 SCHEDULER_PATHS = [
     Row(f"GET {REST}/nodes", "nodeHostName", "{nodes}"),
     brief(f"GET {REST}/nodes/{{node}}", "{node}"),
@@ -222,15 +226,23 @@ def from_cold(row, *steps):
     return replace(row, before=(*row.before, Stage.evict, *steps))
 
 
+def start_zookeeper(stage):
+    stage.facts["zookeeper"] = stage.enter_context(ZooKeeper(stage.folder, f"jute.maxbuffer={ZNODE_BYTES}")).url()
+
+
+def keep_default_history(stage):
+    configure(stage.store, {key: value for key, value in SETTINGS.items() if key != KEPT_APPS})
+
+
 def serve_with_writer(stage):
     stage.serve()
     stage.start_writer()
 
 
-def serve_tls(role):
+def over_tls(role, serve):
     def begin(stage):
         stage.role = role
-        serve_with_writer(stage)
+        serve(stage)
 
     return begin
 
@@ -304,19 +316,22 @@ class Scene:
     is_story: bool = False  # Each row needs those before it.
 
 
+COMMANDS = [*ONE_RECORD, ONE_REPORT, *WHOLE_STORE]
+REQUESTS = [*HTTP, REST_APPS, *STORE_CALLS]
+STOPPED = [*WITHOUT_SERVER, *COMMANDS]
+SERVED = [*REQUESTS, CLAIM, *COMMANDS]
+SCHEDULING = [*SCHEDULER_COMMANDS, *HTTP, *SCHEDULER_PATHS, *SCHEDULER_CALLS]
 SCENES = [
-    Scene("stopped", [*ONE_RECORD, ONE_REPORT, *WITHOUT_SERVER]),
-    Scene(
-        "cold",
-        [
-            *(from_cold(row) for row in (STATUS, GET, GET_TOKEN, PUT, SERVE, LIST_APPS, BACKUP)),
-            *(from_cold(row, Stage.serve) for row in (FINISHED_OVER_HTTP, LOAD)),
-        ],
-    ),
-    Scene("served", [*ONE_RECORD, ONE_REPORT, *HTTP, REST_APPS, *STORE_CALLS, CLAIM, *WHOLE_STORE], serve_with_writer),
-    Scene("tls", [*ONE_RECORD, *ONE_APP_OVER_HTTP, LIVE_APPS, *STORE_CALLS, BACKUP], serve_tls("admin")),
-    Scene("tls reader", [GET, LIST_APPS], serve_tls("reader")),
-    Scene("takeover", [Row("takeover", before=(Stage.serve,), after=(Stage.stop,)), *WITHOUT_NODES], is_story=True),
-    Scene("scheduling", [*SCHEDULER_COMMANDS, *HTTP, *SCHEDULER_PATHS, *SCHEDULER_CALLS], serve_scheduler),
+    Scene("stopped", STOPPED),
+    Scene("cold", [from_cold(row) for row in STOPPED]),
+    Scene("cold start", [from_cold(row, Stage.serve) for row in REQUESTS]),
+    Scene("served", SERVED, serve_with_writer),
+    Scene("tls", SERVED, over_tls("admin", serve_with_writer)),
+    Scene("tls reader", [GET, LIST_APPS], over_tls("reader", serve_with_writer)),
+    Scene("zookeeper", WITH_ZOOKEEPER, start_zookeeper, is_story=True),
+    Scene("takeover", TAKEOVER, is_story=True),
+    Scene("trimming", TAKEOVER, keep_default_history, is_story=True),
+    Scene("scheduling", SCHEDULING, serve_scheduler),
+    Scene("sched. tls", SCHEDULING, over_tls("admin", serve_scheduler)),
     Scene("cluster", CLUSTER, name_leader, is_story=True),
 ]

@@ -23,6 +23,7 @@ LIBRARY_USER = BUILD / "bench/wide"
 STORED = 1700000000000  # As in wide.h.
 PATIENCE = "600"  # Seconds. A slow job is a figure, not a failure.
 QUEUES = [f"q{number}" for number in range(100)]
+KEPT_APPS = "yarn.resourcemanager.max-completed-applications"
 SETTINGS = {
     "root.queues": ",".join([*QUEUES, "planned"]),
     **{f"root.{queue}.capacity": 0.5 for queue in QUEUES},
@@ -30,7 +31,7 @@ SETTINGS = {
     "root.planned.reservable": "true",
     "maximum-applications": 10_000_000,
     "maximum-am-resource-percent": 1,
-    "yarn.resourcemanager.max-completed-applications": 10_000_000,
+    KEPT_APPS: 10_000_000,
     "yarn.resourcemanager.reservation-system.enable": "true",
     "yarn.resourcemanager.scheduler.monitor.enable": "true",
     f"{PREEMPTION}observe_only": "true",
