@@ -27,9 +27,15 @@ def without_counters(seen):
     return {**seen, "export": re.sub(r'{"id":"(epoch|token-sequence)".*', r"\1", seen["export"])}
 
 
+def committed_records(store):
+    return subprocess.check_output(["mdb_dump", "-n", "-s", "records", store.data / "data.mdb"]).split(b"HEADER=END")[1]
+
+
 def reopen(store, number):
     if FORMATS[number] == "a member":
+        before = committed_records(store)
         store.run("cluster", "dissolve")
+        assert committed_records(store) != before, "the log held no write that the tables lacked"
     else:
         assert b"replayed 1 frame(s)" in store.run("status").stderr
 
