@@ -230,7 +230,7 @@ def start_zookeeper(stage):
     stage.facts["zookeeper"] = stage.enter_context(ZooKeeper(stage.folder, f"jute.maxbuffer={ZNODE_BYTES}")).url()
 
 
-def keep_default_history(stage):
+def use_default_retention(stage):
     configure(stage.store, {key: value for key, value in SETTINGS.items() if key != KEPT_APPS})
 
 
@@ -330,7 +330,7 @@ SCENES = [
     Scene("tls reader", [GET, LIST_APPS], over_tls("reader", serve_with_writer)),
     Scene("zookeeper", WITH_ZOOKEEPER, start_zookeeper, is_story=True),
     Scene("takeover", TAKEOVER, is_story=True),
-    Scene("trimming", TAKEOVER, keep_default_history, is_story=True),
+    Scene("trimming", TAKEOVER, use_default_retention, is_story=True),
     Scene("scheduling", SCHEDULING, serve_scheduler),
     Scene("sched. tls", SCHEDULING, over_tls("admin", serve_scheduler)),
     Scene("cluster", CLUSTER, name_leader, is_story=True),
